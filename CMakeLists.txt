@@ -1,19 +1,53 @@
-cmake_minimum_required(VERSION 3.20)
-project(Sluice VERSION 0.1.0 LANGUAGES C CXX)
+cmake_minimum_required(VERSION 3.21)
 
-find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/llvm)
+# Read before project() adds to them: only the languages of an enclosing project need a compiler that loads the plugin.
+get_property(user_languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+
+project(Sluice VERSION 0.1.0 DESCRIPTION "A data-centric loop optimizer for clang 22" LANGUAGES C CXX)
+
+option(SLUICE_BUILD_TESTS "Build the unit tests and configure the lit tests" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_BUILD_BENCHMARKS "Offer the sluice-benchmark target" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_INSTALL "Add the install and package rules" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_WERROR "Treat compiler warnings as errors" OFF)
+option(SLUICE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+  endif()
+else()
+  include(cmake/SluiceCheckCompilers.cmake)
+  sluice_check_compilers(problem ${user_languages})
+  if(problem)
+    message(FATAL_ERROR "${problem}")
+  endif()
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Flags.cmake)
 
 file(GLOB sluice_sources CONFIGURE_DEPENDS lib/*.c lib/*/*.c lib/bridge/*.cpp passes/*.c)
 add_library(SluiceObjects OBJECT ${sluice_sources})
 set_target_properties(SluiceObjects PROPERTIES
-  C_STANDARD 17 C_EXTENSIONS OFF CXX_STANDARD 17 POSITION_INDEPENDENT_CODE ON
-  C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(SluiceObjects PUBLIC include)
-target_include_directories(SluiceObjects SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS}/polly)
+target_include_directories(SluiceObjects SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS} ${SLUICE_POLLY_INCLUDE_DIR})
 target_compile_definitions(SluiceObjects PUBLIC _POSIX_C_SOURCE=200809L)
-target_compile_options(SluiceObjects PRIVATE -Wall -Wextra)
 target_link_libraries(SluiceObjects PUBLIC LLVM m)
 
 add_library(Sluice MODULE)
+set_target_properties(Sluice PROPERTIES EXPORT_NAME Plugin LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
 target_link_libraries(Sluice PRIVATE SluiceObjects)
 target_link_options(Sluice PRIVATE LINKER:-z,defs)
+
+include(cmake/OptimizeTarget.cmake)
+
+if(SLUICE_INSTALL)
+  include(cmake/Install.cmake)
+endif()
+if(SLUICE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(unittests)
+  add_subdirectory(lit-tests)
+endif()

@@ -1,0 +1,13 @@
+# Sluice::Optimize: a target that links it is compiled with the plugin. Nothing is added to the link.
+
+add_library(SluiceOptimize INTERFACE)
+add_library(Sluice::Optimize ALIAS SluiceOptimize)
+add_library(Sluice::Plugin ALIAS Sluice)
+set_target_properties(SluiceOptimize PROPERTIES EXPORT_NAME Optimize)
+target_compile_options(SluiceOptimize INTERFACE
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-fpass-plugin=$<TARGET_FILE:Sluice::Plugin>>")
+
+# Ninja compiles a target's sources without waiting for the libraries that it depends on, but waits for a custom target.
+add_custom_target(SluiceLinked)
+add_dependencies(SluiceLinked Sluice)
+add_dependencies(SluiceOptimize SluiceLinked)

@@ -1,0 +1,47 @@
+"""The lit suite. docs/testing.md lists its substitutions and features."""
+
+import os
+import platform
+import shlex
+
+import lit.formats
+
+if not hasattr(config, "build_folder"):
+    lit_config.fatal("name the tests by their path in the build folder, as in: build/lit build/lit-tests/traps")
+
+config.name = "Sluice"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".c", ".cpp", ".ll", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.join(config.source_folder, "lit-tests")
+config.test_exec_root = os.path.join(config.build_folder, "lit-tests")
+config.environment["PATH"] = os.pathsep.join([config.llvm_tools, config.environment["PATH"]])
+if lit_config.maxIndividualTestTimeIsSupported[0] and not lit_config.maxIndividualTestTime:
+    lit_config.maxIndividualTestTime = 600
+
+config.available_features.add(platform.machine())
+config.available_features.update(f"{target.lower()}-registered-target" for target in config.llvm_targets)
+if config.sanitized:
+    config.available_features.add("sanitized")
+if "packaging" in lit_config.params:
+    config.available_features.add("packaging")
+
+plugin = os.path.join(config.build_folder, "libSluice.so")
+loaders = os.path.join(config.build_folder, "sanitized") if config.sanitized else config.llvm_tools
+clang = os.path.join(config.llvm_tools, "clang")
+loading_clang = os.path.join(loaders, "clang")
+same_output = os.path.join(config.test_source_root, "Inputs", "same_output.py")
+
+# A name must come before every name that is a prefix of it.
+substitutions = {
+    "%clangxx": [clang, "--driver-mode=g++"],
+    "%clang": [clang],
+    "%sluicexx": [loading_clang, "--driver-mode=g++", f"-fpass-plugin={plugin}"],
+    "%sluice": [loading_clang, f"-fpass-plugin={plugin}"],
+    "%opt": [os.path.join(loaders, "opt"), "-load-pass-plugin", plugin],
+    "%plugin": [plugin],
+    "%same_output": [same_output, loading_clang, plugin],
+    "%source_folder": [config.source_folder],
+    "%build_folder": [config.build_folder],
+}
+config.substitutions.extend((name, shlex.join(words)) for name, words in substitutions.items())
