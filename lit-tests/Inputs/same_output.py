@@ -44,8 +44,8 @@ def with_sluice(plugin: str, options: list[str]) -> list[str]:
     return [f"-fpass-plugin={plugin}", "-fverify-intermediate-code", *passed]
 
 
-def main(clang: str, plugin: str, source: str, *flags: str) -> None:
-    common, options = split_flags(list(flags))
+def main(clang: str, plugin: str, source: str, flags: list[str]) -> None:
+    common, options = split_flags(flags)
     driver = [clang, "--driver-mode=g++"] if source.endswith(".cpp") else [clang]
     builds = {
         "plain": [],
@@ -69,4 +69,4 @@ def main(clang: str, plugin: str, source: str, *flags: str) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 4:
         sys.exit(__doc__)
-    main(*sys.argv[1:])
+    main(sys.argv[1], sys.argv[2], sys.argv[3], sys.argv[4:])

@@ -1,0 +1,15 @@
+"""The computations that a kernel is made of. A motif is a function that appends statements to a Builder.
+
+To add one, write the function and give it a weight in its module's MOTIFS.
+"""
+
+from collections.abc import Callable
+
+from ..builder import Builder
+from . import affine, algebra, chains, irregular, stencils
+
+MOTIFS: dict[Callable[[Builder], None], int] = {
+    motif: weight
+    for module in (affine, algebra, chains, irregular, stencils)
+    for motif, weight in module.MOTIFS.items()
+}

@@ -1,0 +1,106 @@
+"""Writes a program as C."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from .syntax import Input, Kernel, Program, Statement
+
+RUNTIME = Path(__file__).with_name("runtime.c")
+INCLUDE = '#include "runtime.h"\n'
+
+HELPERS = {
+    "allocate": """static void *allocate(size_t count, size_t size) {
+  void *block = malloc(count * size + 1);
+  if (!block) exit(1);
+  return block;
+}
+""",
+    "observe": """static volatile uint64_t observed;
+__attribute__((noinline)) static void observe(double value) { observed = observed * 31 + bits_of(value); }
+""",
+}
+
+
+def mentions(text: str, name: str) -> bool:
+    return re.search(rf"\b{name}\b", text) is not None
+
+
+def lines_of(statements: Iterable[Statement], indent: str = "  ") -> Iterator[str]:
+    for statement in statements:
+        if statement.body is None:
+            yield f"{indent}{statement.head}"
+            continue
+        yield f"{indent}{statement.head} {{" if statement.head.form else f"{indent}{{"
+        yield from lines_of(statement.body, indent + "  ")
+        if statement.tail:
+            yield f"{indent}  {statement.tail}"
+        yield f"{indent}}}"
+
+
+def used_inputs(kernel: Kernel, body: str) -> list[Input]:
+    """The inputs that the body names, and those that their declarations name."""
+    used: list[Input] = []
+    for item in reversed(kernel.inputs):
+        if mentions(body, item.name):
+            used.insert(0, item)
+            body += " " + item.declaration
+    return used
+
+
+def render_kernel(kernel: Kernel) -> str:
+    name, body = kernel.name, "\n".join(lines_of(kernel.body))
+    inputs = used_inputs(kernel, body)
+    parameters, fields, globals_ = ([i for i in inputs if i.place == p] for p in ("parameter", "field", "global"))
+    formals, actuals = [i.declaration for i in parameters], [i.name for i in parameters]
+
+    lines = [f"{i.declaration};" for i in globals_]
+    setup = [i.value + ";" for i in globals_] + [f"__auto_type {i.name} = {i.value};" for i in parameters]
+    if fields:
+        lines += [f"struct {name}_state {{", *(f"  {i.declaration};" for i in fields), "};"]
+        setup += [f"struct {name}_state state;", *(f"state.{i.name} = {i.value};" for i in fields)]
+        formals.insert(0, f"struct {name}_state *s")
+        actuals.insert(0, "&state")
+    call = f"{name}({', '.join(actuals)})"
+    if kernel.result_type in ("float", "double"):
+        call = f"bits_of({call})"
+    seen = " + observed" if mentions(body, "observe") else ""
+    rows = [", ".join(map(str, (*trial.sizes, int(trial.overlap), trial.seed))) for trial in kernel.trials]
+
+    return "\n".join([
+        *lines,
+        f"__attribute__((noinline)) {kernel.result_type} {name}({', '.join(formals) or 'void'}) {{",
+        f"  {kernel.result_type} result = 0;",
+        body,
+        "  return result;",
+        "}",
+        "",
+        f"__attribute__((optnone, noinline)) static void try_{name}(void) {{",
+        "  static const struct { int n, m, p, steps, overlap, seed; } trials[] = {",
+        *(f"    {{{row}}}," for row in rows),
+        "  };",
+        f"  for (int trial = 0; trial < {len(rows)}; trial++) {{",
+        "    __auto_type size = trials[trial];",
+        "    begin_trial(size.seed, size.overlap);",
+        *(f"    {line}" for line in setup),
+        "    errno = 0;",
+        f"    uint64_t result = {call};",
+        f'    end_trial("{name}", trial, result{seen});',
+        "  }",
+        "}",
+        "",
+    ])
+
+
+def render(program: Program) -> str:
+    """The program, to be linked with the runtime."""
+    kernels = "\n".join(map(render_kernel, program))
+    helpers = [text for name, text in HELPERS.items() if mentions(kernels, name)]
+    calls = "".join(f"  try_{kernel.name}();\n" for kernel in program)
+    return "\n".join([INCLUDE, *helpers, kernels, f"int main(void) {{\n{calls}}}\n"])
+
+
+def render_whole(program: Program) -> str:
+    """The program and the runtime, as one file that builds alone."""
+    header = RUNTIME.with_suffix(".h").read_text()
+    return render(program).replace(INCLUDE, header) + RUNTIME.read_text().replace(INCLUDE, "")

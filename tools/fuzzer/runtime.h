@@ -1,0 +1,25 @@
+/* What a generated program needs around its kernels: filled arrays, and a hash of all that a call could change. */
+#include <errno.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { F32, F64, U8, U16, U32, U64 } Element;
+
+/* Starts a trial. If `overlap` is set, arrays that allow it may share memory. */
+void begin_trial(unsigned seed, int overlap);
+
+/* Prints one hash of the arrays, the words around them, the kernel's result and errno, and frees the arrays. */
+void end_trial(const char *kernel, int trial, uint64_t result);
+
+/* The contents depend on the trial and on `id` only, so removing one array leaves the others as they were. */
+void *new_array(unsigned id, Element element, size_t count, int may_overlap);
+void *new_rows(unsigned id, Element element, size_t rows, size_t columns);
+void adopt_array(unsigned id, Element element, size_t count, void *data);
+
+/* `count` values below `limit`, with duplicates. Sorted ones make the row starts of a sparse matrix. */
+int *new_indices(unsigned id, size_t count, size_t limit, int sorted);
+
+/* The bits of a value, with one pattern for every NaN. */
+uint64_t bits_of(double value);
