@@ -8,7 +8,8 @@ if(PKG_CONFIG_FOUND)
 endif()
 find_program(SLUICE_GCC gcc)
 if(NOT (benchmark_FOUND AND OPENBLAS_FOUND AND SLUICE_GCC AND SLUICE_CLANG))
-  message(STATUS "Sluice: no sluice-benchmark target; it needs clang-22 gcc libbenchmark-dev libopenblas-dev pkg-config")
+  message(STATUS "Sluice: no sluice-benchmark target; "
+                 "it needs clang-22 gcc libbenchmark-dev libopenblas-dev pkg-config")
   return()
 endif()
 

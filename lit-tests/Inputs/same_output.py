@@ -47,7 +47,7 @@ def with_sluice(plugin: str, options: list[str]) -> list[str]:
 def main(clang: str, plugin: str, source: str, flags: list[str]) -> None:
     common, options = split_flags(flags)
     driver = [clang, "--driver-mode=g++"] if source.endswith(".cpp") else [clang]
-    builds = {
+    builds: dict[str, list[str]] = {
         "plain": [],
         "default": with_sluice(plugin, options),
         "forced": with_sluice(plugin, [*options, "-sluice-force", "-sluice-verify"]),
