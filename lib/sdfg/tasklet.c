@@ -1,0 +1,153 @@
+/* Tasklets, and the relations between their instances and the elements that they touch. */
+#include "sluice/sdfg.h"
+
+struct TaskletCache {
+  AccessList accesses;
+  bool has_accesses;
+};
+
+static Tasklet *build(State *state, Tasklet model) {
+  Arena *arena = state->arena;
+  if (model.predicate && model.predicate->kind == EXPR_CONSTANT && model.predicate->bits) model.predicate = NULL;
+  model.depth = set_depth(model.domain);
+  model.cache = NEW(arena, struct TaskletCache);
+  model.nodes = (ExprList){0};
+  model.errno_effect = ERRNO_NONE;
+
+  const Expr *roots[2 + MAX_RANK] = {model.predicate, model.value};
+  for (int d = 0; model.write && d < model.write->container->rank; d++)
+    roots[2 + d] = model.write->subscripts[d].computed;
+  Table seen = {0};
+  for (int i = 0; i < LENGTH(roots); i++) {
+    ExprList nodes = expr_nodes(state, roots[i]);
+    EACH(node, nodes) {
+      if (table_add(arena, &seen, node)) PUSH(arena, model.nodes, node);
+      if (node->callee) model.errno_effect |= node->callee->errno_effect;
+    }
+  }
+  return arena_copy(arena, &model, sizeof model);
+}
+
+const Tasklet *tasklet_create(State *state, Tasklet model) {
+  model.previous = NULL;
+  model.to_previous = NULL;
+  return build(state, model);
+}
+
+static Tasklet rewritten(Rewrite *rewrite, Tasklet model) {
+  model.write = rewrite_memlet(rewrite, model.write);
+  model.value = rewrite_expr(rewrite, model.value);
+  model.predicate = rewrite_expr(rewrite, model.predicate);
+  return model;
+}
+
+const Tasklet *tasklet_rewrite(Rewrite *rewrite, const Tasklet *tasklet) {
+  Tasklet model = rewritten(rewrite, *tasklet);
+  if (model.write == tasklet->write && model.value == tasklet->value && model.predicate == tasklet->predicate)
+    return tasklet;
+  /* Only a rewrite of memlets alone is sure to keep the form of an update. */
+  if (rewrite->expr) {
+    model.update = OP_NONE;
+    model.may_commute = false;
+  }
+  return tasklet_create(rewrite->state, model);
+}
+
+typedef struct {
+  isl_multi_aff *to_old;
+  isl_set *domain;
+} Coordinates;
+
+/* Plain affine functions stay as they are: substituting the domain's equalities would disguise equal subscripts. */
+static isl_pw_aff *move_index(Rewrite *rewrite, isl_pw_aff *index) {
+  const Coordinates *coordinates = rewrite->user;
+  if (coordinates->to_old) index = isl_pw_aff_pullback_multi_aff(index, COPY(coordinates->to_old));
+  isl_aff *aff = pw_aff_single(index);
+  bool is_plain = aff && isl_aff_dim(aff, isl_dim_div) == 0;
+  isl_aff_free(aff);
+  return is_plain ? index : isl_pw_aff_coalesce(isl_pw_aff_gist(index, COPY(coordinates->domain)));
+}
+
+static const Tasklet *move(State *state, const Tasklet *tasklet, isl_multi_aff *to_old, isl_set *domain) {
+  Tasklet model = rewritten(&(Rewrite){state, &(Coordinates){to_old, domain}, .index = move_index}, *tasklet);
+  model.domain = domain;
+  model.previous = tasklet;
+  model.to_previous = to_old;
+  return build(state, model);
+}
+
+const Tasklet *tasklet_restrict(State *state, const Tasklet *tasklet, isl_set *part) {
+  isl_set *domain = KEEP(state->arena, set_tidy(isl_set_intersect(COPY(tasklet->domain), part)));
+  return !domain || set_is_empty(domain) ? NULL : move(state, tasklet, NULL, domain);
+}
+
+const Tasklet *tasklet_reindex(State *state, const Tasklet *tasklet, isl_multi_aff *to_old, isl_set *where) {
+  isl_set *domain = isl_set_preimage_multi_aff(COPY(tasklet->domain), COPY(to_old));
+  if (where) domain = isl_set_intersect(domain, where);
+  KEEP(state->arena, to_old);
+  return domain ? move(state, tasklet, to_old, KEEP(state->arena, domain)) : NULL;
+}
+
+const Tasklet *tasklet_project(State *state, const Tasklet *tasklet, int dim) {
+  int depth = tasklet->depth - 1;
+  isl_multi_aff *to_old = state_coordinates(state, depth, depth + 1);
+  for (int d = dim; d < depth; d++) to_old = isl_multi_aff_set_at(to_old, d + 1, state_counter(state, depth, d));
+  isl_set *domain =
+      KEEP(state->arena, isl_set_coalesce(isl_set_project_out(COPY(tasklet->domain), isl_dim_set, dim, 1)));
+  Tasklet model =
+      rewritten(&(Rewrite){state, &(Coordinates){KEEP(state->arena, to_old), domain}, .index = move_index}, *tasklet);
+  model.domain = domain;
+  return tasklet_create(state, model);
+}
+
+isl_map *memlet_relation(State *state, const Memlet *memlet, isl_set *domain) {
+  const Container *container = memlet->container;
+  isl_map *relation = isl_map_from_domain(state_universe(state, set_depth(domain)));
+  for (int d = 0; d < container->rank; d++) {
+    Subscript subscript = memlet->subscripts[d];
+    if (!subscript.computed) {
+      relation = isl_map_flat_range_product(relation, isl_map_from_pw_aff(COPY(subscript.affine)));
+      continue;
+    }
+    isl_set *whole = state_universe(state, 1);
+    if (container->extent[d]) {
+      whole = isl_set_lower_bound_si(whole, isl_dim_set, 0, 0);
+      isl_aff *extent = state_affine(state, container->extent[d], 1);
+      whole = isl_set_intersect(whole, isl_aff_lt_set(state_counter(state, 1, 0), extent));
+    }
+    isl_map *anywhere = isl_map_from_domain_and_range(state_universe(state, set_depth(domain)), whole);
+    relation = isl_map_flat_range_product(relation, anywhere);
+  }
+  return isl_map_intersect_domain(relation, COPY(domain));
+}
+
+static Access access_of(State *state, const Tasklet *tasklet, const Memlet *memlet, bool is_write) {
+  isl_map *relation = KEEP(state->arena, memlet_relation(state, memlet, tasklet->domain));
+  return (Access){memlet, relation, is_write, memlet_is_affine(memlet) && tasklet_always_runs(tasklet)};
+}
+
+AccessList tasklet_accesses(State *state, const Tasklet *tasklet) {
+  struct TaskletCache *cache = tasklet->cache;
+  if (cache->has_accesses) return cache->accesses;
+  AccessList accesses = {0};
+  EACH(node, tasklet->nodes)
+    if (node->memlet) PUSH(state->arena, accesses, access_of(state, tasklet, node->memlet, false));
+  if (tasklet->write) PUSH(state->arena, accesses, access_of(state, tasklet, tasklet->write, true));
+  *cache = (struct TaskletCache){accesses, !budget_failed(state->isl)};
+  return accesses;
+}
+
+bool tasklet_reads(const Tasklet *tasklet, const Container *container) {
+  EACH(node, tasklet->nodes)
+    if (node->memlet && node->memlet->container == container) return true;
+  return false;
+}
+
+bool tasklet_writes(const Tasklet *tasklet, const Container *container) {
+  return tasklet->write && tasklet->write->container == container;
+}
+
+bool tasklet_uses_dim(State *state, const Tasklet *tasklet, int dim) {
+  return expr_uses_dim(state, tasklet->value, dim) || expr_uses_dim(state, tasklet->predicate, dim) ||
+         (tasklet->write && memlet_uses_dim(state, tasklet->write, dim));
+}
