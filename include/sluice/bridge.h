@@ -1,0 +1,137 @@
+/* What LLVM's C API lacks. The bridge answers questions and decides nothing. */
+#ifndef SLUICE_BRIDGE_H
+#define SLUICE_BRIDGE_H
+
+#include "sluice/options.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- The compiler that runs the pass ---- */
+
+typedef struct Host Host;
+
+/* The pass itself, in lib/driver. Tells whether it changed the module. */
+bool sluice_run(Host *host, LLVMModuleRef module, const Options *options);
+
+typedef struct {
+  int vector_bits, vector_registers, cache_bytes[2], line_bytes; /* 0 where the target does not say. */
+  bool has_masked_memory;
+} HostTarget;
+
+typedef enum { HOST_PASSED, HOST_MISSED, HOST_ANALYSIS, HOST_WARNING, HOST_ERROR } HostMessage;
+
+HostTarget host_target(Host *host, LLVMValueRef function);
+bool host_wants_remarks(LLVMModuleRef module);
+/* `name` must outlive the call. `location` is a DILocation or null. */
+void host_report(LLVMValueRef function, HostMessage kind, const char *name, LLVMMetadataRef location,
+                 const char *message);
+void host_error(LLVMModuleRef module, const char *message);
+void host_print(const char *text);
+/* The caller frees the result. */
+char *host_demangle(const char *name);
+
+/* ---- A copy of one function, in a module of its own ---- */
+
+typedef struct Scratch Scratch;
+
+/* Null when the function cannot be copied faithfully. */
+Scratch *scratch_create(LLVMValueRef function);
+void scratch_destroy(Scratch *scratch);
+LLVMValueRef scratch_function(Scratch *scratch);
+/* What a global of the scratch module stands for in the user's module, or null. */
+LLVMValueRef scratch_original(Scratch *scratch, LLVMValueRef global);
+/* Whether the body of `callee` may stand in for a call from `caller`. Both are in the user's module. */
+bool can_inline(LLVMValueRef caller, LLVMValueRef callee);
+/* Inlines the original body of the call's target. */
+bool scratch_inline(Scratch *scratch, LLVMValueRef call);
+void scratch_run_passes(Scratch *scratch, const char *pipeline);
+/* Forgets all analyses. Call it after changing the function. */
+void scratch_changed(Scratch *scratch);
+/* Null if the function is valid IR, or else a message for the caller to free. */
+char *scratch_verify(Scratch *scratch);
+/* Makes the copy the function's body. */
+void scratch_commit(Scratch *scratch);
+
+/* ---- Analyses of the copy ---- */
+
+/* The header of the innermost loop that holds the block, or null. */
+LLVMBasicBlockRef scratch_loop_header(Scratch *scratch, LLVMBasicBlockRef block);
+LLVMBasicBlockRef scratch_outer_header(Scratch *scratch, LLVMBasicBlockRef header);
+LLVMMetadataRef scratch_loop_location(Scratch *scratch, LLVMBasicBlockRef header);
+bool scratch_loop_must_progress(Scratch *scratch, LLVMBasicBlockRef header);
+bool scratch_loop_has_property(Scratch *scratch, LLVMBasicBlockRef header, const char *name);
+void scratch_loop_add_property(Scratch *scratch, LLVMBasicBlockRef header, const char *name);
+/* Whether accesses through the two pointers, at any offsets, may touch the same object. */
+bool scratch_objects_may_alias(Scratch *scratch, LLVMValueRef a, LLVMValueRef b);
+bool scratch_types_may_alias(Scratch *scratch, LLVMValueRef access, LLVMValueRef other);
+/* Whether `pointer + offset` can be loaded from without a trap, wherever `pointer` is defined. */
+bool is_dereferenceable(LLVMModuleRef module, LLVMValueRef pointer, int64_t offset, int bytes);
+
+typedef const struct Evolution *EvolutionRef;
+
+typedef enum {
+  EVOLUTION_OTHER,
+  EVOLUTION_VALUE, /* A constant, or a value that ScalarEvolution does not look into. */
+  EVOLUTION_SUM,
+  EVOLUTION_PRODUCT,
+  EVOLUTION_SIGNED_MAX,
+  EVOLUTION_TRUNCATE,
+  EVOLUTION_ZERO_EXTEND,
+  EVOLUTION_SIGN_EXTEND,
+  EVOLUTION_RECURRENCE, /* {operand 0, +, operand 1} in the loop of `header`. */
+} EvolutionKind;
+
+typedef struct {
+  EvolutionKind kind;
+  int bits, count;
+  LLVMValueRef value;
+  LLVMBasicBlockRef header;
+  bool no_signed_wrap;
+} EvolutionNode;
+
+/* What ScalarEvolution knows of an integer or pointer, seen from the loop that defines it. */
+EvolutionRef scratch_evolution(Scratch *scratch, LLVMValueRef value);
+EvolutionNode evolution_node(EvolutionRef evolution);
+EvolutionRef evolution_operand(EvolutionRef evolution, int index);
+
+/* ---- Editing ---- */
+
+/* Moves `instruction` and all after it into a new block, which it returns. */
+LLVMBasicBlockRef split_block_before(LLVMValueRef instruction);
+/* Makes each use of `original` see `replacement` when control comes from the end of `block`. */
+void merge_definitions(LLVMValueRef original, LLVMValueRef replacement, LLVMBasicBlockRef block);
+/* A distinct node whose first operand is itself, as loops and alias scopes need. */
+LLVMMetadataRef self_referential_node(LLVMContextRef context, const LLVMMetadataRef *operands, int count);
+LLVMMetadataRef access_group(LLVMContextRef context);
+/* Copies the definitions in `text`, which is LLVM assembly, into the module unless it has them. */
+bool link_assembly(LLVMModuleRef module, const char *text);
+
+/* ---- Small facts ---- */
+
+/* Splits a GEP into a constant and up to `capacity` scaled indices. Returns their number, or -1. */
+int decompose_gep(LLVMModuleRef module, LLVMValueRef gep, int64_t *constant, LLVMValueRef *indices, int64_t *scales,
+                  int capacity);
+LLVMValueRef underlying_object(LLVMValueRef pointer);
+uint64_t float_constant_bits(LLVMValueRef constant);
+
+typedef struct {
+  bool is_pure;    /* It touches no memory, and always returns. */
+  bool is_library; /* Its name has the meaning that the C or C++ standard gives it. */
+  bool is_widenable;
+} CallFacts;
+
+CallFacts call_facts(LLVMValueRef call);
+bool is_interposable(LLVMValueRef function);
+/* Writes the source name of a value, or of the field that a load reads. Tells whether there is one. */
+bool source_name(LLVMValueRef value, char *name, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

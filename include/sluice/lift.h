@@ -1,0 +1,87 @@
+/* From LLVM IR to the graph. */
+#ifndef SLUICE_LIFT_H
+#define SLUICE_LIFT_H
+
+#include "sluice/bridge.h"
+#include "sluice/sdfg.h"
+
+#define EACH_BLOCK(block, function)                                                                                    \
+  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block))
+#define EACH_INSTRUCTION(instruction, block)                                                                           \
+  for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;                                         \
+       instruction = LLVMGetNextInstruction(instruction))
+#define EACH_USE(use, value) for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+
+/* The property of the loops that Sluice has dealt with. */
+#define LOOP_DONE "llvm.loop.sluice.done"
+
+typedef VEC(LLVMValueRef) ValueList;
+typedef VEC(LLVMBasicBlockRef) BasicBlockList;
+
+/* ---- Prepare ---- */
+
+/* What is known of the functions in the user's module, found without copying them. */
+typedef struct {
+  Arena *arena;
+  Table functions;
+} Survey;
+
+/* Null if the function may be optimized, or else the reason that it is left alone. */
+const char *survey_objection(Survey *survey, LLVMValueRef function);
+/* Whether the function, with what would be inlined into it, has loops that could gain. */
+bool survey_is_promising(Survey *survey, LLVMValueRef function, bool force);
+/* Whether the function calls unknown code, and so may be on the stack many times. */
+bool survey_may_recurse(Survey *survey, LLVMValueRef function);
+/* Inlines and simplifies, and gives each call that might end a state a block of its own. */
+void prepare_function(Survey *survey, Scratch *scratch, LLVMValueRef original);
+
+/* ---- Lift ---- */
+
+/* The blocks from the first non-phi of `entry` up to the terminator of `last`. */
+typedef struct {
+  LLVMBasicBlockRef entry, last;
+  BasicBlockList blocks, headers;
+  State *state;
+  bool is_fallback; /* It lies in a region that has been lowered. */
+} Region;
+
+typedef struct Finder Finder;
+
+/* `model` gives each state its options, target and isl context. */
+Finder *finder_create(const State *model, Scratch *scratch);
+/* Lifts the last region that has not been handed out, within the limit on isl operations. Null when none is left. */
+Region *finder_next(Finder *finder, uint64_t limit);
+/* Tells the finder that a region's code has been replaced. */
+void finder_lowered(Finder *finder, const Region *region);
+/* Offers the region again in smaller parts. Tells whether it has any. */
+bool finder_split(Finder *finder, const Region *region);
+/* Marks the loops of fallbacks as done. Gives the outline, and a remark for each loop that is in no state. */
+void finder_finish(Finder *finder, Sdfg *graph);
+
+/* ---- Shared with lower ---- */
+
+typedef enum {
+  CALL_OPAQUE,
+  CALL_IGNORED,
+  CALL_LIFETIME,
+  CALL_STACK, /* Saves or restores the stack pointer. */
+  CALL_PURE,
+  CALL_MALLOC,
+  CALL_CALLOC,
+  CALL_ALIGNED_ALLOC,
+  CALL_NEW,
+  CALL_FREE,
+  CALL_MEMSET,
+  CALL_MEMCPY,
+  CALL_MEMMOVE,
+} CallKind;
+
+bool is_call(LLVMValueRef value);
+bool is_static_alloca(LLVMValueRef value);
+/* The name of a call's target, or "". */
+const char *callee_name(LLVMValueRef call);
+CallKind classify_call(LLVMValueRef call);
+bool has_function_attribute(LLVMValueRef function, const char *name);
+Location location_of(Arena *arena, LLVMMetadataRef location);
+
+#endif

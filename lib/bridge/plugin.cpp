@@ -1,0 +1,134 @@
+// Registers the pass and its options, and carries its messages to the host.
+#include "sluice/bridge.h"
+
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Plugins/PassPlugin.h>
+#include <llvm/Support/CommandLine.h>
+
+#include <cstring>
+
+using namespace llvm;
+
+struct Host {
+  FunctionAnalysisManager &analyses;
+};
+
+namespace {
+
+constexpr const char *passName = "sluice";
+
+cl::opt<std::string> passes("sluice-passes", cl::desc("Run only these graph passes (a,b,c)"));
+cl::opt<std::string> printAfter("sluice-print-after", cl::desc("Print each state after this graph pass"));
+cl::opt<std::string> only("sluice-only", cl::desc("Optimize only functions that match this regular expression"));
+cl::opt<std::string> skip("sluice-skip", cl::desc("Skip functions that match this regular expression"));
+cl::opt<std::string> vectorMath("sluice-vector-math", cl::desc("Call this vector math library: libmvec or sleef"));
+cl::opt<std::string> report("sluice-report", cl::desc("Write the visual report into this folder"));
+cl::opt<std::string> script("sluice-script", cl::desc("Apply the graph operations in this file"));
+cl::opt<unsigned> budget("sluice-budget", cl::desc("The limit on isl operations for one function"), cl::init(12000000));
+cl::opt<bool> force("sluice-force", cl::desc("Lower every graph, whatever the predicted gain"));
+cl::opt<bool> verify("sluice-verify", cl::desc("Validate the graph after each pass"));
+cl::opt<bool> parallel("sluice-parallel", cl::desc("Run maps on OpenMP threads"));
+cl::opt<bool> traceGuards("sluice-trace-guards", cl::desc("Make the program say why a guard took the fallback"));
+cl::opt<bool> warnings("sluice-warnings", cl::desc("Warn about accesses that are certainly wrong"), cl::init(true));
+
+struct SluicePass : PassInfoMixin<SluicePass> {
+  bool printOnly;
+  explicit SluicePass(bool printOnly) : printOnly(printOnly) {}
+  static StringRef name() { return passName; }
+
+  PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) const {
+    Options options = {};
+    options.passes = passes.getNumOccurrences() ? passes.c_str() : nullptr;
+    options.print_after = printAfter.c_str();
+    options.only = only.c_str();
+    options.skip = skip.c_str();
+    options.vector_math = vectorMath.c_str();
+    options.report = report.c_str();
+    options.script = script.c_str();
+    options.budget = budget;
+    options.force = force;
+    options.verify = verify;
+    options.parallel = parallel;
+    options.trace_guards = traceGuards;
+    options.warnings = warnings;
+    options.print_only = printOnly;
+    Host host{analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager()};
+    return sluice_run(&host, wrap(&module), &options) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
+
+void registerCallbacks(PassBuilder &builder) {
+  builder.registerPipelineEarlySimplificationEPCallback(
+      [](ModulePassManager &manager, OptimizationLevel level, ThinOrFullLTOPhase phase) {
+        bool afterLink = phase == ThinOrFullLTOPhase::ThinLTOPostLink || phase == ThinOrFullLTOPhase::FullLTOPostLink;
+        if (level.getSpeedupLevel() >= 2 && level.getSizeLevel() == 0 && !afterLink) manager.addPass(SluicePass(false));
+      });
+  builder.registerPipelineParsingCallback(
+      [](StringRef name, ModulePassManager &manager, ArrayRef<PassBuilder::PipelineElement>) {
+        if (name != "sluice" && name != "print<sluice>") return false;
+        manager.addPass(SluicePass(name != "sluice"));
+        return true;
+      });
+}
+
+template <typename Remark>
+void emit(Function &function, const char *name, const DiagnosticLocation &location, const char *message) {
+  Remark remark(passName, name, location, &function.getEntryBlock());
+  remark << message;
+  function.getContext().diagnose(remark);
+}
+
+} // namespace
+
+extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "Sluice", "0.1", registerCallbacks};
+}
+
+HostTarget host_target(Host *host, LLVMValueRef function) {
+  using TTI = TargetTransformInfo;
+  Function &body = *unwrap<Function>(function);
+  const TTI &info = host->analyses.getResult<TargetIRAnalysis>(body);
+  HostTarget target = {};
+  target.vector_bits = int(info.getRegisterBitWidth(TTI::RGK_FixedWidthVector).getFixedValue());
+  target.vector_registers = int(info.getNumberOfRegisters(info.getRegisterClassForType(true)));
+  target.cache_bytes[0] = int(info.getCacheSize(TTI::CacheLevel::L1D).value_or(0));
+  target.cache_bytes[1] = int(info.getCacheSize(TTI::CacheLevel::L2D).value_or(0));
+  target.line_bytes = int(info.getCacheLineSize());
+  target.has_masked_memory =
+      info.isLegalMaskedLoad(FixedVectorType::get(Type::getDoubleTy(body.getContext()), 4), Align(8), 0);
+  return target;
+}
+
+bool host_wants_remarks(LLVMModuleRef module) {
+  return OptimizationRemarkEmitter::allowExtraAnalysis(unwrap(module)->getContext(), passName);
+}
+
+void host_report(LLVMValueRef function, HostMessage kind, const char *name, LLVMMetadataRef location,
+                 const char *message) {
+  Function &body = *unwrap<Function>(function);
+  DiagnosticLocation where =
+      location ? DiagnosticLocation(DebugLoc(unwrap<DILocation>(location))) : DiagnosticLocation(body.getSubprogram());
+  switch (kind) {
+  case HOST_PASSED: emit<OptimizationRemark>(body, name, where, message); break;
+  case HOST_MISSED: emit<OptimizationRemarkMissed>(body, name, where, message); break;
+  case HOST_ANALYSIS: emit<OptimizationRemarkAnalysis>(body, name, where, message); break;
+  case HOST_WARNING:
+  case HOST_ERROR:
+    body.getContext().diagnose(DiagnosticInfoUnsupported(body, Twine("sluice: ") + message, where,
+                                                         kind == HOST_ERROR ? DS_Error : DS_Warning));
+  }
+}
+
+void host_error(LLVMModuleRef module, const char *message) {
+  unwrap(module)->getContext().emitError(Twine("sluice: ") + message);
+}
+
+void host_print(const char *text) { errs() << text; }
+
+char *host_demangle(const char *name) { return strdup(demangle(name).c_str()); }

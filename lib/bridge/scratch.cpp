@@ -1,0 +1,224 @@
+// Copies a function into a scratch module and back. The copy shares the original's metadata, so debug information
+// needs no mapping, and the user's module is not touched before the commit.
+#include "scratch.h"
+
+#include <llvm/Analysis/InlineCost.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Transforms/Utils/BuildLibCalls.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include <cstring>
+
+using namespace llvm;
+
+namespace {
+
+GlobalValue *declare(Module &module, const GlobalValue &global) {
+  auto linkage = global.hasExternalWeakLinkage() ? GlobalValue::ExternalWeakLinkage : GlobalValue::ExternalLinkage;
+  // A local function must not be taken for the library function of the same name.
+  std::string name = (global.getName() + (global.hasLocalLinkage() && isa<Function>(global) ? ".local" : "")).str();
+  if (auto *type = dyn_cast<FunctionType>(global.getValueType())) {
+    Function *result = Function::Create(type, linkage, global.getAddressSpace(), name, &module);
+    if (const auto *function = dyn_cast<Function>(&global)) {
+      result->setAttributes(function->getAttributes());
+      result->setCallingConv(function->getCallingConv());
+    }
+    return result;
+  }
+  const auto *variable = dyn_cast<GlobalVariable>(&global);
+  auto *result = new GlobalVariable(module, global.getValueType(), variable && variable->isConstant(), linkage, nullptr,
+                                    name, nullptr, global.getThreadLocalMode(), global.getAddressSpace());
+  if (variable) result->setAlignment(variable->getAlign());
+  return result;
+}
+
+struct Importer final : ValueMaterializer {
+  Scratch &scratch;
+  bool faithful = true;
+  explicit Importer(Scratch &scratch) : scratch(scratch) {}
+
+  Value *materialize(Value *value) override {
+    auto *global = dyn_cast<GlobalValue>(value);
+    if (!global) return nullptr;
+    // An alias of a variable would pass for an object of its own.
+    if (!isa<GlobalVariable>(global) && !global->getValueType()->isFunctionTy()) faithful = false;
+    GlobalValue *&declaration = scratch.declarations[global];
+    if (!declaration) {
+      GlobalValue *existing = global->hasLocalLinkage() ? nullptr : scratch.module->getNamedValue(global->getName());
+      declaration = existing && !scratch.originals.count(existing) ? existing : declare(*scratch.module, *global);
+      scratch.originals[declaration] = global;
+    }
+    return declaration;
+  }
+};
+
+struct Exporter final : ValueMaterializer {
+  Scratch &scratch;
+  SmallVector<Function *> definitions;
+  explicit Exporter(Scratch &scratch) : scratch(scratch) {}
+
+  Value *materialize(Value *value) override {
+    auto *global = dyn_cast<GlobalValue>(value);
+    Module &module = *scratch.original->getParent();
+    if (!global || global->getParent() == &module) return global;
+    if (GlobalValue *original = scratch.originals.lookup(global)) return original;
+    if (global->isDeclaration()) {
+      GlobalValue *existing = module.getNamedValue(global->getName());
+      if (existing && !existing->hasLocalLinkage()) return existing;
+      if (existing) existing->setName(existing->getName() + ".local");
+      return declare(module, *global);
+    }
+    global->removeFromParent();
+    if (auto *function = dyn_cast<Function>(global)) {
+      module.getFunctionList().push_back(function);
+      definitions.push_back(function);
+    } else {
+      module.insertGlobalVariable(cast<GlobalVariable>(global));
+    }
+    return global;
+  }
+};
+
+void remap(Function &function, ValueToValueMapTy &values, ValueMaterializer &globals) {
+  RemapFlags flags = RF_NoModuleLevelChanges | RF_IgnoreMissingLocals;
+  ValueMapper mapper(values, flags, nullptr, &globals);
+  for (Instruction &instruction : instructions(function)) {
+    mapper.remapInstruction(instruction);
+    mapper.remapDbgRecordRange(function.getParent(), instruction.getDbgRecordRange());
+  }
+  if (function.hasPersonalityFn()) function.setPersonalityFn(mapper.mapConstant(*function.getPersonalityFn()));
+}
+
+Function *copyBody(Scratch &scratch, Function &original) {
+  for (BasicBlock &block : original)
+    if (block.hasAddressTaken()) return nullptr;
+  Function *copy = Function::Create(original.getFunctionType(), GlobalValue::ExternalLinkage,
+                                    original.getAddressSpace(), original.getName() + ".body", scratch.module.get());
+  copy->setAttributes(original.getAttributes());
+  copy->setCallingConv(original.getCallingConv());
+  copy->setSubprogram(original.getSubprogram());
+  if (original.hasPersonalityFn()) copy->setPersonalityFn(original.getPersonalityFn());
+  ValueToValueMapTy values;
+  for (auto [from, to] : zip(original.args(), copy->args())) {
+    to.setName(from.getName());
+    values[&from] = &to;
+  }
+  for (BasicBlock &block : original) values[&block] = CloneBasicBlock(&block, values, "", copy, nullptr, false);
+  Importer importer(scratch);
+  remap(*copy, values, importer);
+  // Assignment IDs link instructions across the whole context, so the copy needs its own.
+  DenseMap<DIAssignID *, DIAssignID *> assignments;
+  for (Instruction &instruction : instructions(*copy)) at::remapAssignID(assignments, instruction);
+  if (importer.faithful) return copy;
+  copy->eraseFromParent();
+  return nullptr;
+}
+
+void inferLibraryAttributes(Scratch &scratch) {
+  const TargetLibraryInfo &library = scratch.get<TargetLibraryAnalysis>();
+  for (Function &function : *scratch.module)
+    if (function.isDeclaration() && !function.hasFnAttribute(Attribute::NoBuiltin))
+      inferNonMandatoryLibFuncAttrs(function, library);
+}
+
+} // namespace
+
+Scratch *scratch_create(LLVMValueRef function) {
+  auto scratch = std::make_unique<Scratch>();
+  scratch->original = unwrap<Function>(function);
+  const Module &source = *scratch->original->getParent();
+  scratch->module = std::make_unique<Module>("sluice.scratch", source.getContext());
+  scratch->module->setDataLayout(source.getDataLayout());
+  scratch->module->setTargetTriple(source.getTargetTriple());
+  // The inliner keeps assignment IDs apart only in a module that says that it has them.
+  if (isAssignmentTrackingEnabled(source))
+    scratch->module->addModuleFlag(Module::Max, "debug-info-assignment-tracking", 1);
+  scratch->copy = copyBody(*scratch, *scratch->original);
+  if (!scratch->copy) return nullptr;
+  auto builder = std::make_shared<PassBuilder>();
+  builder->registerModuleAnalyses(scratch->moduleAnalyses);
+  builder->registerCGSCCAnalyses(scratch->callGraphAnalyses);
+  builder->registerFunctionAnalyses(scratch->analyses);
+  builder->registerLoopAnalyses(scratch->loopAnalyses);
+  builder->crossRegisterProxies(scratch->loopAnalyses, scratch->analyses, scratch->callGraphAnalyses,
+                                scratch->moduleAnalyses);
+  scratch->builder = builder;
+  return scratch.release();
+}
+
+void scratch_destroy(Scratch *scratch) {
+  scratch_changed(scratch);
+  delete scratch;
+}
+
+LLVMValueRef scratch_function(Scratch *scratch) { return wrap(scratch->copy); }
+
+LLVMValueRef scratch_original(Scratch *scratch, LLVMValueRef global) {
+  return wrap(scratch->originals.lookup(unwrap(global)));
+}
+
+bool can_inline(LLVMValueRef caller, LLVMValueRef callee) {
+  Function &outer = *unwrap<Function>(caller), &inner = *unwrap<Function>(callee);
+  for (const char *name : {"target-cpu", "target-features", "no-builtins"})
+    if (outer.getFnAttribute(name) != inner.getFnAttribute(name)) return false;
+  return !inner.isDeclaration() && !inner.isInterposable() && !inner.hasFnAttribute(Attribute::NoInline) &&
+         !inner.hasGC() && !inner.isPresplitCoroutine() && !inner.nullPointerIsDefined() &&
+         AttributeFuncs::areInlineCompatible(outer, inner) && isInlineViable(inner).isSuccess();
+}
+
+bool scratch_inline(Scratch *scratch, LLVMValueRef call) {
+  auto &site = *unwrap<CallBase>(call);
+  Function *declaration = site.getCalledFunction();
+  auto *callee = dyn_cast_or_null<Function>(scratch->originals.lookup(declaration));
+  if (!callee || site.isNoInline() || site.isMustTailCall()) return false;
+  auto [entry, isNew] = scratch->bodies.try_emplace(callee);
+  if (isNew) entry->second = copyBody(*scratch, *callee);
+  if (!entry->second) return false;
+  scratch_changed(scratch);
+  site.setCalledFunction(entry->second);
+  InlineFunctionInfo info;
+  if (InlineFunction(site, info, true).isSuccess()) return true;
+  site.setCalledFunction(declaration);
+  return false;
+}
+
+void scratch_run_passes(Scratch *scratch, const char *pipeline) {
+  FunctionPassManager manager;
+  cantFail(static_cast<PassBuilder *>(scratch->builder.get())->parsePassPipeline(manager, pipeline));
+  inferLibraryAttributes(*scratch);
+  manager.run(*scratch->copy, scratch->analyses);
+}
+
+void scratch_changed(Scratch *scratch) {
+  scratch->loopAnalyses.clear();
+  scratch->analyses.clear();
+}
+
+char *scratch_verify(Scratch *scratch) {
+  std::string message;
+  raw_string_ostream stream(message);
+  return verifyFunction(*scratch->copy, &stream) ? strdup(message.c_str()) : nullptr;
+}
+
+void scratch_commit(Scratch *scratch) {
+  scratch_changed(scratch);
+  Function &original = *scratch->original, &copy = *scratch->copy;
+  for (BasicBlock &block : original) block.dropAllReferences();
+  while (!original.empty()) original.begin()->eraseFromParent();
+  original.splice(original.end(), &copy);
+  for (auto [from, to] : zip(copy.args(), original.args())) from.replaceAllUsesWith(&to);
+  if (copy.hasPersonalityFn()) original.setPersonalityFn(copy.getPersonalityFn());
+
+  // The new body may allocate, start threads, and read back what it wrote.
+  original.setAttributes(copy.getAttributes());
+  for (auto kind : {Attribute::Memory, Attribute::NoFree, Attribute::NoSync}) original.removeFnAttr(kind);
+  for (Argument &argument : original.args()) argument.removeAttr(Attribute::WriteOnly);
+
+  Exporter exporter(*scratch);
+  ValueToValueMapTy values;
+  remap(original, values, exporter);
+  while (!exporter.definitions.empty()) remap(*exporter.definitions.pop_back_val(), values, exporter);
+}

@@ -1,0 +1,28 @@
+// The scratch module, as the files of the bridge share it.
+#ifndef SLUICE_BRIDGE_SCRATCH_H
+#define SLUICE_BRIDGE_SCRATCH_H
+
+#include "sluice/bridge.h"
+
+#include <llvm/Analysis/CGSCCPassManager.h>
+#include <llvm/Analysis/LoopAnalysisManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/PassManager.h>
+#include <llvm/IR/ValueMap.h>
+
+struct Scratch {
+  llvm::Function *original = nullptr, *copy = nullptr;
+  std::unique_ptr<llvm::Module> module;
+  llvm::DenseMap<llvm::Value *, llvm::GlobalValue *> originals;
+  llvm::DenseMap<llvm::Value *, llvm::GlobalValue *> declarations;
+  llvm::DenseMap<llvm::Function *, llvm::Function *> bodies;
+  llvm::LoopAnalysisManager loopAnalyses;
+  llvm::FunctionAnalysisManager analyses;
+  llvm::CGSCCAnalysisManager callGraphAnalyses;
+  llvm::ModuleAnalysisManager moduleAnalyses;
+  std::shared_ptr<void> builder;
+
+  template <typename Analysis> typename Analysis::Result &get() { return analyses.getResult<Analysis>(*copy); }
+};
+
+#endif

@@ -1,0 +1,207 @@
+/* Turns what lifting took on trust into the guard's checks. */
+#include "lifter.h"
+#include "sluice/analysis.h"
+
+/* The values that the symbols of the set can have, by their types and by the guard's first check. */
+static __isl_give isl_set *symbol_bounds(Lifter *lifter, isl_set *set) {
+  isl_ctx *isl = lifter->state->isl;
+  isl_set *bounds = isl_set_universe(isl_set_get_space(set));
+  for (int i = 0; i < isl_set_dim(set, isl_dim_param); i++) {
+    if (isl_set_involves_dims(set, isl_dim_param, i, 1) != isl_bool_true) continue;
+    const Symbol *symbol = isl_id_get_user(KEEP(lifter->arena, isl_set_get_dim_id(set, isl_dim_param, i)));
+    int bits = symbol ? symbol->type.bits : 64;
+    int64_t high = bits == 1 ? 1 : bits > 40 ? SYMBOL_LIMIT : ((int64_t)1 << (bits - 1)) - 1;
+    bounds = isl_set_upper_bound_val(bounds, isl_dim_param, i, isl_val_int_from_si(isl, high));
+    bounds = isl_set_lower_bound_val(bounds, isl_dim_param, i, isl_val_int_from_si(isl, bits == 1 ? 0 : -high - 1));
+  }
+  return bounds;
+}
+
+/* The violation without the parts that cannot happen, or null if that is all of it. */
+static isl_set *possible_part(Lifter *lifter, __isl_take isl_set *violation) {
+  KEEP(lifter->arena, violation);
+  if (!violation || set_is_empty(violation)) return NULL;
+  isl_set *bounds = symbol_bounds(lifter, violation);
+  isl_set *possible = isl_set_intersect(COPY(violation), COPY(bounds));
+  bool is_empty = set_is_empty(possible);
+  possible = KEEP(lifter->arena, isl_set_coalesce(isl_set_gist(possible, bounds)));
+  return is_empty ? NULL : possible;
+}
+
+static void add_check(Lifter *lifter, isl_set *violation, Location location, const char *failure) {
+  EACH(check, lifter->state->checks)
+    if (check->kind == CHECK_SYMBOLS && isl_set_plain_is_equal(check->violation, violation) == isl_bool_true) return;
+  state_add_check(lifter->state, CHECK_SYMBOLS, location, failure)->violation = violation;
+}
+
+void assume_outside(Lifter *lifter, isl_set *violation, Location location, const char *failure) {
+  violation = possible_part(lifter, violation);
+  if (violation) add_check(lifter, violation, location, failure);
+}
+
+void exclude(Lifter *lifter, isl_set *violation, Location location, const char *failure) {
+  violation = possible_part(lifter, violation);
+  if (!violation) return;
+  add_check(lifter, violation, location, failure);
+  PUSH(lifter->arena, lifter->excluded, violation);
+}
+
+/* The values of the symbols for which each loop that can run a few times does. */
+static isl_set *large_sizes(Lifter *lifter, isl_set *domain) {
+  enum { FEW = 3 };
+  isl_set *sizes = table_get(&lifter->large_sizes, domain);
+  if (sizes) return sizes;
+  sizes = isl_set_params(COPY(domain));
+  for (int d = 0; d < set_depth(domain); d++) {
+    isl_multi_aff *further = isl_multi_aff_identity_on_domain_space(isl_set_get_space(domain));
+    further = isl_multi_aff_set_at(further, d, isl_aff_add_constant_si(aff_dim(isl_set_get_space(domain), d), FEW));
+    isl_set *both = isl_set_intersect(isl_set_preimage_multi_aff(COPY(domain), further), COPY(domain));
+    isl_set *larger = isl_set_intersect(isl_set_params(both), COPY(sizes));
+    bool is_possible = !set_is_empty(larger);
+    isl_set_free(is_possible ? sizes : larger);
+    if (is_possible) sizes = larger;
+  }
+  table_put(lifter->arena, &lifter->large_sizes, domain, KEEP(lifter->arena, sizes));
+  return sizes;
+}
+
+bool is_plausible(Lifter *lifter, isl_set *domain, isl_set *violation) {
+  return isl_set_is_subset(large_sizes(lifter, domain), violation) == isl_bool_false;
+}
+
+static const char *const wraps = "an index wraps around";
+
+static void discharge_affine(Lifter *lifter, const Obligation *obligation, isl_set *domain) {
+  int depth = set_depth(domain);
+  isl_set *outside = isl_set_empty(state_space(lifter->state, depth));
+  for (int is_high = 0; is_high < 2; is_high++) {
+    int64_t bound = is_high ? obligation->high : obligation->low;
+    if (bound == (is_high ? INT64_MAX : INT64_MIN)) continue;
+    isl_pw_aff *value = poly_function(lifter, obligation->poly, depth);
+    isl_pw_aff *limit = poly_function(lifter, poly_constant(lifter->arena, bound), depth);
+    outside = isl_set_union(outside, is_high ? isl_pw_aff_gt_set(value, limit) : isl_pw_aff_lt_set(value, limit));
+  }
+  isl_set *violation = possible_part(lifter, isl_set_params(isl_set_intersect(outside, COPY(domain))));
+  if (violation && !is_plausible(lifter, domain, violation)) demote(lifter, obligation->culprit);
+  if (violation) add_check(lifter, violation, value_location(lifter, obligation->culprit), wraps);
+}
+
+/* A sum of symbolic strides times affine values is bounded in the guard, from the bounds of those values. */
+static void discharge_polynomial(Lifter *lifter, const Obligation *obligation, isl_set *domain) {
+  Arena *arena = lifter->arena;
+  Footprint *range = NEW(arena, Footprint);
+  const Poly *factors[MAX_RANK];
+  int count = 0;
+  EACH(term, *obligation->poly) {
+    const Poly *factor = poly_term(arena, term_varying_part(term));
+    int d = 0;
+    while (d < count && !poly_equal(factors[d], factor)) d++;
+    if (d == MAX_RANK || !poly_is_affine(lifter, factor)) {
+      demote(lifter, obligation->culprit);
+      return;
+    }
+    if (d == count) range->stride[count++] = poly_constant(arena, 0);
+    factors[d] = factor;
+    range->stride[d] = poly_add(arena, range->stride[d], poly_term(arena, term_invariant_part(term)));
+  }
+  isl_map *values = isl_map_from_domain(COPY(domain));
+  for (int d = 0; d < count; d++)
+    values =
+        isl_map_flat_range_product(values, isl_map_from_pw_aff(poly_function(lifter, factors[d], set_depth(domain))));
+  range->points = KEEP(arena, isl_set_coalesce(isl_map_range(values)));
+  if (isl_set_is_bounded(range->points) != isl_bool_true) demote(lifter, obligation->culprit);
+  Check *check = state_add_check(lifter->state, CHECK_RANGE, value_location(lifter, obligation->culprit), wraps);
+  check->range = range;
+  check->low = obligation->low;
+  check->high = obligation->high;
+}
+
+static void narrow_context(Lifter *lifter, isl_set *violation, bool must) {
+  State *state = lifter->state;
+  isl_set *rest = KEEP(lifter->arena, set_tidy(isl_set_subtract(COPY(state->context), COPY(violation))));
+  if (rest && (must || (isl_set_n_basic_set(rest) <= isl_set_n_basic_set(state->context) && !set_is_empty(rest))))
+    state->context = rest;
+}
+
+void discharge_assumptions(Lifter *lifter) {
+  EACH(edge, lifter->avoided_edges)
+    exclude(lifter, isl_set_params(edge_domain(lifter, edge)), value_location(lifter, terminator_of(edge->from)),
+            edge->is_cold ? "an error path may be taken" : "an array is nearly empty");
+  /* Sizes 0 and 1 can be cut off in one piece only after the negative ones. */
+  for (int round = 0; round < 3; round++)
+    EACH(violation, lifter->excluded) narrow_context(lifter, violation, false);
+  EACH(loop, lifter->loops) {
+    LLVMBasicBlockRef header = loop->loop->header->ref;
+    if (loop->is_while && scratch_loop_must_progress(lifter->scratch, header)) continue;
+    isl_set *entered = isl_set_intersect(COPY(loop_domain(lifter, loop->parent)), COPY(loop->entry.set));
+    isl_set *endless = KEEP(lifter->arena, isl_set_params(isl_set_subtract(entered, COPY(loop->stops))));
+    if (!endless || set_is_empty(endless)) continue;
+    if (isl_set_plain_is_universe(endless) == isl_bool_true)
+      refuse(lifter, REFUSE_ENDLESS, LLVMGetBasicBlockTerminator(header));
+    add_check(lifter, endless, value_location(lifter, LLVMGetBasicBlockTerminator(header)), "a loop does not end");
+    narrow_context(lifter, endless, true);
+  }
+  EACH(commitment, lifter->commitments) {
+    const Obligation *obligation = commitment.obligation;
+    bool is_affine = poly_is_affine(lifter, obligation->poly);
+    if (is_affine && obligation->low == INT64_MIN && obligation->high == INT64_MAX) continue;
+    isl_set *domain = block_domain(lifter, commitment.block);
+    if (isl_set_plain_is_universe(lifter->state->context) != isl_bool_true)
+      domain = KEEP(lifter->arena, isl_set_intersect_params(COPY(domain), COPY(lifter->state->context)));
+    if (!domain) return;
+    (is_affine ? discharge_affine : discharge_polynomial)(lifter, obligation, domain);
+  }
+}
+
+/* Puts a test before the tasklet for each inner subscript of it that depends on data. */
+static const Scope *test_rows(State *state, const Tasklet *tasklet, void *user) {
+  Lifter *lifter = user;
+  ScopeList tests = {0};
+  GuardedMemletList memlets = guarded_memlets(state, tasklet);
+  EACH(guarded, memlets) {
+    const Container *container = guarded.memlet->container;
+    bool is_unchecked = false;
+    EACH(other, lifter->unchecked_rows) is_unchecked |= other == container;
+    for (int d = 1; is_unchecked && d < container->rank; d++) {
+      if (!guarded.memlet->subscripts[d].computed || !container->extent[d]) continue;
+      const Expr *outside = expr_compare(
+          state, COMPARE_UNSIGNED | COMPARE_GREATER | COMPARE_EQUAL, subscript_expr(state, guarded.memlet, d),
+          expr_binary(state, OP_SMAX, expr_of_poly(state, container->extent[d]), expr_constant(state, INDEX_TYPE, 0)));
+      Tasklet test = {tasklet->domain,
+                      memlet_create(state, lifter->verdict, NULL),
+                      expr_constant(state, BOOL_TYPE, 1),
+                      expr_both(state, guarded.condition, outside),
+                      tasklet->may_be_cut,
+                      .location = tasklet->location};
+      PUSH(lifter->arena, tests, scope_tasklet(state, tasklet_create(state, test)));
+    }
+  }
+  PUSH(lifter->arena, tests, scope_tasklet(state, tasklet));
+  return scope_sequence(state, tests);
+}
+
+/* Tests on data move into an inspector, which runs them all before the state changes anything. */
+void extract_inspectors(Lifter *lifter) {
+  State *state = lifter->state;
+  const Scope *tested =
+      lifter->unchecked_rows.count ? scope_map(state, state->root, 0, test_rows, lifter) : state->root;
+  if (!scope_writes(tested, lifter->verdict)) return;
+  Table tests = {0}, rest = {0};
+  TaskletList tasklets = scope_tasklets(state, tested);
+  Location location = {0};
+  EACH(tasklet, tasklets) {
+    table_add(lifter->arena, tasklet_writes(tasklet, lifter->verdict) ? &tests : &rest, tasklet);
+    if (!location.line && tasklet_writes(tasklet, lifter->verdict)) location = tasklet->location;
+  }
+  const Scope *inspector = inspector_slice(state, tested, &tests);
+  if (!inspector) {
+    EACH(container, lifter->unchecked_rows) demote(lifter, container->bases[0]->value);
+    EACH(effect, lifter->effects)
+      if (effect->kind == EFFECT_ERROR && !lifter->unchecked_rows.count) refuse(lifter, REFUSE_EXIT, effect->value);
+    return;
+  }
+  Check *check = state_add_check(state, CHECK_INSPECTOR, location, "the data leads to an error exit, or out of a row");
+  check->inspector = inspector;
+  check->verdict = lifter->verdict;
+  state->root = scope_filter(state, tested, &rest);
+}

@@ -1,0 +1,89 @@
+/* The control-flow graph without its error paths, and what can be modelled of its instructions. */
+#ifndef SLUICE_LIFT_CFG_H
+#define SLUICE_LIFT_CFG_H
+
+#include "sluice/lift.h"
+
+/* The reasons that code stays opaque: the remark's name, what was found, and what would help. */
+#define REFUSALS(X)                                                                                                    \
+  X(CALL, "OpaqueCall", "a call with unknown effects", "define the callee in this file, or move the call out")         \
+  X(ORDERED, "OrderedAccess", "a volatile or atomic access", "work on a plain copy inside the loop")                   \
+  X(TYPE, "UnsupportedType", "a value that is no integer, float, double or pointer", "use scalar types")               \
+  X(INSTRUCTION, "UnsupportedInstruction", "an instruction that is not modelled", "move it out of the loop")           \
+  X(CONTROL, "UnstructuredControl", "a jump into a cycle", "write the cycle as a loop")                                \
+  X(ENDLESS, "EndlessLoop", "a loop that may never end", "give the loop a condition or a bound")                       \
+  X(POINTER, "UnknownPointer", "an access through a pointer that changes unpredictably",                               \
+    "index a base pointer that is fixed before the loop")                                                              \
+  X(MIXED, "MixedAccess", "an access to an array as another type", "access each array as one type")                    \
+  X(BULK, "UnknownLength", "a copy or fill whose length is not a whole, known number of elements",                     \
+    "write it as a loop")                                                                                              \
+  X(ALLOCATION, "EscapingAllocation", "an allocation or release of memory that is used elsewhere",                     \
+    "allocate and free temporaries in the code that uses them")                                                        \
+  X(EXIT, "ErrorExit", "an error exit that depends on data which the loops write", "test the data after the loop")     \
+  X(LARGE, "TooLarge", "more nesting, statements or symbols than the limits allow", "split the loop")                  \
+  X(BUDGET, "BudgetSpent", "more analysis than the budget allows", "raise -sluice-budget")                             \
+  X(PRAGMA, "UserPragma", "a pragma that asks for vectorization", "remove the pragma to let Sluice decide")            \
+  X(DONE, "AlreadyOptimized", "code that Sluice has already optimized", "nothing needs to change")
+
+#define REFUSAL_ENUM(name, remark, found, remedy) REFUSE_##name,
+typedef enum { REFUSE_NOTHING, REFUSALS(REFUSAL_ENUM) } RefusalKind;
+
+typedef struct {
+  RefusalKind kind;
+  LLVMValueRef culprit;
+} Refusal;
+
+typedef struct Block Block;
+typedef VEC(Block *) BlockList;
+
+typedef struct Loop {
+  Block *header, *preheader, *latch;
+  struct Loop *parent;
+  BlockList members; /* Its own blocks and the headers of its children, in order. */
+} Loop;
+
+typedef struct {
+  Block *from, *to;
+  int successor; /* Its index in the terminator. */
+  bool is_cold;  /* It leads to error handling, and is assumed not to be taken. */
+} Edge;
+
+struct Block {
+  LLVMBasicBlockRef ref;
+  int order;  /* In reverse postorder, from 1; 0 when only cold edges lead here. */
+  Loop *loop; /* Null at the top level. */
+  VEC(Edge *) out;
+  VEC(Edge *) in; /* Without cold edges and edges from dead blocks. */
+};
+
+typedef struct {
+  Table blocks;
+  BlockList order;
+  VEC(Loop *) loops;
+} Cfg;
+
+Cfg *cfg_build(Arena *arena, Scratch *scratch);
+Block *cfg_block(const Cfg *cfg, LLVMBasicBlockRef ref);
+/* The block that defines a value, or null if it is no instruction. */
+Block *cfg_block_of(const Cfg *cfg, LLVMValueRef value);
+bool loop_contains(const Loop *loop, const Block *block);
+bool block_is_header(const Block *block);
+/* The member of `level` that holds the block: the block itself, or the header of a child loop. Null if outside. */
+Block *member_of(const Loop *level, Block *block);
+/* The edges that leave a member of `level`, cold ones included. */
+typedef VEC(Edge *) EdgeList;
+EdgeList member_exits(Arena *arena, const Loop *level, const Block *member);
+LLVMValueRef terminator_of(const Block *block);
+
+bool type_of(LLVMModuleRef module, LLVMTypeRef ref, Type *type);
+RefusalKind instruction_refusal(LLVMModuleRef module, LLVMValueRef instruction);
+bool is_allocation_call(LLVMValueRef value);
+/* The operator of an instruction or pure call, or OP_NONE. */
+Operator operator_of(LLVMValueRef instruction);
+unsigned comparison_of(LLVMValueRef instruction);
+Callee describe_callee(LLVMValueRef call);
+LLVMValueRef incoming_value(LLVMValueRef phi, const Block *from);
+/* The opcode of an instruction or constant expression, or 0. */
+LLVMOpcode opcode_of(LLVMValueRef value);
+
+#endif

@@ -1,0 +1,245 @@
+/* What single instructions and calls mean to the graph. */
+#include "cfg.h"
+
+#include <llvm-c/DebugInfo.h>
+
+bool is_call(LLVMValueRef value) { return LLVMIsACallInst(value) || LLVMIsAInvokeInst(value); }
+
+const char *callee_name(LLVMValueRef call) {
+  LLVMValueRef callee = is_call(call) ? LLVMGetCalledValue(call) : NULL;
+  if (!callee || !LLVMIsAFunction(callee) || LLVMGlobalGetValueType(callee) != LLVMGetCalledFunctionType(call))
+    return "";
+  size_t length;
+  const char *name = LLVMGetValueName2(callee, &length);
+  return length ? name : "";
+}
+
+bool has_function_attribute(LLVMValueRef function, const char *name) {
+  unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+  if (kind) return LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kind) != NULL;
+  return LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, name, (unsigned)strlen(name)) != NULL;
+}
+
+Location location_of(Arena *arena, LLVMMetadataRef location) {
+  if (!location) return (Location){0};
+  LLVMMetadataRef file = LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
+  unsigned length = 0;
+  const char *name = file ? LLVMDIFileGetFilename(file, &length) : "";
+  return (Location){arena_format(arena, "%.*s", (int)length, name), (int)LLVMDILocationGetLine(location),
+                    (int)LLVMDILocationGetColumn(location), location};
+}
+
+static bool starts_with(const char *text, const char *prefix) { return !strncmp(text, prefix, strlen(prefix)); }
+
+typedef struct {
+  const char *name;
+  ErrnoEffect effect;
+} MathFunction;
+
+static const MathFunction *math_function(const char *name) {
+  static const MathFunction functions[] = {
+      {"sqrt", ERRNO_DOMAIN},  {"sin", ERRNO_ANY},       {"cos", ERRNO_DOMAIN}, {"tan", ERRNO_ANY},
+      {"acos", ERRNO_DOMAIN},  {"asin", ERRNO_ANY},      {"atan", ERRNO_RANGE}, {"atan2", ERRNO_ANY},
+      {"acosh", ERRNO_DOMAIN}, {"asinh", ERRNO_RANGE},   {"atanh", ERRNO_ANY},  {"sinh", ERRNO_RANGE},
+      {"cosh", ERRNO_RANGE},   {"tanh", ERRNO_RANGE},    {"exp", ERRNO_RANGE},  {"exp2", ERRNO_RANGE},
+      {"exp10", ERRNO_RANGE},  {"expm1", ERRNO_RANGE},   {"log", ERRNO_ANY},    {"log2", ERRNO_ANY},
+      {"log10", ERRNO_ANY},    {"log1p", ERRNO_ANY},     {"pow", ERRNO_ANY},    {"cbrt", ERRNO_RANGE},
+      {"hypot", ERRNO_RANGE},  {"erf", ERRNO_RANGE},     {"erfc", ERRNO_RANGE}, {"fmod", ERRNO_DOMAIN},
+      {"ldexp", ERRNO_RANGE},  {"remainder", ERRNO_ANY}, {"tgamma", ERRNO_ANY}, {"fdim", ERRNO_RANGE},
+  };
+  for (int i = 0; i < LENGTH(functions); i++) {
+    if (!starts_with(name, functions[i].name)) continue;
+    const char *suffix = name + strlen(functions[i].name);
+    if (!*suffix || !strcmp(suffix, "f")) return &functions[i];
+  }
+  return NULL;
+}
+
+/* The guard finds errno through __errno_location, which Linux has. */
+static bool is_errno_math(LLVMValueRef call) {
+  LLVMValueRef callee = LLVMGetCalledValue(call);
+  const char *triple = LLVMGetTarget(LLVMGetGlobalParent(callee));
+  return math_function(callee_name(call)) && LLVMIsACallInst(call) && strstr(triple, "linux") &&
+         !strstr(triple, "android");
+}
+
+static CallKind classify_library_call(LLVMValueRef call) {
+  static const struct {
+    const char *name;
+    CallKind kind;
+    unsigned arguments;
+  } known[] = {
+      {"malloc", CALL_MALLOC, 1}, {"calloc", CALL_CALLOC, 2}, {"aligned_alloc", CALL_ALIGNED_ALLOC, 2},
+      {"_Znwm", CALL_NEW, 1},     {"_Znam", CALL_NEW, 1},     {"_Znwj", CALL_NEW, 1},
+      {"_Znaj", CALL_NEW, 1},     {"free", CALL_FREE, 1},     {"_ZdlPv", CALL_FREE, 1},
+      {"_ZdaPv", CALL_FREE, 1},   {"_ZdlPvm", CALL_FREE, 2},  {"_ZdaPvm", CALL_FREE, 2},
+      {"_ZdlPvj", CALL_FREE, 2},  {"_ZdaPvj", CALL_FREE, 2},
+  };
+  for (int i = 0; i < LENGTH(known); i++) {
+    if (strcmp(callee_name(call), known[i].name) != 0 || LLVMGetNumArgOperands(call) != known[i].arguments) continue;
+    bool is_free = known[i].kind == CALL_FREE;
+    LLVMValueRef pointer = is_free ? LLVMGetOperand(call, 0) : call;
+    bool has_sizes = true;
+    for (unsigned a = is_free; a < known[i].arguments; a++)
+      has_sizes &= LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(call, a))) == LLVMIntegerTypeKind;
+    if (has_sizes && LLVMGetTypeKind(LLVMTypeOf(pointer)) == LLVMPointerTypeKind) return known[i].kind;
+  }
+  return is_errno_math(call) ? CALL_PURE : CALL_OPAQUE;
+}
+
+CallKind classify_call(LLVMValueRef call) {
+  const char *name = callee_name(call);
+  if (!*name) return CALL_OPAQUE;
+  if (starts_with(name, "llvm.lifetime.")) return CALL_LIFETIME;
+  if (starts_with(name, "llvm.stacksave") || starts_with(name, "llvm.stackrestore")) return CALL_STACK;
+  if (!strcmp(name, "llvm.assume") || starts_with(name, "llvm.experimental.noalias.scope") ||
+      starts_with(name, "llvm.prefetch"))
+    return CALL_IGNORED;
+  CallKind bulk = starts_with(name, "llvm.memset.p")    ? CALL_MEMSET
+                  : starts_with(name, "llvm.memcpy.p")  ? CALL_MEMCPY
+                  : starts_with(name, "llvm.memmove.p") ? CALL_MEMMOVE
+                                                        : CALL_OPAQUE;
+  if (bulk != CALL_OPAQUE) return LLVMIsNull(LLVMGetOperand(call, 3)) ? bulk : CALL_OPAQUE;
+  CallFacts facts = call_facts(call);
+  /* These answer differently wherever they stand. */
+  bool is_contextual = starts_with(name, "llvm.is.constant") || starts_with(name, "llvm.objectsize") ||
+                       strstr(name, "address") || !strcmp(name, "__errno_location");
+  if (facts.is_pure && LLVMIsACallInst(call) && !is_contextual && LLVMGetNumArgOperands(call) <= MAX_OPERANDS &&
+      LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind)
+    return CALL_PURE;
+  return facts.is_library ? classify_library_call(call) : CALL_OPAQUE;
+}
+
+Callee describe_callee(LLVMValueRef call) {
+  CallFacts facts = call_facts(call);
+  const char *name = callee_name(call);
+  const MathFunction *math = facts.is_library ? math_function(name) : NULL;
+  Callee callee = {name, call, .is_widenable = facts.is_widenable, .cost = 30};
+  if (!facts.is_pure) callee.errno_effect = math ? math->effect : ERRNO_ANY;
+  callee.is_square_root = math && !strcmp(math->name, "sqrt");
+  if (!facts.is_widenable) return callee;
+  /* LLVM has vector forms of the transcendental intrinsics, but they are one library call a lane. */
+  char stem[16] = {0};
+  strncpy(stem, name + strlen("llvm."), sizeof stem - 1);
+  stem[strcspn(stem, ".")] = 0;
+  callee.is_widenable = !math_function(stem);
+  if (callee.is_widenable) callee.cost = 1;
+  return callee;
+}
+
+bool is_allocation_call(LLVMValueRef value) {
+  CallKind kind = is_call(value) ? classify_call(value) : CALL_OPAQUE;
+  return kind == CALL_MALLOC || kind == CALL_CALLOC || kind == CALL_ALIGNED_ALLOC || kind == CALL_NEW;
+}
+
+bool is_static_alloca(LLVMValueRef value) {
+  if (!LLVMIsAAllocaInst(value) || !LLVMIsAConstantInt(LLVMGetOperand(value, 0))) return false;
+  LLVMBasicBlockRef block = LLVMGetInstructionParent(value);
+  return block == LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(block));
+}
+
+bool type_of(LLVMModuleRef module, LLVMTypeRef ref, Type *type) {
+  switch (LLVMGetTypeKind(ref)) {
+  case LLVMIntegerTypeKind: *type = (Type){TYPE_INTEGER, (int)LLVMGetIntTypeWidth(ref)}; return type->bits <= 64;
+  case LLVMFloatTypeKind: *type = (Type){TYPE_FLOAT, 32}; return true;
+  case LLVMDoubleTypeKind: *type = (Type){TYPE_FLOAT, 64}; return true;
+  case LLVMPointerTypeKind:
+    *type = (Type){TYPE_POINTER, 8 * (int)LLVMPointerSize(LLVMGetModuleDataLayout(module))};
+    return LLVMGetPointerAddressSpace(ref) == 0 && type->bits <= 64;
+  default: return false;
+  }
+}
+
+LLVMOpcode opcode_of(LLVMValueRef value) {
+  return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
+}
+
+Operator operator_of(LLVMValueRef instruction) {
+  static const Operator by_opcode[] = {
+      [LLVMAdd] = OP_ADD,           [LLVMSub] = OP_SUB,           [LLVMMul] = OP_MUL,
+      [LLVMSDiv] = OP_SDIV,         [LLVMUDiv] = OP_UDIV,         [LLVMSRem] = OP_SREM,
+      [LLVMURem] = OP_UREM,         [LLVMShl] = OP_SHL,           [LLVMLShr] = OP_LSHR,
+      [LLVMAShr] = OP_ASHR,         [LLVMAnd] = OP_AND,           [LLVMOr] = OP_OR,
+      [LLVMXor] = OP_XOR,           [LLVMFAdd] = OP_FADD,         [LLVMFSub] = OP_FSUB,
+      [LLVMFMul] = OP_FMUL,         [LLVMFDiv] = OP_FDIV,         [LLVMFRem] = OP_FREM,
+      [LLVMICmp] = OP_ICMP,         [LLVMFCmp] = OP_FCMP,         [LLVMFNeg] = OP_FNEG,
+      [LLVMTrunc] = OP_TRUNC,       [LLVMZExt] = OP_ZEXT,         [LLVMSExt] = OP_SEXT,
+      [LLVMFPToUI] = OP_FPTOUI,     [LLVMFPToSI] = OP_FPTOSI,     [LLVMUIToFP] = OP_UITOFP,
+      [LLVMSIToFP] = OP_SITOFP,     [LLVMFPTrunc] = OP_FPTRUNC,   [LLVMFPExt] = OP_FPEXT,
+      [LLVMPtrToInt] = OP_PTRTOINT, [LLVMIntToPtr] = OP_INTTOPTR, [LLVMBitCast] = OP_BITCAST,
+      [LLVMFreeze] = OP_FREEZE,     [LLVMSelect] = OP_SELECT,     [LLVMGetElementPtr] = OP_PTRADD,
+  };
+  static const struct {
+    const char *prefix;
+    Operator op;
+  } intrinsics[] = {{"llvm.smin.", OP_SMIN}, {"llvm.smax.", OP_SMAX},       {"llvm.umin.", OP_UMIN},
+                    {"llvm.umax.", OP_UMAX}, {"llvm.fmuladd.", OP_FMULADD}, {"llvm.sqrt.", OP_SQRT}};
+  int opcode = (int)LLVMGetInstructionOpcode(instruction);
+  if (opcode != LLVMCall) return opcode < LENGTH(by_opcode) ? by_opcode[opcode] : OP_NONE;
+  for (int i = 0; i < LENGTH(intrinsics); i++)
+    if (starts_with(callee_name(instruction), intrinsics[i].prefix)) return intrinsics[i].op;
+  return classify_call(instruction) == CALL_PURE ? OP_CALL : OP_NONE;
+}
+
+unsigned comparison_of(LLVMValueRef instruction) {
+  /* LLVM numbers its floating-point predicates by the same outcomes. */
+  if (LLVMIsAFCmpInst(instruction)) return LLVMGetFCmpPredicate(instruction);
+  if (!LLVMIsAICmpInst(instruction)) return 0;
+  LLVMIntPredicate predicate = LLVMGetICmpPredicate(instruction);
+  if (predicate == LLVMIntEQ) return COMPARE_EQUAL;
+  if (predicate == LLVMIntNE) return COMPARE_LESS | COMPARE_GREATER;
+  unsigned index = predicate - LLVMIntUGT; /* ugt, uge, ult, ule, sgt, sge, slt, sle */
+  return (index & 2 ? COMPARE_LESS : COMPARE_GREATER) | (index & 1 ? COMPARE_EQUAL : 0) |
+         (index < 4 ? COMPARE_UNSIGNED : 0);
+}
+
+static RefusalKind access_refusal(LLVMModuleRef module, LLVMValueRef access) {
+  bool is_store = LLVMIsAStoreInst(access) != NULL;
+  if (LLVMGetVolatile(access) || LLVMGetOrdering(access) != LLVMAtomicOrderingNotAtomic) return REFUSE_ORDERED;
+  if (!strcmp(callee_name(LLVMGetOperand(access, is_store)), "__errno_location")) return REFUSE_CALL;
+  Type type;
+  type_of(module, LLVMTypeOf(is_store ? LLVMGetOperand(access, 0) : access), &type);
+  return type.bits == 8 * type_bytes(type) ? REFUSE_NOTHING : REFUSE_TYPE;
+}
+
+RefusalKind instruction_refusal(LLVMModuleRef module, LLVMValueRef instruction) {
+  int operands = LLVMGetNumOperands(instruction);
+  if (is_call(instruction)) {
+    CallKind kind = classify_call(instruction);
+    if (kind == CALL_OPAQUE) return REFUSE_CALL;
+    if (kind == CALL_IGNORED || kind == CALL_LIFETIME) return REFUSE_NOTHING;
+    operands = (int)LLVMGetNumArgOperands(instruction);
+  }
+  Type type;
+  LLVMTypeRef result = LLVMTypeOf(instruction);
+  if (LLVMGetTypeKind(result) != LLVMVoidTypeKind && !type_of(module, result, &type)) return REFUSE_TYPE;
+  for (int i = 0; i < operands; i++) {
+    LLVMValueRef operand = LLVMGetOperand(instruction, i);
+    if (!LLVMValueIsBasicBlock(operand) && !type_of(module, LLVMTypeOf(operand), &type)) return REFUSE_TYPE;
+  }
+  LLVMValueRef indices[MAX_RANK];
+  int64_t scales[MAX_RANK], constant;
+  switch (LLVMGetInstructionOpcode(instruction)) {
+  case LLVMLoad:
+  case LLVMStore: return access_refusal(module, instruction);
+  case LLVMAtomicRMW:
+  case LLVMAtomicCmpXchg:
+  case LLVMFence: return REFUSE_ORDERED;
+  case LLVMAlloca: return is_static_alloca(instruction) ? REFUSE_INSTRUCTION : REFUSE_NOTHING;
+  case LLVMGetElementPtr:
+    return decompose_gep(module, instruction, &constant, indices, scales, MAX_RANK) < 0 ? REFUSE_INSTRUCTION
+                                                                                        : REFUSE_NOTHING;
+  case LLVMPHI:
+  case LLVMBr:
+  case LLVMSwitch:
+  case LLVMCall:
+  case LLVMInvoke: return REFUSE_NOTHING;
+  default: return operator_of(instruction) ? REFUSE_NOTHING : REFUSE_INSTRUCTION;
+  }
+}
+
+LLVMValueRef incoming_value(LLVMValueRef phi, const Block *from) {
+  unsigned i = 0;
+  while (LLVMGetIncomingBlock(phi, i) != from->ref) i++;
+  return LLVMGetIncomingValue(phi, i);
+}

@@ -1,0 +1,99 @@
+/* Runs the steps of one attempt to lift a region. */
+#include "lifter.h"
+
+#include <llvm-c/DebugInfo.h>
+
+enum { MAX_TASKLETS = 160 };
+
+void refuse(Lifter *lifter, RefusalKind kind, LLVMValueRef culprit) {
+  Refusal *refusal = arena_copy(lifter->arena, &(Refusal){kind, culprit}, sizeof(Refusal));
+  if (culprit) table_put(lifter->arena, lifter->refusals, LLVMGetInstructionParent(culprit), refusal);
+  if (!lifter->refusal || culprit) lifter->refusal = refusal;
+}
+
+void demote(Lifter *lifter, LLVMValueRef value) {
+  if (table_add(lifter->arena, lifter->demoted, value))
+    lifter->must_retry = true;
+  else if (!lifter->must_retry)
+    refuse(lifter, REFUSE_INSTRUCTION, is_inside(lifter, value) ? value : NULL);
+}
+
+bool lifter_has_failed(const Lifter *lifter) {
+  return lifter->must_retry || lifter->refusal || budget_failed(lifter->state->isl);
+}
+
+bool is_inside(const Lifter *lifter, LLVMValueRef value) {
+  if (!LLVMIsAInstruction(value)) return false;
+  LLVMBasicBlockRef block = LLVMGetInstructionParent(value);
+  return table_get(&lifter->inside, block) && !(block == lifter->region->entry && LLVMIsAPHINode(value)) &&
+         !(block == lifter->region->last && LLVMIsATerminatorInst(value));
+}
+
+static void find_blocks_after(Lifter *lifter) {
+  BlockList stack = {0};
+  PUSH(lifter->arena, stack, cfg_block(lifter->cfg, lifter->region->last));
+  while (stack.count) {
+    const Block *block = stack.items[--stack.count];
+    EACH(edge, block->out)
+      if (edge->to->ref != lifter->region->entry && table_add(lifter->arena, &lifter->after_region, edge->to->ref))
+        PUSH(lifter->arena, stack, edge->to);
+  }
+}
+
+bool is_used_after(const Lifter *lifter, LLVMUseRef use) {
+  LLVMValueRef user = LLVMGetUser(use);
+  if (!LLVMIsAPHINode(user))
+    return user == LLVMGetBasicBlockTerminator(lifter->region->last) ||
+           table_get(&lifter->after_region, LLVMGetInstructionParent(user));
+  unsigned index = 0;
+  while (LLVMGetOperandUse(user, index) != use) index++;
+  LLVMBasicBlockRef from = LLVMGetIncomingBlock(user, index);
+  return from == lifter->region->last || table_get(&lifter->after_region, from);
+}
+
+Type value_type(const Lifter *lifter, LLVMValueRef value) {
+  Type type = {0};
+  type_of(lifter->module, LLVMTypeOf(value), &type);
+  return type;
+}
+
+const char *value_name(Lifter *lifter, LLVMValueRef value, const char *otherwise) {
+  char name[80];
+  return source_name(value, name, sizeof name) ? arena_format(lifter->arena, "%s", name) : otherwise;
+}
+
+Location value_location(Lifter *lifter, LLVMValueRef value) {
+  return location_of(lifter->arena, LLVMIsAInstruction(value) ? LLVMInstructionGetDebugLoc(value) : NULL);
+}
+
+static void refuse_foreign_releases(Lifter *lifter) {
+  EACH(release, lifter->foreign_releases) refuse(lifter, REFUSE_ALLOCATION, release);
+}
+
+static void check_size(Lifter *lifter) {
+  State *state = lifter->state;
+  if (isl_set_dim(state->context, isl_dim_param) > MAX_SYMBOLS ||
+      scope_tasklets(state, state->root).count > MAX_TASKLETS)
+    refuse(lifter, REFUSE_LARGE, NULL);
+}
+
+State *lift_region(Lifter *lifter) {
+  static void (*const steps[])(Lifter *) = {
+      find_blocks_after,  walk_region,          refuse_foreign_releases,
+      check_size,         settle_hoisted_loads, discharge_assumptions,
+      unify_bases,        unfold_flat_loops,    expand_bulk_effects,
+      build_containers,   find_variables,       build_tasklets,
+      settle_allocations, find_overlaps,        extract_inspectors,
+      check_size,
+  };
+  EACH(block, lifter->region->blocks) table_add(lifter->arena, &lifter->inside, block);
+  for (int i = 0; i < LENGTH(steps) && !lifter_has_failed(lifter); i++) steps[i](lifter);
+  if (budget_failed(lifter->state->isl)) {
+    lifter->must_retry = false;
+    lifter->refusal = NULL;
+    refuse(lifter, REFUSE_BUDGET, NULL);
+  }
+  if (lifter_has_failed(lifter)) return NULL;
+  lifter->state->lifted = lifter->state->root;
+  return lifter->state;
+}

@@ -1,0 +1,363 @@
+/* One attempt to lift one region. The steps, in order:
+ *   control.c      walks the blocks, and finds domains, predicates, references and effects
+ *   forms.c        on demand: integers and pointers as polynomials; symbols.c: invariants
+ *   containers.c   groups references into containers; shapes.c recovers their shapes; bulk.c expands copies
+ *   assumptions.c  turns what was taken on trust into checks
+ *   variables.c    finds the variables behind phis; tasklets.c builds the scope tree
+ * An attempt is optimistic. When it finds that it trusted too much, it leaves a hint and is started again. */
+#ifndef SLUICE_LIFT_LIFTER_H
+#define SLUICE_LIFT_LIFTER_H
+
+#include "cfg.h"
+
+enum { MAX_SOURCE_DEPTH = 8, MAX_SYMBOLS = 24 };
+
+/* Polynomials here have three kinds of variables: symbols, then counters, then atoms. */
+enum { FIRST_COUNTER = 1 << 20, FIRST_ATOM = FIRST_COUNTER + MAX_DEPTH };
+
+/* A value that is no polynomial: a quasi-affine function, or else data. */
+typedef struct {
+  isl_pw_aff *function;
+  LLVMValueRef value;
+  int depth;
+} Atom;
+
+/* A fact that a form relies on: low <= poly <= high. */
+typedef struct Obligation {
+  const Poly *poly;
+  int64_t low, high;
+  LLVMValueRef culprit;
+  const struct Obligation *next;
+} Obligation;
+
+/* Where a pointer starts. */
+typedef struct {
+  const Symbol *symbols[MAX_BANKS];
+  int count;
+  const Poly *phase;  /* With several symbols: picks one, modulo their number. */
+  const Poly *row;    /* If set, the pointer is loaded from this offset of the above. */
+  LLVMValueRef value; /* The load of a row. */
+} Base;
+
+/* value = base + poly, modulo its width, provided that the obligations hold. */
+typedef struct {
+  const Base *base;
+  const Poly *poly;
+  bool is_signed, is_unsigned; /* The poly is the value under that reading, without a modulus. */
+  const Obligation *pending;
+} Form;
+
+typedef enum { IF_VALUE, IF_CASE, IF_MEMBER, IF_LEFT_BY, IF_NOT, IF_BOTH, IF_EITHER } PredicateKind;
+
+/* A data-dependent condition. Null is true. */
+typedef struct Predicate {
+  PredicateKind kind;
+  LLVMValueRef value, constant;
+  isl_set *set;
+  const struct LoopModel *loop;
+  int exit;
+  const struct Predicate *a, *b;
+} Predicate;
+
+/* When a block or edge runs, given that an iteration of the loop around it has begun. */
+typedef struct {
+  isl_set *set;
+  const Predicate *predicate;
+} Condition;
+
+typedef struct LoopModel {
+  const Loop *loop; /* Null for the region itself. */
+  struct LoopModel *parent;
+  int dim, depth;     /* Its counter, and the depth of its body. */
+  const Poly *origin; /* The counter's first value. */
+  Condition entry;
+  isl_set *iterations, *domain; /* Of its header: given the entry, and in all. */
+  isl_set *stops;               /* The outer iterations in which an affine exit ends it. */
+  bool is_while, is_walked, has_conditions;
+  int first_position, last_position;
+  int affine_exits;
+  const Container *exit_variable;
+  const char *name, *domain_source;
+  const Poly *unfolded; /* If the loop became a nest over rows, its old counter in terms of the new ones. */
+} LoopModel;
+
+typedef struct {
+  const Block *block;
+  LoopModel *loop;
+  Condition condition;
+  isl_set *domain;
+  const Block *dominator;
+  int affine_exits; /* Those of its loop that come before it. */
+  bool after_data_exit;
+} BlockModel;
+
+typedef struct {
+  Condition condition; /* At the level of the edge's source, */
+  Condition outside;   /* and at the level that the walk has reached. */
+} EdgeModel;
+
+/* A point in the code. On an edge, `block` is its source. */
+typedef struct {
+  int position;
+  BlockModel *block;
+  const Edge *edge;
+} Place;
+
+typedef struct {
+  LLVMValueRef instruction;
+  Place place;
+  const Base *base;
+  const Poly *offset;
+  Type type;
+  int alignment;
+  bool is_write;
+  isl_set *domain;
+  Container *container;
+  const Poly *subscripts[MAX_RANK];
+} Reference;
+
+typedef VEC(Reference *) ReferenceList;
+
+typedef enum {
+  EFFECT_STORE,
+  EFFECT_BULK,
+  EFFECT_PHI,       /* Sets the variable of `target` to `value`. */
+  EFFECT_TEMPORARY, /* Keeps `value` in a container of its own. */
+  EFFECT_LEFT_BY,   /* Records which exit a loop takes. */
+  EFFECT_EXIT,
+  EFFECT_ERROR, /* Takes a cold edge. */
+  EFFECT_OUTPUT,
+} EffectKind;
+
+typedef struct {
+  EffectKind kind;
+  Place place;
+  Condition condition;
+  LLVMValueRef value, target;
+  Reference *write, *read;
+  const Container *container;
+  LoopModel *loop;
+  int exit;
+  const Poly *length; /* Of a bulk effect, in bytes. */
+  bool is_needless;
+  const Scope *scope;
+} Effect;
+
+typedef struct {
+  LLVMValueRef instruction;
+  Symbol *symbol;
+  BlockModel *block;
+  const Poly *bytes;
+  bool is_transient;
+  ValueList releases;
+} Allocation;
+
+typedef struct {
+  LLVMValueRef load;
+  Symbol *symbol;
+  const Form *address;
+} HoistedLoad;
+
+typedef struct {
+  const Obligation *obligation;
+  BlockModel *block;
+} Commitment;
+
+typedef struct {
+  State *state;
+  Arena *arena;
+  Scratch *scratch;
+  LLVMModuleRef module;
+  const Cfg *cfg;
+  const Region *region;
+
+  Table *demoted;  /* Hint: values to treat as data. */
+  Table *refusals; /* Hint: from basic blocks to the reason that they are opaque. */
+  bool must_retry;
+  const Refusal *refusal;
+
+  Table inside, block_models, edge_models, places;
+  Table forms, conditions, invariants, inputs, differences, callees, references_by_value, loads_by_address;
+  LoopModel *top;
+  VEC(LoopModel *) loops;
+  VEC(BlockModel *) blocks;
+  VEC(Atom) atoms;
+  VEC(Commitment) commitments;
+  VEC(const Edge *) avoided_edges;
+  VEC(HoistedLoad) hoisted;
+  VEC(Allocation *) allocations;
+  VEC(Effect *) effects;
+  ReferenceList references;
+  ValueList foreign_releases, errno_calls;
+  SetList excluded; /* Values of the symbols that the guard turns away, and that the context may leave out. */
+  ContainerList unchecked_rows; /* Those whose inner subscripts depend on data. */
+  int position;
+
+  int nesting; /* Of the recursive questions about values. */
+  Table variables, temporaries, after_region, privacies, large_sizes, origins;
+  const Container *verdict;
+} Lifter;
+
+/* lift.c */
+State *lift_region(Lifter *lifter);
+void refuse(Lifter *lifter, RefusalKind kind, LLVMValueRef culprit);
+void demote(Lifter *lifter, LLVMValueRef value);
+bool lifter_has_failed(const Lifter *lifter);
+bool is_inside(const Lifter *lifter, LLVMValueRef value);
+/* Whether control can reach a use after the region, without passing through the region again. */
+bool is_used_after(const Lifter *lifter, LLVMUseRef use);
+Type value_type(const Lifter *lifter, LLVMValueRef value);
+const char *value_name(Lifter *lifter, LLVMValueRef value, const char *otherwise);
+Location value_location(Lifter *lifter, LLVMValueRef value);
+
+/* control.c */
+void walk_region(Lifter *lifter);
+BlockModel *block_model(const Lifter *lifter, const Block *block);
+BlockModel *block_model_of(const Lifter *lifter, LLVMValueRef instruction);
+isl_set *loop_domain(Lifter *lifter, LoopModel *loop);
+isl_set *block_domain(Lifter *lifter, BlockModel *block);
+__isl_give isl_set *edge_domain(Lifter *lifter, const Edge *edge);
+/* Whether the block runs at each point of its domain. */
+bool block_always_runs(const BlockModel *block);
+const Predicate *predicate_create(Lifter *lifter, Predicate model);
+const Predicate *predicate_both(Lifter *lifter, const Predicate *a, const Predicate *b);
+/* The predicate together with those of the loops around it, out to the nearest while loop. */
+const Predicate *predicate_in_loop(Lifter *lifter, const LoopModel *loop, const Predicate *predicate);
+
+/* effects.c */
+Effect *add_effect(Lifter *lifter, EffectKind kind, Place place, Condition condition);
+Place next_place(Lifter *lifter, BlockModel *block, const Edge *edge);
+void record_instruction(Lifter *lifter, BlockModel *block, LLVMValueRef instruction);
+Allocation *allocation_of(const Lifter *lifter, const Symbol *symbol);
+
+/* forms.c */
+const Form *form_create(Lifter *lifter, Form model);
+/* Of an integer, or of a pointer; null for a pointer without a base. */
+const Form *form_of(Lifter *lifter, LLVMValueRef value);
+/* The form of an integer with no base, exact under the signed or unsigned reading. */
+const Form *exact_form(Lifter *lifter, LLVMValueRef value, bool is_signed);
+const Form *opaque_form(Lifter *lifter, LLVMValueRef value);
+/* Whether the form says no more than that the value is itself. */
+bool form_is_data(const Lifter *lifter, const Form *form, LLVMValueRef value);
+bool forms_equal(const Form *a, const Form *b);
+const Form *pointer_difference(Lifter *lifter, const Form *a, const Form *b, int64_t unit);
+const Obligation *oblige(Lifter *lifter, const Obligation *pending, const Poly *poly, int64_t low, int64_t high,
+                         LLVMValueRef culprit);
+const Obligation *merge_obligations(Lifter *lifter, const Obligation *a, const Obligation *b);
+void commit(Lifter *lifter, const Obligation *pending, BlockModel *block);
+
+/* atoms.c */
+const Poly *counter_poly(Lifter *lifter, int dim);
+const Poly *function_atom(Lifter *lifter, __isl_take isl_pw_aff *function);
+const Poly *data_atom(Lifter *lifter, LLVMValueRef value);
+bool poly_is_invariant(const Poly *poly);
+bool poly_has_data(const Lifter *lifter, const Poly *poly);
+bool term_is_affine(const Lifter *lifter, Term term);
+bool poly_is_affine(const Lifter *lifter, const Poly *poly);
+/* The depth of the deepest loop whose counter or data the polynomial needs. */
+int poly_depth(const Lifter *lifter, const Poly *poly);
+__isl_give isl_pw_aff *poly_function(Lifter *lifter, const Poly *poly, int depth);
+/* The term's factor of counters and atoms, with coefficient 1, and its factor of symbols. */
+Term term_varying_part(Term term);
+Term term_invariant_part(Term term);
+
+/* phis.c */
+const Form *phi_form(Lifter *lifter, LLVMValueRef phi);
+const Poly *loop_origin(Lifter *lifter, LoopModel *loop);
+
+/* conditions.c */
+typedef struct {
+  isl_set *set;
+  const Obligation *pending;
+} AffineCondition;
+/* Null unless the bool is an affine condition on counters and symbols. */
+const AffineCondition *condition_of(Lifter *lifter, LLVMValueRef value);
+
+/* symbols.c */
+const Symbol *input_symbol(Lifter *lifter, LLVMValueRef value);
+/* The value as an expression over symbols, or null. */
+const Expr *invariant_of(Lifter *lifter, LLVMValueRef value);
+const Symbol *symbol_of(Lifter *lifter, LLVMValueRef value);
+/* The expression of a constant or of a value from outside the region, or null. */
+const Expr *outside_expr(Lifter *lifter, LLVMValueRef value);
+typedef const Expr *(*OperandSource)(Lifter *lifter, LLVMValueRef operand, void *user);
+/* The operation of an instruction, over the expressions that `source` gives. Null if it gives none. */
+const Expr *operation_expr(Lifter *lifter, LLVMValueRef instruction, OperandSource source, void *user);
+void settle_hoisted_loads(Lifter *lifter);
+
+/* shapes.c */
+typedef struct {
+  int rank;
+  const Poly *stride[MAX_RANK], *offset;
+  const Poly **subscripts; /* MAX_RANK for each reference. */
+  const Poly *extent[MAX_RANK];
+  SetList violations;
+} Shape;
+enum {
+  SHAPE_STRICT = 1,    /* Different subscripts must name different elements. */
+  SHAPE_MAY_SHIFT = 2, /* The offset may absorb symbols. */
+  SHAPE_FLAT = 4,      /* Data may not appear in inner subscripts. */
+};
+/* The rank is 0 when the references do not fall on a grid of `bytes`. */
+Shape find_shape(Lifter *lifter, ReferenceList references, int bytes, unsigned demands);
+/* The symbolic stride of the reference's outermost dimension, up to a constant factor; null if it has none. */
+const Poly *leading_stride(Lifter *lifter, const Reference *reference);
+
+/* bulk.c */
+void expand_bulk_effects(Lifter *lifter);
+void unfold_flat_loops(Lifter *lifter);
+
+/* containers.c */
+bool same_storage(const Base *a, const Base *b);
+ReferenceList references_to(Lifter *lifter, const Base *base);
+void unify_bases(Lifter *lifter);
+void build_containers(Lifter *lifter);
+void find_overlaps(Lifter *lifter);
+
+/* escapes.c */
+typedef enum { SHARED, PRIVATE, PRIVATE_ACROSS_RUNS } Privacy;
+Privacy privacy_of(Lifter *lifter, const Symbol *base);
+/* The bytes of the allocation that a symbol points to, if they are known and fixed. */
+const Poly *allocation_size(Lifter *lifter, const Symbol *base);
+void settle_allocations(Lifter *lifter);
+
+/* assumptions.c */
+void assume_outside(Lifter *lifter, __isl_take isl_set *violation, Location location, const char *failure);
+void exclude(Lifter *lifter, __isl_take isl_set *violation, Location location, const char *failure);
+/* Whether large sizes exist for which the domain has points and the symbols lie outside `violation`. */
+bool is_plausible(Lifter *lifter, isl_set *domain, isl_set *violation);
+void discharge_assumptions(Lifter *lifter);
+void extract_inspectors(Lifter *lifter);
+
+/* variables.c */
+typedef struct Variable {
+  struct Variable *merged;
+  ValueList phis;
+  Container *container;
+} Variable;
+Container *add_value_container(Lifter *lifter, Type type, int depth, const char *name);
+void find_variables(Lifter *lifter);
+Variable *variable_of(const Lifter *lifter, LLVMValueRef phi);
+/* Whether what a load or phi read may have been overwritten by the time control is at `use`. With `anywhere`, the
+ * value is needed there even when control takes another path. */
+bool is_clobbered(Lifter *lifter, LLVMValueRef value, Place use, bool anywhere);
+
+/* values.c */
+typedef struct {
+  Lifter *lifter;
+  Place place;
+  int depth;
+  bool anywhere; /* As for is_clobbered. */
+  Table exprs, inlinable;
+} Reader;
+void find_shared_values(Lifter *lifter);
+const Expr *read_value(Reader *reader, LLVMValueRef value);
+/* The value computed afresh, even if it has a temporary. */
+const Expr *compute_value(Reader *reader, LLVMValueRef value);
+const Expr *read_predicate(Reader *reader, const Predicate *predicate);
+const Memlet *reference_memlet(Reader *reader, const Reference *reference);
+
+/* tasklets.c */
+void build_tasklets(Lifter *lifter);
+
+#endif
