@@ -1,0 +1,139 @@
+/* Questions about a state: dependences, dataflow, cost, and what the guard must check. */
+#ifndef SLUICE_ANALYSIS_H
+#define SLUICE_ANALYSIS_H
+
+#include "sluice/sdfg.h"
+
+/* ---- Dependences ---- */
+
+/* The pairs of instances that touch one element, at least one by writing, in either order. Null if there are none.
+ * Updates that commute do not conflict. */
+isl_map *conflicts(State *state, const Tasklet *a, const Tasklet *b);
+/* Those conflicts that lie in one iteration of the first `depth` loops. Null if there are none. */
+__isl_give isl_map *conflicts_within(State *state, const Tasklet *a, const Tasklet *b, int depth);
+/* The pairs in `pairs` of which the first runs before the second. */
+__isl_give isl_map *runs_before(__isl_take isl_map *pairs, const Site *a, const Site *b, int depth);
+/* The dependences from `a` to `b` within one iteration of the first `depth` loops. Null if there are none. */
+__isl_give isl_map *dependences(State *state, const Site *a, const Site *b, int depth);
+/* Whether `exit` can leave a while loop that holds `site`. */
+bool is_exit_around(const Site *exit, const Site *site);
+bool scopes_conflict(State *state, const Scope *a, const Scope *b);
+
+/* A dependence that stands in the way. A null container is errno, or the order of a while loop. */
+typedef struct {
+  const Tasklet *source, *sink;
+  const Container *container;
+} Obstacle;
+
+Obstacle obstacle_between(State *state, const Tasklet *source, const Tasklet *sink, __isl_keep isl_map *pairs);
+const char *describe_obstacle(State *state, Obstacle obstacle);
+/* Whether `after`, whose tasklets descend from those of `before`, keeps every dependence. */
+bool keeps_dependences(State *state, const Scope *before, const Scope *after, Obstacle *obstacle);
+
+typedef enum {
+  CARRIES_ANY,
+  CARRIES_MEMORY, /* Leave out scalars, which live in registers. */
+} CarryTest;
+
+/* Whether different iterations of the loop conflict. */
+bool loop_carries(State *state, const Scope *loop, CarryTest test, Obstacle *obstacle);
+static inline bool loop_is_map(State *state, const Scope *loop) {
+  return !loop_carries(state, loop, CARRIES_ANY, NULL);
+}
+/* The least and greatest of sink[sink_dim] - source[source_dim] over the pairs; INT64_MIN or INT64_MAX if unbounded. */
+void distance_bounds(__isl_keep isl_map *pairs, int source_dim, int sink_dim, int64_t *least, int64_t *greatest);
+
+/* ---- Dataflow ---- */
+
+typedef struct {
+  const Tasklet *writer;
+  isl_map *instances; /* From the reader's instances to the writer's. */
+  bool is_exact;      /* Each of these reads certainly sees that write. */
+} Source;
+
+typedef struct {
+  VEC(Source) sources;
+  isl_set *unwritten; /* The instances that may see what the container held on entry. */
+} Flow;
+
+/* Which writes the reader's memlet sees. `sites` are those of the state's root. */
+const Flow *flow_into(State *state, SiteList sites, const Site *reader, const Memlet *memlet);
+/* The instances of the writer whose value may still be there when the state ends. */
+__isl_give isl_set *surviving_writes(State *state, SiteList sites, const Site *writer);
+Site *site_of(SiteList sites, const Tasklet *tasklet);
+
+/* ---- Cost ---- */
+
+typedef enum {
+  STRIDE_NONE,  /* The same element in each iteration. */
+  STRIDE_UNIT,  /* The next element, or the one before. */
+  STRIDE_SHORT, /* A few elements on. */
+  STRIDE_LONG,  /* Another cache line, or one that depends on data. */
+} StrideClass;
+
+/* The change of a subscript from one iteration to the next, if it is a constant. */
+bool subscript_step(State *state, Subscript subscript, int dim, int64_t *step);
+/* Whether each iteration touches the element right after that of the last. */
+bool is_contiguous(State *state, const Memlet *memlet, int dim);
+StrideClass stride_class(State *state, const Memlet *memlet, int dim);
+/* The bytes from one iteration's element to the next one's, if that is a polynomial in symbols. Memory only. */
+const Poly *stride_bytes(State *state, const Memlet *memlet, int dim);
+double estimate_trips(State *state, TaskletList tasklets, int dim, bool is_while);
+/* Issue slots for one scalar evaluation, reads included. */
+int expr_cost(State *state, const Expr *expr);
+int node_cost(const Expr *node);
+bool tasklet_is_widenable(const Tasklet *tasklet);
+/* Whether LLVM can be expected to vectorize the innermost loop. */
+bool loop_vectorizes(State *state, const Scope *loop);
+/* The latency in cycles of the chain that the innermost loop carries, or 0. */
+int loop_latency(State *state, const Scope *loop);
+/* Cycles for one run of the scope, at nominal sizes. */
+double estimate_cycles(State *state, const Scope *scope);
+/* How often the site runs in one run of the scope that it was found in. */
+double site_instances(const Site *site);
+/* The site that runs most often; the one with the most work among equals. */
+Site *hottest_site(State *state, const Scope *scope);
+
+/* ---- The guard ---- */
+
+typedef struct {
+  const Memlet *memlet;
+  const Expr *condition; /* Under which the tasklet touches it. */
+} GuardedMemlet;
+
+typedef VEC(GuardedMemlet) GuardedMemletList;
+
+GuardedMemletList guarded_memlets(State *state, const Tasklet *tasklet);
+const Expr *subscript_expr(State *state, const Memlet *memlet, int dim);
+/* The tasklets in `seeds` with all that they need. Null if they need memory that the state writes. */
+const Scope *inspector_slice(State *state, const Scope *root, const Table *seeds);
+/* The index of the latest load that a symbol, or any symbol of the set, depends on; -1 if none. */
+int latest_load_in_symbol(State *state, const Symbol *symbol);
+int latest_load_in_set(State *state, __isl_keep isl_set *set);
+int latest_load_in_check(State *state, const Check *check);
+const Footprint *footprint_of(State *state, const Container *container);
+/* Adds the checks that the final schedule relies on. Returns null, or the reason that no guard can be built. */
+const char *plan_guard(State *state);
+/* Whether the guard keeps apart two containers that the original uses one after the other. */
+bool relies_across_nests(const State *state);
+/* Whether the guard, or the types and objects, show that the two share no byte. */
+bool known_apart(const State *state, const Container *a, const Container *b);
+
+/* ---- Storage ---- */
+
+/* The transient without the dimensions that merely count the loops around all its uses. */
+const Scope *drop_private_dims(State *state, const Scope *root, const Container *container);
+/* Does that for SSA values, and for arrays that were allocated inside loops. */
+const Scope *settle_values(State *state, const Scope *root);
+/* The sites that use the container, and the number of loops around them all. */
+SiteList sites_using(State *state, SiteList sites, const Container *container, int *common_depth);
+MemletList memlets_of(State *state, const Tasklet *tasklet, const Container *container);
+/* The elements that a scope may touch. */
+__isl_give isl_set *elements_used(State *state, const Scope *scope, const Container *container);
+/* Replaces a container by another, whose subscripts `convert` derives from the old ones. */
+typedef void (*SubscriptConverter)(State *state, const Tasklet *tasklet, const Memlet *old, Subscript *subscripts,
+                                   void *user);
+const Scope *replace_container(State *state, const Scope *root, const Container *old, const Container *replacement,
+                               SubscriptConverter convert, void *user);
+
+#endif

@@ -1,0 +1,143 @@
+/* Applies steps to a state, and writes them down as a script. */
+#include "sluice/schedule.h"
+
+Outcome checked(State *state, const Scope *before, const Scope *after) {
+  Outcome outcome = refused("it would reverse a dependence");
+  return after && keeps_dependences(state, before, after, &outcome.obstacle) ? (Outcome){.result = after} : outcome;
+}
+
+const Scope *parent_of(const Scope *root, const Scope *scope) {
+  EACH(child, root->children) {
+    const Scope *parent = child == scope ? root : parent_of(child, scope);
+    if (parent) return parent;
+  }
+  return NULL;
+}
+
+Site *descendant_site(State *state, const Scope *scope, const Tasklet *ancestor) {
+  Site *best = NULL;
+  SiteList sites = scope_sites(state, scope);
+  EACH(site, sites)
+    for (const Tasklet *at = site->tasklet; at; at = at->previous)
+      if (at == ancestor && (!best || site_instances(site) > site_instances(best))) best = site;
+  return best;
+}
+
+const Scope *loop_holding(State *state, const Scope *scope, const Tasklet *ancestor, int depth) {
+  const Site *site = descendant_site(state, scope, ancestor);
+  return site && depth < site->tasklet->depth ? site->loops[depth] : NULL;
+}
+
+static int deepest(State *state, const Scope *scope) {
+  int depth = 0;
+  TaskletList tasklets = scope_tasklets(state, scope);
+  EACH(tasklet, tasklets) depth = MAX(depth, tasklet->depth);
+  return depth;
+}
+
+static Outcome unless_same(const Scope *loop, const Scope *result, const char *problem) {
+  return result && result != loop ? (Outcome){.result = result} : refused(problem);
+}
+
+static bool holds_lanes(State *state, const Scope *scope) {
+  ScopeList loops = scope_loops(state, scope);
+  EACH(loop, loops)
+    if (scope_is_lanes(loop)) return true;
+  return false;
+}
+
+static bool holds_flat_loop(State *state, const Scope *scope) {
+  ScopeList loops = scope_loops(state, scope);
+  EACH(loop, loops)
+    if (loop->is_flat) return true;
+  return false;
+}
+
+static Outcome perform(State *state, Step step) {
+  const Scope *loop = step.loop;
+  if (step.kind == STEP_OVERLAY) return overlay_transient(state, step.container, false);
+  if (step.kind == STEP_ACCUMULATE) return accumulate_loop(state, loop);
+  if (loop->loop != LOOP_COUNTED) return refused("it is not a counted loop");
+  if (step.kind == STEP_FLATTEN) return flatten_loop(state, loop);
+  if (holds_flat_loop(state, loop) || holds_flat_loop(state, step.kind == STEP_FUSE ? step.other : NULL))
+    return refused("it has been flattened");
+  bool adds_dim = step.kind == STEP_TILE || step.kind == STEP_UNROLL || step.kind == STEP_VECTORIZE;
+  if (adds_dim && deepest(state, loop) >= MAX_DEPTH) return refused("the nest would be too deep");
+  /* Lanes need domains of a simple shape, which these steps do not preserve. */
+  if ((step.kind == STEP_SPLIT || step.kind == STEP_SKEW || step.kind == STEP_EMBED || step.kind == STEP_VECTORIZE) &&
+      holds_lanes(state, loop))
+    return refused("it already holds register tiles");
+  switch (step.kind) {
+  case STEP_DISTRIBUTE:
+    return unless_same(loop, distribute_loop(state, loop, find_groups(state, loop, !step.number)),
+                       "its statements depend on each other in a cycle");
+  case STEP_FUSE: {
+    const Scope *parent = parent_of(state->root, loop);
+    return parent && parent == parent_of(state->root, step.other) ? fuse_loops(state, parent, loop, step.other)
+                                                                  : refused("they are not in the same loop");
+  }
+  case STEP_SINK: {
+    const Scope *sunk = sink_loop(state, loop, step.number);
+    return sunk == loop ? refused("it holds no loop that it can enter") : checked(state, loop, sunk);
+  }
+  case STEP_SKEW:
+    return unless_same(loop, shift_loop(state, loop, step.other->depth, step.number, 0), "the factor is 0");
+  case STEP_SPLIT:
+    return unless_same(loop, drop_single_iterations(state, split_loop(state, loop, step.cut), false),
+                       "the budget is spent");
+  case STEP_TILE: return unless_same(loop, strip_mine(state, loop, step.number), "the budget is spent");
+  case STEP_UNROLL:
+  case STEP_VECTORIZE: return jam_loop(state, loop, step.number, step.kind == STEP_VECTORIZE);
+  case STEP_PEEL: return peel_loop(state, loop);
+  case STEP_PACK: return pack_operand(state, loop, step.container);
+  default: return embed_loop(state, loop, step.number);
+  }
+}
+
+static const char *format_step(State *state, Step step) {
+  static const char *const words[] = {
+      [STEP_DISTRIBUTE] = "distribute",
+      [STEP_FUSE] = "fuse",
+      [STEP_SINK] = "sink",
+      [STEP_SKEW] = "skew",
+      [STEP_SPLIT] = "split",
+      [STEP_TILE] = "tile",
+      [STEP_UNROLL] = "unroll",
+      [STEP_VECTORIZE] = "vectorize",
+      [STEP_PEEL] = "peel",
+      [STEP_PACK] = "pack",
+      [STEP_ACCUMULATE] = "accumulate",
+      [STEP_EMBED] = "embed",
+      [STEP_OVERLAY] = "overlay",
+      [STEP_FLATTEN] = "flatten",
+  };
+  Text text = {.arena = state->arena};
+  text_add(&text, "%s", words[step.kind]);
+  if (step.loop) text_add(&text, " %s", loop_label(state, state->root, step.loop));
+  if (step.other) text_add(&text, " %s", loop_label(state, state->root, step.other));
+  if (step.container) text_add(&text, " %s", step.container->name);
+  if (step.number) text_add(&text, " %d", step.number);
+  if (step.cut) {
+    const char *counters[MAX_DEPTH] = {0};
+    for (const Scope *at = parent_of(state->root, step.loop); at && at->kind == SCOPE_LOOP;
+         at = parent_of(state->root, at))
+      counters[at->depth] = loop_label(state, state->root, at);
+    text_add(&text, " at %s", format_index(state, KEEP(state->arena, isl_pw_aff_from_aff(COPY(step.cut))), counters));
+  }
+  return text_string(&text);
+}
+
+Outcome apply_step(State *state, Step step) {
+  Outcome outcome =
+      budget_failed(state->isl) || (!step.loop && step.kind != STEP_OVERLAY) ? refused("") : perform(state, step);
+  if (budget_failed(state->isl)) return refused("the budget is spent");
+  if (!outcome.result) return outcome;
+  PUSH(state->arena, state->script, format_step(state, step));
+  if (step.kind == STEP_OVERLAY)
+    state->root = outcome.result;
+  else if (step.kind == STEP_FUSE)
+    state->root = scope_replace(state, state->root, parent_of(state->root, step.loop), outcome.whole);
+  else
+    state->root = scope_replace(state, state->root, step.loop, outcome.result);
+  return outcome;
+}
