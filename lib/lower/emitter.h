@@ -1,0 +1,158 @@
+/* What the parts of lowering share.
+ *   indices.c  affine functions and sets      exprs.c    expressions       memory.c  loads and stores
+ *   lanes.c    tasklets and register tiles    loops.c    the isl AST       storage.c transients
+ *   guard.c    symbols and checks             overlap.c  address ranges    lower.c   the whole */
+#ifndef SLUICE_LOWER_EMITTER_H
+#define SLUICE_LOWER_EMITTER_H
+
+#include "sluice/analysis.h"
+#include "sluice/lower.h"
+
+#include <isl/ast.h>
+#include <llvm-c/DebugInfo.h>
+
+typedef LLVMValueRef Value;
+
+/* Where a container's elements are. Strides are in bytes. */
+typedef struct {
+  Value base[MAX_BANKS];
+  Value stride[MAX_RANK], low[MAX_RANK];
+  bool is_register; /* A local that only constant subscripts touch. */
+  Value scope, apart;
+} Placement;
+
+typedef struct {
+  Value is_empty, low, high; /* Bounds included. */
+} Interval;
+
+typedef struct {
+  State *state;
+  Arena *arena;
+  Scratch *scratch;
+  LLVMModuleRef module;
+  LLVMContextRef context;
+  LLVMBuilderRef builder;
+  Value function;
+  LLVMTypeRef index, pointer, boolean, size;
+  BasicBlockList blocks; /* All that were created. */
+
+  Table values, indices; /* Of symbols: as they are, and widened for isl. */
+  Table placements;      /* Of containers. */
+  Table ranges;          /* Of footprints, as offsets. */
+  Value heap;            /* The block that holds the transients, or null. */
+  Value work;            /* What the guard has measured. */
+  Value spare;           /* A safe address for loads that are masked off. */
+  Value has_traced;
+  int *stack_bytes; /* Added to the function so far. */
+
+  bool has_failed;
+  bool in_guard; /* Values may be poison and divisors zero. */
+  Value overflow;
+  LLVMBasicBlockRef fallback;
+  const Check *check;
+
+  LLVMBasicBlockRef after_while, after_skipped;
+  Value access_group;
+} Emitter;
+
+/* One instance of a tasklet, or a vector of them. */
+typedef struct Instance {
+  Emitter *emitter;
+  Value counters[MAX_DEPTH];
+  int vector_dim, width;  /* `width` is 0 for a scalar. The counter of `vector_dim` is that of the first lane. */
+  Value mask;             /* The predicate so far, for each lane. */
+  struct Tile *tile;      /* The register tile that it belongs to. */
+  struct Instance *outer; /* The instance of which this is a conditional part. */
+  Table cache;
+} Instance;
+
+/* build.c */
+LLVMTypeRef llvm_type(Emitter *emitter, Type type);
+Value index_constant(Emitter *emitter, int64_t value);
+Value bool_constant(Emitter *emitter, bool value);
+LLVMBasicBlockRef new_block(Emitter *emitter, const char *name);
+LLVMBasicBlockRef current_block(Emitter *emitter);
+void continue_in(Emitter *emitter, LLVMBasicBlockRef block);
+/* Goes on if `condition` holds, and else to `otherwise`. */
+void continue_if(Emitter *emitter, Value condition, LLVMBasicBlockRef otherwise);
+Value build_phi(Emitter *emitter, Value a, LLVMBasicBlockRef from_a, Value b, LLVMBasicBlockRef from_b);
+Value build_local(Emitter *emitter, LLVMTypeRef type, int alignment);
+Value build_offset(Emitter *emitter, Value pointer, Value bytes);
+Value build_and(Emitter *emitter, Value a, Value b);
+Value build_compare(Emitter *emitter, LLVMIntPredicate predicate, Value a, Value b);
+Value build_extremum(Emitter *emitter, bool is_max, Value a, Value b);
+Value build_splat(Emitter *emitter, Value value, int width);
+Value call_intrinsic(Emitter *emitter, const char *name, LLVMTypeRef *types, int type_count, Value *arguments,
+                     int count);
+Value call_library(Emitter *emitter, const char *name, LLVMTypeRef result, Value *arguments, int count);
+void add_attribute(Emitter *emitter, Value call, unsigned index, const char *name, uint64_t value);
+void set_metadata(Emitter *emitter, Value instruction, const char *kind, Value node);
+LLVMMetadataRef named_node(Emitter *emitter, const char *name, LLVMMetadataRef operand);
+void set_location(Emitter *emitter, Handle location);
+
+/* A loop from `low` to `high` included. Either may be null for an endless one. */
+typedef struct {
+  Value counter, high, step;
+  LLVMBasicBlockRef header, after;
+} OpenLoop;
+OpenLoop open_loop(Emitter *emitter, Value low, Value high, Value step);
+void close_loop(Emitter *emitter, OpenLoop loop, LLVMMetadataRef *properties, int count);
+
+/* indices.c */
+Value emit_symbol(Emitter *emitter, const Symbol *symbol);
+Value emit_parameter(Emitter *emitter, const Symbol *symbol);
+Value emit_aff(Emitter *emitter, isl_aff *aff, const Value *counters);
+Value emit_function(Emitter *emitter, isl_pw_aff *function, const Value *counters);
+Value emit_member(Emitter *emitter, isl_set *set, const Value *counters);
+Value emit_floor_division(Emitter *emitter, Value numerator, int64_t divisor);
+/* Arithmetic that notes in `emitter->overflow` when it overflows. */
+Value emit_checked(Emitter *emitter, const char *operation, Value a, Value b);
+Value emit_poly(Emitter *emitter, const Poly *poly, bool is_checked);
+/* The bounds of one dimension of a set. */
+Interval emit_bounds(Emitter *emitter, isl_set *set, int dim);
+
+/* exprs.c */
+Value emit_expr(Instance *instance, const Expr *expr);
+Value widen(Instance *instance, Value value);
+bool is_vector(Value value);
+
+/* memory.c */
+Value emit_load(Instance *instance, const Memlet *memlet);
+void emit_store(Instance *instance, const Memlet *memlet, Value value);
+/* The address of a container's element or, for a container in rows, of the start of a row. */
+Value emit_address(Emitter *emitter, const Container *container, const Value *subscripts, Value mask);
+
+/* lanes.c */
+typedef enum { TILE_UNKNOWN, TILE_FULL, TILE_PARTIAL } Fullness;
+/* Whether all lanes of the statement, a tasklet or the lane loops around one, are in its domain. */
+Value emit_is_full(Emitter *emitter, const Scope *statement, const Value *counters);
+void emit_statement(Emitter *emitter, const Scope *statement, const Value *counters, Fullness fullness);
+/* Which lanes may touch the memlet (null: write it); null if all may. */
+Value tile_mask(Instance *instance, const Memlet *memlet, bool is_write);
+/* Where the value of an expression is remembered for other lanes that share it. */
+Table *tile_cache(Instance *instance, const Expr *expr);
+const Expr *leading_conjunct(const Expr *predicate);
+
+/* schedule.c: marks carry loops, statements their scope, and iterators the address of their value. */
+__isl_give isl_ast_node *generate_ast(State *state, const Scope *root, isl_set *context, Value *iterators);
+
+/* loops.c */
+void emit_scope(Emitter *emitter, const Scope *root, isl_set *context);
+
+/* storage.c */
+Placement *placement_of(Emitter *emitter, const Container *container);
+/* Sizes the transients, and allocates them. Tells whether that succeeded at run time; null if it cannot fail. */
+Value allocate_transients(Emitter *emitter);
+void declare_alias_scopes(Emitter *emitter);
+
+/* guard.c */
+void emit_guard(Emitter *emitter);
+/* Takes the fallback unless the condition holds. */
+void require(Emitter *emitter, Value condition, const char *failure, Location location);
+
+/* overlap.c */
+Interval emit_footprint(Emitter *emitter, const Footprint *footprint);
+Value emit_apart(Emitter *emitter, const Check *check);
+Value emit_rows_apart(Emitter *emitter, const Check *check);
+
+#endif

@@ -1,0 +1,232 @@
+/* Tasklets, alone or as register tiles: rows that are unrolled, each of one scalar or a few vectors.
+ *
+ * isl generates the loops around a tile as if it were one statement. A tile that sticks out of the domain is masked,
+ * which costs no analysis and handles triangles as well as edges. */
+#include "emitter.h"
+
+enum { USES_ROW = 1, USES_VECTOR = 2 };
+
+typedef struct Tile {
+  const Tasklet *tasklet;
+  int row_dim, rows, vector_dim, lanes, width; /* A dimension is -1 if there is none. */
+  int row, chunk;
+  bool is_partial;
+  Table *caches, uses;
+  isl_set *shadows[4]; /* The domain without the lane dimensions that a memlet does not use. */
+} Tile;
+
+static Tile tile_of(const Scope *scope) {
+  Tile tile = {.row_dim = -1, .rows = 1, .vector_dim = -1};
+  for (; scope->kind == SCOPE_LOOP; scope = scope->children.items[0]) {
+    *(scope->loop == LOOP_VECTOR ? &tile.vector_dim : &tile.row_dim) = scope->depth;
+    *(scope->loop == LOOP_VECTOR ? &tile.lanes : &tile.rows) = scope->lanes;
+    if (scope->loop == LOOP_VECTOR) tile.width = scope->width;
+  }
+  tile.tasklet = scope->tasklet;
+  return tile;
+}
+
+static int chunks_of(const Tile *tile) { return tile->width ? tile->lanes / tile->width : 1; }
+
+static bool uses_lanes(const Tile *tile, isl_aff *aff) {
+  return (tile->row_dim >= 0 && aff_coefficient(aff, tile->row_dim)) ||
+         (tile->vector_dim >= 0 && aff_coefficient(aff, tile->vector_dim));
+}
+
+Value emit_is_full(Emitter *emitter, const Scope *statement, const Value *counters) {
+  Tile tile = tile_of(statement);
+  Value full = bool_constant(emitter, true), corner[MAX_DEPTH];
+  memcpy((void *)corner, (const void *)counters, sizeof corner);
+  emitter->has_failed |= !set_is_polyhedron(tile.tasklet->domain);
+  AffList inequalities = inequalities_of(emitter->arena, tile.tasklet->domain);
+  EACH(aff, inequalities) {
+    if (!uses_lanes(&tile, aff)) continue;
+    if (tile.row_dim >= 0)
+      corner[tile.row_dim] = index_constant(emitter, aff_coefficient(aff, tile.row_dim) < 0 ? tile.rows - 1 : 0);
+    if (tile.vector_dim >= 0)
+      corner[tile.vector_dim] = index_constant(emitter, aff_coefficient(aff, tile.vector_dim) < 0 ? tile.lanes - 1 : 0);
+    full = build_and(emitter, full,
+                     build_compare(emitter, LLVMIntSGE, emit_aff(emitter, aff, corner), index_constant(emitter, 0)));
+  }
+  return full;
+}
+
+static unsigned lane_uses(Instance *instance, const Expr *expr) {
+  static const unsigned kinds[] = {0, 1, 2, 3};
+  Tile *tile = instance->tile;
+  State *state = instance->emitter->state;
+  const unsigned *known = table_get(&tile->uses, expr);
+  if (known) return *known;
+  unsigned uses = (tile->row_dim >= 0 && expr_uses_dim(state, expr, tile->row_dim) ? USES_ROW : 0) |
+                  (tile->vector_dim >= 0 && expr_uses_dim(state, expr, tile->vector_dim) ? USES_VECTOR : 0);
+  table_put(state->arena, &tile->uses, expr, &kinds[uses]);
+  return uses;
+}
+
+static Table *cache_for(Tile *tile, unsigned uses) {
+  return &tile->caches[(uses & USES_ROW ? tile->row + 1 : 0) * (chunks_of(tile) + 1) +
+                       (uses & USES_VECTOR ? tile->chunk + 1 : 0)];
+}
+
+Table *tile_cache(Instance *instance, const Expr *expr) {
+  Tile *tile = instance->tile;
+  /* What one row writes, the next may read. */
+  ExprList nodes = expr_nodes(instance->emitter->state, expr);
+  EACH(node, nodes)
+    if (node->memlet && node->memlet->container == tile->tasklet->write->container) return &instance->cache;
+  return cache_for(tile, lane_uses(instance, expr));
+}
+
+/* The lanes, from the instance's first on, for which the function is not negative. */
+static Value lanes_where(Instance *instance, isl_aff *aff) {
+  Emitter *emitter = instance->emitter;
+  Value first = emit_aff(emitter, aff, instance->counters);
+  int64_t step = instance->width ? aff_coefficient(aff, instance->vector_dim) : 0;
+  if (!step || LLVMIsAConstantInt(first)) {
+    bool holds_for_all = !step || (LLVMConstIntGetSExtValue(first) + MIN(0, step * (instance->width - 1)) >= 0);
+    if (holds_for_all) return build_compare(emitter, LLVMIntSGE, first, index_constant(emitter, 0));
+  }
+  LLVMTypeRef narrow = LLVMInt32TypeInContext(emitter->context);
+  first = build_extremum(emitter, true, build_extremum(emitter, false, first, index_constant(emitter, 1 << 30)),
+                         index_constant(emitter, -(1 << 30)));
+  Value *steps = NEW_ARRAY(emitter->arena, Value, instance->width);
+  for (int lane = 0; lane < instance->width; lane++) steps[lane] = LLVMConstInt(narrow, (uint64_t)(-step * lane), true);
+  return build_compare(emitter, LLVMIntSGE, widen(instance, LLVMBuildTrunc(emitter->builder, first, narrow, "")),
+                       LLVMConstVector(steps, (unsigned)instance->width));
+}
+
+static Value domain_mask(Instance *instance, unsigned uses) {
+  Tile *tile = instance->tile;
+  Emitter *emitter = instance->emitter;
+  if (!tile->shadows[uses]) {
+    isl_set *shadow = COPY(tile->tasklet->domain);
+    if (tile->row_dim >= 0 && !(uses & USES_ROW)) shadow = isl_set_eliminate(shadow, isl_dim_set, tile->row_dim, 1);
+    if (tile->vector_dim >= 0 && !(uses & USES_VECTOR))
+      shadow = isl_set_eliminate(shadow, isl_dim_set, tile->vector_dim, 1);
+    tile->shadows[uses] = KEEP(emitter->arena, isl_set_remove_redundancies(shadow));
+    /* A shadow with holes is no polyhedron. Such domains are not given lanes. */
+    emitter->has_failed |= !set_is_polyhedron(tile->shadows[uses]);
+  }
+  Value mask = NULL;
+  AffList inequalities = inequalities_of(emitter->arena, tile->shadows[uses]);
+  EACH(aff, inequalities)
+    if (uses_lanes(tile, aff)) mask = build_and(emitter, mask, lanes_where(instance, aff));
+  return mask == bool_constant(emitter, true) ? NULL : mask;
+}
+
+/* A transient that has room for all lanes can be read in all of them. */
+static bool is_padded(const Tile *tile, const Memlet *memlet) {
+  const Container *container = memlet->container;
+  for (int d = 0; d < container->rank; d++) {
+    isl_pw_aff *subscript = memlet->subscripts[d].affine;
+    if (container->storage != STORAGE_TRANSIENT || memlet->subscripts[d].computed) return false;
+    for (int is_vector = 0; is_vector < 2; is_vector++) {
+      int dim = is_vector ? tile->vector_dim : tile->row_dim;
+      if (dim < 0 || !pw_aff_uses_dim(subscript, dim)) continue;
+      isl_pw_aff *lane = isl_pw_aff_from_aff(aff_dim(isl_pw_aff_get_domain_space(subscript), dim));
+      bool is_lane = isl_pw_aff_plain_is_equal(subscript, lane) == isl_bool_true;
+      isl_pw_aff_free(lane);
+      if (!is_lane || container->fold[d] < (is_vector ? tile->lanes : tile->rows)) return false;
+    }
+  }
+  return true;
+}
+
+Value tile_mask(Instance *instance, const Memlet *memlet, bool is_write) {
+  Tile *tile = instance->tile;
+  if (!tile || !tile->is_partial || (!is_write && is_padded(tile, memlet))) return NULL;
+  unsigned uses = is_write ? USES_ROW | USES_VECTOR : lane_uses(instance, expr_read(instance->emitter->state, memlet));
+  return uses ? domain_mask(instance, uses) : NULL;
+}
+
+const Expr *leading_conjunct(const Expr *predicate) {
+  while (predicate && predicate->op == OP_AND_THEN) predicate = predicate->operands[0];
+  return predicate;
+}
+
+/* Tests the conjuncts in turn. A first one that holds for a whole loop skips that loop. */
+static void test_predicate(Instance *instance, const Expr *predicate, LLVMBasicBlockRef skipped, bool is_leading) {
+  Emitter *emitter = instance->emitter;
+  if (predicate->op == OP_AND_THEN) {
+    test_predicate(instance, predicate->operands[0], skipped, is_leading);
+    test_predicate(instance, predicate->operands[1], skipped, false);
+    return;
+  }
+  continue_if(emitter, emit_expr(instance, predicate),
+              is_leading && emitter->after_skipped ? emitter->after_skipped : skipped);
+}
+
+static void emit_scalar(Instance *instance, const Tasklet *tasklet, Value in_domain) {
+  Emitter *emitter = instance->emitter;
+  LLVMBasicBlockRef after =
+      tasklet->predicate || in_domain || !tasklet->write ? new_block(emitter, "sluice.next") : NULL;
+  if (in_domain) continue_if(emitter, in_domain, after);
+  if (tasklet->predicate) test_predicate(instance, tasklet->predicate, after, true);
+  Value value = tasklet->write ? emit_expr(instance, tasklet->value) : NULL;
+  set_location(emitter, tasklet->location.handle);
+  if (!tasklet->write)
+    LLVMBuildBr(emitter->builder, emitter->after_while);
+  else if (emitter->check && tasklet_writes(tasklet, emitter->check->verdict))
+    require(emitter, bool_constant(emitter, false), emitter->check->failure, tasklet->location);
+  else
+    emit_store(instance, tasklet->write, value);
+  if (after) continue_in(emitter, after);
+}
+
+static void emit_vector(Instance *instance, const Tasklet *tasklet) {
+  Instance inner = *instance;
+  if (tasklet->predicate) {
+    /* Lanes outside the domain may hold poison. */
+    inner.mask = LLVMBuildFreeze(instance->emitter->builder, emit_expr(instance, tasklet->predicate), "");
+    inner.outer = instance;
+    inner.cache = (Table){0};
+  }
+  Value value = emit_expr(&inner, tasklet->value);
+  set_location(instance->emitter, tasklet->location.handle);
+  emit_store(&inner, tasklet->write, value);
+}
+
+static void emit_tile(Emitter *emitter, Tile tile, const Value *counters) {
+  tile.caches = NEW_ARRAY(emitter->arena, Table, (tile.rows + 1) * (chunks_of(&tile) + 1));
+  for (tile.row = 0; tile.row < tile.rows; tile.row++)
+    for (tile.chunk = 0; tile.chunk < chunks_of(&tile); tile.chunk++) {
+      Instance instance = {emitter, .vector_dim = tile.vector_dim, .width = tile.width, .tile = &tile};
+      memcpy((void *)instance.counters, (const void *)counters, sizeof instance.counters);
+      if (tile.row_dim >= 0) instance.counters[tile.row_dim] = index_constant(emitter, tile.row);
+      if (tile.width) {
+        instance.counters[tile.vector_dim] = index_constant(emitter, (int64_t)tile.chunk * tile.width);
+        emit_vector(&instance, tile.tasklet);
+        continue;
+      }
+      Value in_domain = tile.is_partial ? domain_mask(&instance, USES_ROW) : NULL;
+      /* Rows behind branches share nothing. */
+      if (tile.is_partial || tile.tasklet->predicate) instance.tile = NULL;
+      emit_scalar(&instance, tile.tasklet, in_domain);
+    }
+}
+
+void emit_statement(Emitter *emitter, const Scope *statement, const Value *counters, Fullness fullness) {
+  Tile tile = tile_of(statement);
+  set_location(emitter, tile.tasklet->location.handle);
+  if (statement->kind == SCOPE_TASKLET) {
+    Instance instance = {.emitter = emitter};
+    memcpy((void *)instance.counters, (const void *)counters, sizeof instance.counters);
+    emit_scalar(&instance, statement->tasklet, NULL);
+    return;
+  }
+  Value is_full = fullness == TILE_UNKNOWN ? emit_is_full(emitter, statement, counters)
+                                           : bool_constant(emitter, fullness == TILE_FULL);
+  if (LLVMIsAConstantInt(is_full)) {
+    tile.is_partial = LLVMIsNull(is_full);
+    emit_tile(emitter, tile, counters);
+    return;
+  }
+  LLVMBasicBlockRef partial = new_block(emitter, "sluice.partial"), after = new_block(emitter, "sluice.next");
+  continue_if(emitter, is_full, partial);
+  emit_tile(emitter, tile, counters);
+  LLVMBuildBr(emitter->builder, after);
+  continue_in(emitter, partial);
+  tile.is_partial = true;
+  emit_tile(emitter, tile, counters);
+  continue_in(emitter, after);
+}

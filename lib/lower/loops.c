@@ -1,0 +1,304 @@
+/* The isl AST as blocks and branches. */
+#include "emitter.h"
+
+typedef struct {
+  Emitter *emitter;
+  Value iterators[MAX_DEPTH];
+  const Scope *loops[MAX_DEPTH];
+  Fullness fullness;
+  Table parallel;
+} Walker;
+
+typedef VEC(isl_ast_expr *) CallList;
+
+static void release_expr(void *expr) { isl_ast_expr_free(expr); }
+
+static void release_node(void *node) { isl_ast_node_free(node); }
+
+static isl_ast_expr *own_expr(Walker *walker, isl_ast_expr *expr) {
+  return arena_own(walker->emitter->arena, expr, release_expr);
+}
+
+static isl_ast_node *own_node(Walker *walker, isl_ast_node *node) {
+  return arena_own(walker->emitter->arena, node, release_node);
+}
+
+static isl_ast_expr *argument(Walker *walker, isl_ast_expr *expr, int index) {
+  return own_expr(walker, isl_ast_expr_op_get_arg(expr, index));
+}
+
+static isl_id *id_of(Walker *walker, isl_ast_expr *expr) {
+  return KEEP(walker->emitter->arena, isl_ast_expr_id_get_id(expr));
+}
+
+static Value emit_ast_expr(Walker *walker, isl_ast_expr *expr);
+
+static Value as_bool(Walker *walker, isl_ast_expr *expr) {
+  Value value = emit_ast_expr(walker, expr);
+  return LLVMTypeOf(value) == walker->emitter->boolean ? value
+                                                       : LLVMBuildIsNotNull(walker->emitter->builder, value, "");
+}
+
+static Value as_index(Walker *walker, isl_ast_expr *expr) {
+  return LLVMBuildZExtOrBitCast(walker->emitter->builder, emit_ast_expr(walker, expr), walker->emitter->index, "");
+}
+
+static Value emit_binary(Emitter *emitter, enum isl_ast_expr_op_type op, Value a, Value b) {
+  LLVMBuilderRef builder = emitter->builder;
+  switch (op) {
+  case isl_ast_expr_op_max:
+  case isl_ast_expr_op_min: return build_extremum(emitter, op == isl_ast_expr_op_max, a, b);
+  case isl_ast_expr_op_add: return LLVMBuildNSWAdd(builder, a, b, "");
+  case isl_ast_expr_op_sub: return LLVMBuildNSWSub(builder, a, b, "");
+  case isl_ast_expr_op_mul: return LLVMBuildNSWMul(builder, a, b, "");
+  case isl_ast_expr_op_div:
+  case isl_ast_expr_op_pdiv_q:
+  case isl_ast_expr_op_fdiv_q:
+    return emit_floor_division(emitter, a, LLVMIsAConstantInt(b) ? LLVMConstIntGetSExtValue(b) : 1);
+  case isl_ast_expr_op_pdiv_r: return LLVMBuildURem(builder, a, b, "");
+  case isl_ast_expr_op_zdiv_r: return LLVMBuildSRem(builder, a, b, "");
+  case isl_ast_expr_op_eq: return build_compare(emitter, LLVMIntEQ, a, b);
+  case isl_ast_expr_op_le: return build_compare(emitter, LLVMIntSLE, a, b);
+  case isl_ast_expr_op_lt: return build_compare(emitter, LLVMIntSLT, a, b);
+  case isl_ast_expr_op_ge: return build_compare(emitter, LLVMIntSGE, a, b);
+  case isl_ast_expr_op_gt: return build_compare(emitter, LLVMIntSGT, a, b);
+  default: emitter->has_failed = true; return a;
+  }
+}
+
+static Value emit_ast_operation(Walker *walker, isl_ast_expr *expr) {
+  LLVMBuilderRef builder = walker->emitter->builder;
+  enum isl_ast_expr_op_type op = isl_ast_expr_op_get_type(expr);
+  bool is_and = op == isl_ast_expr_op_and || op == isl_ast_expr_op_and_then;
+  bool is_choice = op == isl_ast_expr_op_cond || op == isl_ast_expr_op_select;
+  if (is_and || is_choice || op == isl_ast_expr_op_or || op == isl_ast_expr_op_or_else) {
+    Value test = as_bool(walker, argument(walker, expr, 0));
+    Value second = (is_choice ? as_index : as_bool)(walker, argument(walker, expr, 1));
+    if (is_choice) return LLVMBuildSelect(builder, test, second, as_index(walker, argument(walker, expr, 2)), "");
+    return LLVMBuildBinOp(builder, is_and ? LLVMAnd : LLVMOr, test, second, "");
+  }
+  Value value = as_index(walker, argument(walker, expr, 0));
+  if (op == isl_ast_expr_op_minus) return LLVMBuildNSWNeg(builder, value, "");
+  for (int i = 1; i < isl_ast_expr_op_get_n_arg(expr); i++)
+    value = emit_binary(walker->emitter, op, value, as_index(walker, argument(walker, expr, i)));
+  return value;
+}
+
+static Value emit_ast_expr(Walker *walker, isl_ast_expr *expr) {
+  Emitter *emitter = walker->emitter;
+  int64_t number = 0;
+  enum isl_ast_expr_type type = isl_ast_expr_get_type(expr);
+  if (type == isl_ast_expr_op) return emit_ast_operation(walker, expr);
+  isl_id *id = type == isl_ast_expr_id ? id_of(walker, expr) : NULL;
+  if (id)
+    return *isl_id_get_name(id) == '#' ? *(Value *)isl_id_get_user(id) : emit_parameter(emitter, isl_id_get_user(id));
+  emitter->has_failed |= type != isl_ast_expr_int || !val_to_int(isl_ast_expr_int_get_val(expr), &number);
+  return index_constant(emitter, number);
+}
+
+/* The statement that a call stands for, and its counters. */
+static const Scope *read_call(Walker *walker, isl_ast_expr *call, Value *counters) {
+  memset((void *)counters, 0, sizeof(Value) * MAX_DEPTH);
+  for (int i = 1; i < isl_ast_expr_op_get_n_arg(call); i++)
+    counters[i - 1] = as_index(walker, argument(walker, call, i));
+  return isl_id_get_user(id_of(walker, argument(walker, call, 0)));
+}
+
+typedef VEC(isl_ast_node *) NodeList;
+
+static NodeList children_of(Walker *walker, isl_ast_node *node) {
+  Arena *arena = walker->emitter->arena;
+  NodeList children = {0};
+  enum isl_ast_node_type type = isl_ast_node_get_type(node);
+  if (type == isl_ast_node_mark) PUSH(arena, children, own_node(walker, isl_ast_node_mark_get_node(node)));
+  if (type == isl_ast_node_for) PUSH(arena, children, own_node(walker, isl_ast_node_for_get_body(node)));
+  if (type == isl_ast_node_if) PUSH(arena, children, own_node(walker, isl_ast_node_if_get_then_node(node)));
+  if (type == isl_ast_node_if && isl_ast_node_if_has_else_node(node) == isl_bool_true)
+    PUSH(arena, children, own_node(walker, isl_ast_node_if_get_else_node(node)));
+  isl_ast_node_list *list = type == isl_ast_node_block ? isl_ast_node_block_get_children(node) : NULL;
+  for (int i = 0; list && i < isl_ast_node_list_size(list); i++)
+    PUSH(arena, children, own_node(walker, isl_ast_node_list_get_at(list, i)));
+  isl_ast_node_list_free(list);
+  return children;
+}
+
+static bool is_linear(Walker *walker, isl_ast_expr *expr) {
+  if (isl_ast_expr_get_type(expr) != isl_ast_expr_op) return true;
+  enum isl_ast_expr_op_type op = isl_ast_expr_op_get_type(expr);
+  bool linear = op == isl_ast_expr_op_call || (op >= isl_ast_expr_op_minus && op <= isl_ast_expr_op_mul);
+  for (int i = 0; i < isl_ast_expr_op_get_n_arg(expr); i++)
+    linear = linear && is_linear(walker, argument(walker, expr, i));
+  return linear;
+}
+
+/* The register tiles in a loop body, unless it holds further loops, or tiles that move along no straight line. */
+static bool collect_tiles(Walker *walker, isl_ast_node *node, CallList *calls) {
+  if (isl_ast_node_get_type(node) == isl_ast_node_for) return false;
+  if (isl_ast_node_get_type(node) == isl_ast_node_user) {
+    isl_ast_expr *call = own_expr(walker, isl_ast_node_user_get_expr(node));
+    const Scope *statement = isl_id_get_user(id_of(walker, argument(walker, call, 0)));
+    if (!statement || statement->kind == SCOPE_TASKLET) return true;
+    PUSH(walker->emitter->arena, *calls, call);
+    return is_linear(walker, call);
+  }
+  NodeList children = children_of(walker, node);
+  EACH(child, children)
+    if (!collect_tiles(walker, child, calls)) return false;
+  return true;
+}
+
+static void emit_node(Walker *walker, isl_ast_node *node);
+
+static bool is_parallel(Walker *walker, const Scope *loop) {
+  static const bool answers[] = {false, true};
+  if (!loop || !scope_is_innermost(loop) || walker->emitter->check) return false;
+  if (!table_get(&walker->parallel, loop))
+    table_put(walker->emitter->arena, &walker->parallel, loop,
+              &answers[!loop_carries(walker->emitter->state, loop, CARRIES_MEMORY, NULL)]);
+  return *(bool *)table_get(&walker->parallel, loop);
+}
+
+static void emit_loop(Walker *walker, isl_ast_node *body, int depth, Value low, Value high, Value step) {
+  Emitter *emitter = walker->emitter;
+  const Scope *scope = walker->loops[depth];
+  LLVMMetadataRef properties[3];
+  int count = 0;
+  Value outer_group = emitter->access_group;
+  if (scope && scope->location.handle && LLVMGetSubprogram(emitter->function))
+    properties[count++] = scope->location.handle;
+  if (is_parallel(walker, scope)) {
+    LLVMMetadataRef group = access_group(emitter->context);
+    emitter->access_group = LLVMMetadataAsValue(emitter->context, group);
+    properties[count++] = named_node(emitter, "llvm.loop.parallel_accesses", group);
+  }
+  if (walker->fullness != TILE_UNKNOWN) properties[count++] = named_node(emitter, "llvm.loop.unroll.disable", NULL);
+  OpenLoop loop = open_loop(emitter, low, high, step);
+  walker->iterators[depth] = loop.counter;
+  emit_node(walker, body);
+  if (scope) set_location(emitter, scope->location.handle);
+  close_loop(emitter, loop, properties, count);
+  emitter->access_group = outer_group;
+}
+
+/* A tile that is full at both ends of a loop is full in between, since its domain is convex. */
+static Value tiles_are_full(Walker *walker, CallList calls, int depth, Value low, Value high) {
+  Value full = bool_constant(walker->emitter, true), counters[MAX_DEPTH];
+  for (int end = 0; end < 2; end++) {
+    walker->iterators[depth] = end ? high : low;
+    EACH(call, calls) {
+      const Scope *statement = read_call(walker, call, counters);
+      full = build_and(walker->emitter, full, emit_is_full(walker->emitter, statement, counters));
+    }
+  }
+  return full;
+}
+
+static void emit_for(Walker *walker, isl_ast_node *node) {
+  Emitter *emitter = walker->emitter;
+  Value *iterator = isl_id_get_user(id_of(walker, own_expr(walker, isl_ast_node_for_get_iterator(node))));
+  isl_ast_node *body = own_node(walker, isl_ast_node_for_get_body(node));
+  Value low = as_index(walker, own_expr(walker, isl_ast_node_for_get_init(node))), high = NULL;
+  if (!iterator) return;
+  if (isl_ast_node_for_is_degenerate(node) == isl_bool_true) {
+    *iterator = low;
+    emit_node(walker, body);
+    return;
+  }
+  isl_ast_expr *condition = own_expr(walker, isl_ast_node_for_get_cond(node));
+  if (isl_ast_expr_get_type(condition) == isl_ast_expr_op) {
+    enum isl_ast_expr_op_type op = isl_ast_expr_op_get_type(condition);
+    emitter->has_failed |= op != isl_ast_expr_op_lt && op != isl_ast_expr_op_le;
+    high = as_index(walker, argument(walker, condition, 1));
+    if (op == isl_ast_expr_op_lt) high = LLVMBuildNSWSub(emitter->builder, high, index_constant(emitter, 1), "");
+  }
+  Value step = as_index(walker, own_expr(walker, isl_ast_node_for_get_inc(node)));
+  int depth = (int)(iterator - walker->iterators);
+  CallList tiles = {0};
+  if (!collect_tiles(walker, body, &tiles) || !tiles.count || !high) {
+    emit_loop(walker, body, depth, low, high, step);
+    return;
+  }
+  Value full = tiles_are_full(walker, tiles, depth, low, high);
+  LLVMBasicBlockRef partial = new_block(emitter, "sluice.partial"), after = new_block(emitter, "sluice.next");
+  continue_if(emitter, full, partial);
+  for (walker->fullness = TILE_FULL; walker->fullness <= TILE_PARTIAL; walker->fullness++) {
+    if (walker->fullness == TILE_PARTIAL) continue_in(emitter, partial);
+    if (full != bool_constant(emitter, walker->fullness == TILE_PARTIAL))
+      emit_loop(walker, body, depth, low, high, step);
+    LLVMBuildBr(emitter->builder, after);
+  }
+  walker->fullness = TILE_UNKNOWN;
+  continue_in(emitter, after);
+}
+
+/* Whether all tasklets of the loop begin their predicates with one test, whose outcome the loop cannot change. */
+static bool has_common_test(State *state, const Scope *loop) {
+  const Expr *common = NULL;
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets) {
+    const Expr *test = leading_conjunct(tasklet->predicate);
+    for (int d = loop->depth; d < tasklet->depth; d++)
+      if (!test || expr_uses_dim(state, test, d)) return false;
+    test = expr_at_depth(state, test, tasklet->depth, loop->depth);
+    if (common && common != test) return false;
+    common = test;
+  }
+  ExprList nodes = expr_nodes(state, common);
+  EACH(node, nodes)
+    if (node->memlet && scope_writes(loop, node->memlet->container)) return false;
+  return true;
+}
+
+static void emit_marked(Walker *walker, isl_ast_node *node) {
+  Emitter *emitter = walker->emitter;
+  const Scope *loop = isl_id_get_user(KEEP(emitter->arena, isl_ast_node_mark_get_id(node)));
+  if (!loop) return;
+  LLVMBasicBlockRef after = new_block(emitter, "sluice.next"), after_while = emitter->after_while,
+                    after_skipped = emitter->after_skipped;
+  if (loop->loop == LOOP_WHILE) emitter->after_while = after;
+  if (!after_skipped && has_common_test(emitter->state, loop)) emitter->after_skipped = after;
+  walker->loops[loop->depth] = loop;
+  set_location(emitter, loop->location.handle);
+  emit_node(walker, children_of(walker, node).items[0]);
+  continue_in(emitter, after);
+  emitter->after_while = after_while;
+  emitter->after_skipped = after_skipped;
+}
+
+static void emit_if(Walker *walker, isl_ast_node *node) {
+  Emitter *emitter = walker->emitter;
+  NodeList branches = children_of(walker, node);
+  LLVMBasicBlockRef otherwise = new_block(emitter, "sluice.else"), after = new_block(emitter, "sluice.next");
+  continue_if(emitter, as_bool(walker, own_expr(walker, isl_ast_node_if_get_cond(node))), otherwise);
+  emit_node(walker, branches.items[0]);
+  LLVMBuildBr(emitter->builder, after);
+  continue_in(emitter, otherwise);
+  if (branches.count > 1) emit_node(walker, branches.items[1]);
+  continue_in(emitter, after);
+}
+
+static void emit_node(Walker *walker, isl_ast_node *node) {
+  Emitter *emitter = walker->emitter;
+  emitter->has_failed |= !node || budget_failed(emitter->state->isl);
+  if (emitter->has_failed) return;
+  Value counters[MAX_DEPTH];
+  switch (isl_ast_node_get_type(node)) {
+  case isl_ast_node_for: emit_for(walker, node); break;
+  case isl_ast_node_if: emit_if(walker, node); break;
+  case isl_ast_node_mark: emit_marked(walker, node); break;
+  case isl_ast_node_user: {
+    const Scope *statement = read_call(walker, own_expr(walker, isl_ast_node_user_get_expr(node)), counters);
+    if (statement) emit_statement(emitter, statement, counters, walker->fullness);
+    break;
+  }
+  default: {
+    NodeList children = children_of(walker, node);
+    EACH(child, children) emit_node(walker, child);
+  }
+  }
+}
+
+void emit_scope(Emitter *emitter, const Scope *root, isl_set *context) {
+  Walker walker = {.emitter = emitter};
+  if (root) emit_node(&walker, own_node(&walker, generate_ast(emitter->state, root, context, walker.iterators)));
+}

@@ -1,0 +1,175 @@
+/* Loads and stores, scalar and vector, with what the graph knows about them. */
+#include "emitter.h"
+
+/* Bools are kept in bytes, so that a vector of them has the layout of an array. */
+static LLVMTypeRef stored_type(Emitter *emitter, const Container *container) {
+  Type type = container->type;
+  return llvm_type(emitter, (Type){type.kind, 8 * type_bytes(type)});
+}
+
+static Value annotate(Emitter *emitter, const Container *container, Value access) {
+  const Placement *placement = placement_of(emitter, container);
+  if (LLVMIsALoadInst(access) || LLVMIsAStoreInst(access))
+    LLVMSetAlignment(
+        access, (unsigned)(container->storage == STORAGE_MEMORY ? container->alignment : type_bytes(container->type)));
+  if (container->storage == STORAGE_MEMORY) set_metadata(emitter, access, "tbaa", container->tbaa);
+  if (container->storage != STORAGE_MEMORY && !container->rank) return access;
+  set_metadata(emitter, access, "alias.scope", placement->scope);
+  set_metadata(emitter, access, "noalias", placement->apart);
+  set_metadata(emitter, access, "llvm.access.group", emitter->access_group);
+  return access;
+}
+
+static Value load_scalar(Emitter *emitter, const Container *container, Value address, Value mask) {
+  if (mask && is_vector(mask))
+    mask = call_intrinsic(emitter, "llvm.vector.reduce.or", (LLVMTypeRef[]){LLVMTypeOf(mask)}, 1, &mask, 1);
+  if (mask) {
+    if (!emitter->spare) {
+      emitter->spare = LLVMAddGlobal(emitter->module, emitter->index, "sluice.spare");
+      LLVMSetInitializer(emitter->spare, index_constant(emitter, 0));
+      LLVMSetLinkage(emitter->spare, LLVMPrivateLinkage);
+      LLVMSetGlobalConstant(emitter->spare, true);
+      LLVMSetAlignment(emitter->spare, 8);
+    }
+    address = LLVMBuildSelect(emitter->builder, mask, address, emitter->spare, "");
+  }
+  return annotate(emitter, container, LLVMBuildLoad2(emitter->builder, stored_type(emitter, container), address, ""));
+}
+
+Value emit_address(Emitter *emitter, const Container *container, const Value *subscripts, Value mask) {
+  LLVMBuilderRef builder = emitter->builder;
+  const Placement *placement = placement_of(emitter, container);
+  Value address = placement->base[0];
+  int dim = 0;
+  if (container->rows) {
+    address = load_scalar(emitter, container->rows, emit_address(emitter, container->rows, subscripts, mask), mask);
+    if (!LLVMIsNull(placement->base[0])) address = build_offset(emitter, address, placement->base[0]);
+    dim = container->rows->rank;
+  } else if (container->storage == STORAGE_MEMORY && container->base_count > 1) {
+    for (int bank = 1; bank < container->base_count; bank++)
+      address =
+          LLVMBuildSelect(builder, build_compare(emitter, LLVMIntEQ, subscripts[0], index_constant(emitter, bank)),
+                          placement->base[bank], address, "");
+    dim = 1;
+  }
+  for (; dim < container->rank && subscripts[dim]; dim++) {
+    Value position =
+        placement->low[dim] ? LLVMBuildSub(builder, subscripts[dim], placement->low[dim], "") : subscripts[dim];
+    Value stride = placement->stride[dim];
+    int64_t bytes = LLVMIsAConstantInt(stride) ? LLVMConstIntGetSExtValue(stride) : 0;
+    if (bytes > 0 && bytes <= INT32_MAX)
+      address = LLVMBuildGEP2(builder, LLVMArrayType2(LLVMInt8TypeInContext(emitter->context), (uint64_t)bytes),
+                              address, &position, 1, "");
+    else
+      address = build_offset(emitter, address, LLVMBuildMul(builder, position, stride, ""));
+  }
+  return address;
+}
+
+static Value lane_address(Instance *instance, const Memlet *memlet, int lane, Value mask) {
+  Emitter *emitter = instance->emitter;
+  Value subscripts[MAX_RANK], counters[MAX_DEPTH];
+  memcpy((void *)counters, (const void *)instance->counters, sizeof counters);
+  if (lane)
+    counters[instance->vector_dim] =
+        LLVMBuildAdd(emitter->builder, counters[instance->vector_dim], index_constant(emitter, lane), "");
+  for (int d = 0; d < memlet->container->rank; d++) {
+    subscripts[d] = emit_function(emitter, memlet->subscripts[d].affine, counters);
+    Value computed = memlet->subscripts[d].computed ? emit_expr(instance, memlet->subscripts[d].computed) : NULL;
+    if (computed && is_vector(computed))
+      computed = LLVMBuildExtractElement(emitter->builder, computed, index_constant(emitter, lane), "");
+    if (computed) subscripts[d] = LLVMBuildNSWAdd(emitter->builder, computed, subscripts[d], "");
+  }
+  return emit_address(emitter, memlet->container, subscripts, mask);
+}
+
+static bool spans_lanes(Instance *instance, const Memlet *memlet) {
+  return instance->width && memlet_uses_dim(instance->emitter->state, memlet, instance->vector_dim);
+}
+
+static Value lane_addresses(Instance *instance, const Memlet *memlet, Value mask) {
+  Emitter *emitter = instance->emitter;
+  Value addresses = LLVMGetPoison(LLVMVectorType(emitter->pointer, (unsigned)instance->width));
+  for (int lane = 0; lane < instance->width; lane++) {
+    Value own = LLVMBuildExtractElement(emitter->builder, mask, index_constant(emitter, lane), "");
+    addresses = LLVMBuildInsertElement(emitter->builder, addresses, lane_address(instance, memlet, lane, own),
+                                       index_constant(emitter, lane), "");
+  }
+  return addresses;
+}
+
+static Value call_masked(Emitter *emitter, const Container *container, const char *name, LLVMTypeRef type,
+                         Value *arguments, int address_at) {
+  Value call = call_intrinsic(emitter, name, (LLVMTypeRef[]){type, LLVMTypeOf(arguments[address_at])}, 2, arguments, 3);
+  add_attribute(emitter, call, (unsigned)address_at + 1, "align",
+                (uint64_t)MIN(container->alignment, type_bytes(container->type)));
+  return annotate(emitter, container, call);
+}
+
+static Value load_vector(Instance *instance, const Memlet *memlet, Value mask) {
+  Emitter *emitter = instance->emitter;
+  const Container *container = memlet->container;
+  LLVMTypeRef type = LLVMVectorType(stored_type(emitter, container), (unsigned)instance->width);
+  bool is_dense = is_contiguous(emitter->state, memlet, instance->vector_dim);
+  if (mask) {
+    Value lanes = widen(instance, mask);
+    Value address = is_dense ? lane_address(instance, memlet, 0, mask) : lane_addresses(instance, memlet, lanes);
+    return call_masked(emitter, container, is_dense ? "llvm.masked.load" : "llvm.masked.gather", type,
+                       (Value[]){address, lanes, LLVMConstNull(type)}, 0);
+  }
+  if (is_dense)
+    return annotate(emitter, container,
+                    LLVMBuildLoad2(emitter->builder, type, lane_address(instance, memlet, 0, NULL), ""));
+  Value lanes = LLVMGetPoison(type);
+  for (int lane = 0; lane < instance->width; lane++)
+    lanes = LLVMBuildInsertElement(emitter->builder, lanes,
+                                   load_scalar(emitter, container, lane_address(instance, memlet, lane, NULL), NULL),
+                                   index_constant(emitter, lane), "");
+  return lanes;
+}
+
+static Value resize(Emitter *emitter, Value value, LLVMTypeRef element) {
+  LLVMTypeRef type = is_vector(value) ? LLVMVectorType(element, LLVMGetVectorSize(LLVMTypeOf(value))) : element;
+  return type == LLVMTypeOf(value) ? value : LLVMBuildIntCast2(emitter->builder, value, type, false, "");
+}
+
+Value emit_load(Instance *instance, const Memlet *memlet) {
+  Emitter *emitter = instance->emitter;
+  const Container *container = memlet->container;
+  Value mask = placement_of(emitter, container)->is_register
+                   ? NULL
+                   : build_and(emitter, tile_mask(instance, memlet, false), instance->mask);
+  Value value = spans_lanes(instance, memlet)
+                    ? load_vector(instance, memlet, mask)
+                    : load_scalar(emitter, container, lane_address(instance, memlet, 0, mask), mask);
+  return resize(emitter, value, llvm_type(emitter, container->type));
+}
+
+void emit_store(Instance *instance, const Memlet *memlet, Value value) {
+  Emitter *emitter = instance->emitter;
+  LLVMBuilderRef builder = emitter->builder;
+  const Container *container = memlet->container;
+  value = resize(emitter, value, stored_type(emitter, container));
+  if (!instance->width) {
+    annotate(emitter, container, LLVMBuildStore(builder, value, lane_address(instance, memlet, 0, NULL)));
+    return;
+  }
+  value = widen(instance, value);
+  Value mask = build_and(emitter, tile_mask(instance, memlet, true), instance->mask);
+  bool is_dense = is_contiguous(emitter->state, memlet, instance->vector_dim);
+  if (mask && is_dense && placement_of(emitter, container)->is_register) {
+    value = LLVMBuildSelect(builder, mask, value, load_vector(instance, memlet, NULL), "");
+    mask = NULL;
+  }
+  if (mask) {
+    Value lanes = widen(instance, mask);
+    Value address = is_dense ? lane_address(instance, memlet, 0, mask) : lane_addresses(instance, memlet, lanes);
+    call_masked(emitter, container, is_dense ? "llvm.masked.store" : "llvm.masked.scatter", LLVMTypeOf(value),
+                (Value[]){value, address, lanes}, 1);
+    return;
+  }
+  for (int lane = 0; lane < (is_dense ? 1 : instance->width); lane++) {
+    Value part = is_dense ? value : LLVMBuildExtractElement(builder, value, index_constant(emitter, lane), "");
+    annotate(emitter, container, LLVMBuildStore(builder, part, lane_address(instance, memlet, lane, NULL)));
+  }
+}

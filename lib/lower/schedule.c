@@ -1,0 +1,78 @@
+/* The scope tree as an isl schedule tree, and that as an isl AST. */
+#include "emitter.h"
+
+#include <isl/ast_build.h>
+#include <isl/schedule.h>
+#include <isl/schedule_node.h>
+
+typedef struct {
+  State *state;
+  int statements;
+} Translator;
+
+static __isl_give isl_schedule *statement_schedule(Translator *translator, const Scope *statement) {
+  State *state = translator->state;
+  const Tasklet *tasklet = scope_tasklets(state, statement).items[0];
+  isl_id *id = isl_id_alloc(state->isl, arena_format(state->arena, "S%d", translator->statements++), (void *)statement);
+  isl_set *domain =
+      isl_set_align_params(set_at_depth(COPY(tasklet->domain), statement->depth), isl_set_get_space(state->context));
+  return isl_schedule_from_domain(isl_union_set_from_set(isl_set_set_tuple_id(domain, id)));
+}
+
+typedef struct {
+  int dim;
+  isl_union_pw_aff *counter;
+} CounterCollector;
+
+static isl_stat add_counter(isl_set *domain, void *user) {
+  CounterCollector *collector = user;
+  collector->counter = isl_union_pw_aff_add_pw_aff(
+      collector->counter, isl_pw_aff_from_aff(aff_dim(isl_set_get_space(domain), collector->dim)));
+  isl_set_free(domain);
+  return isl_stat_ok;
+}
+
+static __isl_give isl_schedule *scope_schedule(Translator *translator, const Scope *scope) {
+  if (scope->kind == SCOPE_TASKLET || scope_is_lanes(scope)) return statement_schedule(translator, scope);
+  isl_schedule *schedule = NULL;
+  bool is_leaf = true;
+  EACH(child, scope->children) {
+    isl_schedule *own = scope_schedule(translator, child);
+    schedule = child == scope->children.items[0] ? own : isl_schedule_sequence(schedule, own);
+    is_leaf &= child->kind == SCOPE_TASKLET;
+  }
+  if (scope->kind == SCOPE_SEQUENCE || !schedule) return schedule;
+  isl_union_set *domain = isl_schedule_get_domain(schedule);
+  CounterCollector collector = {scope->depth, isl_union_pw_aff_empty(isl_union_set_get_space(domain))};
+  isl_union_set_foreach_set(domain, add_counter, &collector);
+  bool has_instances = isl_union_set_n_set(domain) > 0;
+  isl_union_set_free(domain);
+  if (!has_instances) {
+    isl_union_pw_aff_free(collector.counter);
+    return schedule;
+  }
+  schedule =
+      isl_schedule_insert_partial_schedule(schedule, isl_multi_union_pw_aff_from_union_pw_aff(collector.counter));
+  isl_schedule_node *band = isl_schedule_node_child(isl_schedule_get_root(schedule), 0);
+  isl_schedule_free(schedule);
+  /* Only an innermost loop is worth several copies, which free it of conditions. */
+  if (!is_leaf || scope->loop == LOOP_WHILE)
+    band = isl_schedule_node_band_member_set_ast_loop_type(band, 0, isl_ast_loop_atomic);
+  band = isl_schedule_node_insert_mark(band, isl_id_alloc(translator->state->isl, "loop", (void *)scope));
+  schedule = isl_schedule_node_get_schedule(band);
+  isl_schedule_node_free(band);
+  return schedule;
+}
+
+isl_ast_node *generate_ast(State *state, const Scope *root, isl_set *context, Value *iterators) {
+  isl_options_set_ast_build_scale_strides(state->isl, false);
+  isl_options_set_ast_build_detect_min_max(state->isl, true);
+  isl_id_list *names = isl_id_list_alloc(state->isl, MAX_DEPTH);
+  for (int d = 0; d < MAX_DEPTH; d++)
+    names =
+        isl_id_list_add(names, isl_id_alloc(state->isl, arena_format(state->arena, "#%d", d), (void *)&iterators[d]));
+  isl_ast_build *build = isl_ast_build_set_iterators(isl_ast_build_from_context(COPY(context)), names);
+  isl_ast_node *ast = isl_ast_build_node_from_schedule(build, scope_schedule(&(Translator){.state = state}, root));
+  isl_ast_build_free(build);
+  return ast;
+}

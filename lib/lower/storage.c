@@ -1,0 +1,196 @@
+/* Where containers live. A transient is the bounding box of its subscripts: in registers, on the stack, or in one
+ * block that is allocated for the whole state. */
+#include "emitter.h"
+
+enum { STACK_LIMIT = 3072, STACK_BLOCK = 1024, LINE = 64 };
+
+static void place_memory(Emitter *emitter, const Container *container, Placement *placement) {
+  Value offset = emit_poly(emitter, container->offset, false);
+  for (int bank = 0; bank < container->base_count; bank++) {
+    Value base = container->rows ? NULL : emit_symbol(emitter, container->bases[bank]);
+    placement->base[bank] = !base ? offset : LLVMIsNull(offset) ? base : build_offset(emitter, base, offset);
+  }
+  for (int d = 0; d < container->rank; d++)
+    if (container->stride[d]) placement->stride[d] = emit_poly(emitter, container->stride[d], false);
+}
+
+/* The first request must come from code that dominates all later ones. */
+Placement *placement_of(Emitter *emitter, const Container *container) {
+  Placement *placement = table_get(&emitter->placements, container);
+  if (placement) return placement;
+  placement = NEW(emitter->arena, Placement);
+  table_put(emitter->arena, &emitter->placements, container, placement);
+  if (container->rows) placement_of(emitter, container->rows);
+  if (container->storage == STORAGE_MEMORY) {
+    place_memory(emitter, container, placement);
+  } else if (!container->rank) {
+    int bytes = type_bytes(container->type);
+    placement->base[0] = build_local(emitter, llvm_type(emitter, (Type){container->type.kind, 8 * bytes}), bytes);
+    placement->is_register = true;
+  }
+  return placement;
+}
+
+/* Whether every subscript is a constant once lanes are unrolled, so that LLVM keeps the elements in registers. */
+static bool fits_registers(State *state, SiteList sites, const Container *container) {
+  int depth;
+  SiteList users = sites_using(state, sites, container, &depth);
+  EACH(site, users) {
+    MemletList memlets = memlets_of(state, site->tasklet, container);
+    EACH(memlet, memlets)
+      for (int dim = 0; dim < site->tasklet->depth; dim++)
+        if (!memlet_is_affine(memlet) || (!scope_is_lanes(site->loops[dim]) && memlet_uses_dim(state, memlet, dim)))
+          return false;
+  }
+  for (int d = 0; d < container->rank; d++)
+    if (!container->fold[d]) return false;
+  return true;
+}
+
+static isl_set *stored_elements(State *state, const Container *container) {
+  isl_set *elements = elements_used(state, state->root, container);
+  for (int d = 0; d < container->rank && isl_set_is_bounded(elements) == isl_bool_false; d++) {
+    if (!container->extent[d]) continue;
+    isl_aff *extent = state_affine(state, container->extent[d], container->rank);
+    elements = isl_set_intersect(isl_set_lower_bound_si(elements, isl_dim_set, d, 0),
+                                 isl_aff_lt_set(state_counter(state, container->rank, d), extent));
+  }
+  return KEEP(state->arena, elements);
+}
+
+/* Fills in the strides and lower bounds, and returns the size in bytes. */
+static Value lay_out(Emitter *emitter, const Container *container, Placement *placement) {
+  LLVMBuilderRef builder = emitter->builder;
+  isl_set *elements = NULL;
+  Value bytes = index_constant(emitter, type_bytes(container->type));
+  for (int d = container->rank - 1; d >= 0; d--) {
+    int64_t low = 0, high = container->fold[d] - 1;
+    if (!container->fold[d] && !elements) elements = stored_elements(emitter->state, container);
+    Interval bounds;
+    if (container->fold[d] || (set_constant_bounds(elements, d, &low, &high) && high - low < STACK_BLOCK))
+      bounds = (Interval){bool_constant(emitter, false), index_constant(emitter, low), index_constant(emitter, high)};
+    else
+      bounds = emit_bounds(emitter, elements, d);
+    Value count =
+        LLVMBuildAdd(builder, LLVMBuildSub(builder, bounds.high, bounds.low, ""), index_constant(emitter, 1), "");
+    placement->low[d] = LLVMIsNull(bounds.low) ? NULL : bounds.low;
+    placement->stride[d] = bytes;
+    bytes = emit_checked(emitter, "mul", bytes,
+                         LLVMBuildSelect(builder, bounds.is_empty, index_constant(emitter, 0), count, ""));
+  }
+  return bytes;
+}
+
+static Value stack_bytes(Emitter *emitter, int64_t bytes, int alignment) {
+  return build_local(emitter, LLVMArrayType2(LLVMInt8TypeInContext(emitter->context), (uint64_t)bytes), alignment);
+}
+
+static bool takes_stack(Emitter *emitter, int64_t bytes) {
+  int *used = emitter->stack_bytes;
+  bool fits = emitter->state->may_use_stack && *used + bytes + LINE <= STACK_LIMIT;
+  if (fits) *used += (int)bytes + LINE;
+  return fits;
+}
+
+/* The block for `bytes`: from the stack if it is small at run time, and else from the heap. Null if that fails. */
+static Value allocate_block(Emitter *emitter, Value bytes) {
+  LLVMBuilderRef builder = emitter->builder;
+  Value null = LLVMConstNull(emitter->pointer),
+        local = takes_stack(emitter, STACK_BLOCK) ? stack_bytes(emitter, STACK_BLOCK, LINE) : NULL;
+  LLVMBasicBlockRef before = current_block(emitter), after = new_block(emitter, "sluice.allocated");
+  if (local)
+    continue_if(
+        emitter,
+        LLVMBuildFreeze(builder, build_compare(emitter, LLVMIntUGT, bytes, index_constant(emitter, STACK_BLOCK)), ""),
+        after);
+  Value size = LLVMBuildTruncOrBitCast(builder, LLVMBuildAdd(builder, bytes, index_constant(emitter, LINE), ""),
+                                       emitter->size, "");
+  emitter->heap = call_library(emitter, "malloc", emitter->pointer, &size, 1);
+  Value address = LLVMBuildPtrToInt(builder, emitter->heap, emitter->index, "");
+  Value block =
+      build_offset(emitter, emitter->heap,
+                   LLVMBuildAnd(builder, LLVMBuildNeg(builder, address, ""), index_constant(emitter, LINE - 1), ""));
+  LLVMBasicBlockRef allocated = current_block(emitter);
+  continue_in(emitter, after);
+  if (!local) return block;
+  emitter->heap = build_phi(emitter, null, before, emitter->heap, allocated);
+  return build_phi(emitter, local, before, block, allocated);
+}
+
+Value allocate_transients(Emitter *emitter) {
+  typedef struct {
+    const Container *owner;
+    Value bytes, start;
+  } Slot;
+  State *state = emitter->state;
+  VEC(Slot) slots = {0};
+  ContainerList containers = scope_containers(state, state->root), in_block = {0};
+  SiteList sites = scope_sites(state, state->root);
+  EACH(container, containers) {
+    if (container->storage == STORAGE_MEMORY || !container->rank) continue;
+    Placement *placement = placement_of(emitter, container);
+    Value bytes = lay_out(emitter, container, placement);
+    int64_t constant = LLVMIsAConstantInt(bytes) ? LLVMConstIntGetSExtValue(bytes) : INT32_MAX;
+    placement->is_register = constant <= STACK_LIMIT && fits_registers(state, sites, container);
+    if (placement->is_register || takes_stack(emitter, constant)) {
+      placement->base[0] = stack_bytes(emitter, MAX(1, constant), constant < LINE ? 16 : LINE);
+      continue;
+    }
+    const Container *owner = container->shares ? container->shares : container;
+    int slot = 0;
+    while (slot < slots.count && slots.items[slot].owner != owner) slot++;
+    if (slot == slots.count)
+      PUSH(emitter->arena, slots, (Slot){owner, bytes, NULL});
+    else
+      slots.items[slot].bytes = build_extremum(emitter, true, slots.items[slot].bytes, bytes);
+    PUSH(emitter->arena, in_block, container);
+  }
+  if (!slots.count) return NULL;
+  emitter->has_failed |= !state->may_use_heap;
+  Value total = index_constant(emitter, 0);
+  for (int slot = 0; slot < slots.count; slot++) {
+    slots.items[slot].start = total;
+    total = emit_checked(emitter, "add", total,
+                         emit_checked(emitter, "add", slots.items[slot].bytes, index_constant(emitter, LINE - 1)));
+    total = LLVMBuildAnd(emitter->builder, total, index_constant(emitter, -LINE), "");
+  }
+  int64_t limit = LLVMGetIntTypeWidth(emitter->size) < 64 ? INT32_MAX : INT64_MAX / 2;
+  require(emitter, build_compare(emitter, LLVMIntULE, total, index_constant(emitter, limit)),
+          "the temporaries are too large", state->location);
+  Value block = allocate_block(emitter, total);
+  EACH(container, in_block)
+    EACH(slot, slots)
+      if (slot.owner == (container->shares ? container->shares : container))
+        placement_of(emitter, container)->base[0] = build_offset(emitter, block, slot.start);
+  return LLVMBuildIsNotNull(emitter->builder, block, "");
+}
+
+static Value node_of(Emitter *emitter, LLVMMetadataRef *operands, int count) {
+  return LLVMMetadataAsValue(emitter->context, LLVMMDNodeInContext2(emitter->context, operands, (size_t)count));
+}
+
+/* The scopes are declared here, since they hold for one run of the state and not across runs. */
+void declare_alias_scopes(Emitter *emitter) {
+  State *state = emitter->state;
+  ContainerList used = scope_containers(state, state->root), arrays = {0};
+  Table listed = {0};
+  EACH(container, used) {
+    if (container->storage == STORAGE_MEMORY || !placement_of(emitter, container)->is_register)
+      if (table_add(emitter->arena, &listed, container)) PUSH(emitter->arena, arrays, container);
+    if (container->rows && table_add(emitter->arena, &listed, container->rows))
+      PUSH(emitter->arena, arrays, container->rows);
+  }
+  LLVMMetadataRef domain = self_referential_node(emitter->context, NULL, 0);
+  LLVMMetadataRef *scopes = NEW_ARRAY(emitter->arena, LLVMMetadataRef, 2 * arrays.count + 1),
+                  *others = scopes + arrays.count;
+  for (int i = 0; i < arrays.count; i++) scopes[i] = self_referential_node(emitter->context, &domain, 1);
+  for (int i = 0; i < arrays.count; i++) {
+    Placement *placement = placement_of(emitter, arrays.items[i]);
+    int count = 0;
+    for (int j = 0; j < arrays.count; j++)
+      if (known_apart(state, arrays.items[i], arrays.items[j])) others[count++] = scopes[j];
+    placement->scope = node_of(emitter, &scopes[i], 1);
+    placement->apart = count ? node_of(emitter, others, count) : NULL;
+    call_intrinsic(emitter, "llvm.experimental.noalias.scope.decl", NULL, 0, &placement->scope, 1);
+  }
+}
