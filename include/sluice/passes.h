@@ -1,0 +1,64 @@
+/* The graph passes. passes/pipeline.c lists them in order; docs/passes.md describes them.
+ *
+ * A pass replaces state->root. It need not check for a spent budget: the pipeline undoes a pass during which isl
+ * failed. */
+#ifndef SLUICE_PASSES_H
+#define SLUICE_PASSES_H
+
+#include "sluice/schedule.h"
+
+/* Work, in instances, from which a rewrite outweighs its guard. */
+enum { ALWAYS_PAYS = 1, LITTLE_WORK = 256, SOME_WORK = 4096, MUCH_WORK = 1 << 18 };
+
+/* Null, or the first name in a comma-separated list that is no pass. */
+const char *find_unknown_pass(Arena *arena, const char *names);
+const char *list_passes(Arena *arena);
+/* Runs the selected passes, and then what lowering needs, within `limit` isl operations in all. Returns null, or what
+ * -sluice-verify found. Text for -sluice-print-after goes to `printed`. */
+const char *run_pipeline(State *state, uint64_t limit, Text *printed);
+
+#define PASSES(X)                                                                                                      \
+  X(remove_dead_states, "dead-states")                                                                                 \
+  X(privatize_transients, "privatize")                                                                                 \
+  X(fold_predicates, "fold-predicates")                                                                                \
+  X(remove_dead_dataflow, "dead-dataflow")                                                                             \
+  X(forward_values, "forward")                                                                                         \
+  X(eliminate_copies, "copies")                                                                                        \
+  X(detect_updates, "updates")                                                                                         \
+  X(expose_square_roots, "square-roots")                                                                               \
+  X(tile_registers, "register-tiles")                                                                                  \
+  X(interchange_loops, "interchange")                                                                                  \
+  X(split_index_sets, "index-sets")                                                                                    \
+  X(tile_time, "time-tiles")                                                                                           \
+  X(fuse_nests, "fuse")                                                                                                \
+  X(form_selects, "selects")                                                                                           \
+  X(jam_rows, "jam")                                                                                                   \
+  X(isolate_scalar_work, "distribute")                                                                                 \
+  X(tile_caches, "cache-tiles")                                                                                        \
+  X(contract_transients, "contract")                                                                                   \
+  X(hoist_allocations, "allocations")                                                                                  \
+  X(reuse_buffers, "reuse-buffers")                                                                                    \
+  X(flatten_nests, "flatten")
+
+/* The passes from the one to the other are repeated until nothing changes. */
+#define FIRST_REPEATED_PASS "fold-predicates"
+#define LAST_REPEATED_PASS "copies"
+
+#define DECLARE_PASS(function, name) void function(State *state);
+PASSES(DECLARE_PASS)
+
+/* ---- Shared by the passes ---- */
+
+/* Whether a transient is large enough, or costly enough to get, for its removal to be a gain. */
+bool is_worth_removing(const Container *container);
+/* "'blurred' (4*width*height bytes)" */
+const char *describe_transient(State *state, const Container *container);
+/* Reports, under the remark's name, each transient that `before` uses and the state no longer does. */
+void report_vanished(State *state, const Scope *before, const char *name, const char *how);
+/* Calls `visit` for each loop, outer loops first, except those that a call has replaced, or that are settled. */
+typedef bool (*LoopVisitor)(State *state, const Scope *loop);
+void visit_loops(State *state, LoopVisitor visit);
+/* The first depth from which all loops around the site are tiny, or end by data: what LLVM sees as straight code. */
+int effective_depth(const Site *site);
+
+#endif

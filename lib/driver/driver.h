@@ -1,0 +1,18 @@
+/* One run of the pass over a module. */
+#ifndef SLUICE_DRIVER_DRIVER_H
+#define SLUICE_DRIVER_DRIVER_H
+
+#include "sluice/lift.h"
+
+typedef struct {
+  Host *host;
+  LLVMModuleRef module;
+  const Options *options;
+  Arena *arena;
+  Survey survey;
+} Run;
+
+/* The copy to commit, or null if the function stays as it is. */
+Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name);
+
+#endif

@@ -1,0 +1,169 @@
+/* One function's way through Sluice: prepare, lift, passes, lower, commit. */
+#include "driver.h"
+#include "sluice/lower.h"
+#include "sluice/passes.h"
+#include "sluice/report.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <stdlib.h>
+
+typedef struct {
+  Run *run;
+  Arena *arena;
+  LLVMValueRef original;
+  Scratch *scratch;
+  Finder *finder;
+  State model;
+  Sdfg graph;
+  VEC(State *) states;
+  int stack_bytes;
+  bool has_lowered, has_failed;
+} Job;
+
+static Target target_of(Host *host, LLVMValueRef function) {
+  HostTarget known = host_target(host, function);
+  Target target = {MAX(known.vector_bits / 8, 8),
+                   MAX(known.vector_registers, 8),
+                   {known.cache_bytes[0], known.cache_bytes[1]},
+                   known.line_bytes ? known.line_bytes : 64,
+                   known.has_masked_memory};
+  if (!target.cache_bytes[0]) target.cache_bytes[0] = 32 << 10;
+  if (!target.cache_bytes[1]) target.cache_bytes[1] = 256 << 10;
+  return target;
+}
+
+static void fail(Job *job, Location location, const char *problem) {
+  const char *message = arena_format(job->arena, "internal error in '%s': %s", job->graph.function, problem);
+  PUSH(job->arena, job->graph.remarks, (Remark){REMARK_ERROR, "InternalError", location, message});
+  job->has_failed = true;
+}
+
+/* Takes back the claims of a state that is not lowered after all. */
+static void abandon(State *state, const char *name, const char *reason) {
+  RemarkList kept = {0};
+  EACH(remark, state->remarks)
+    if (remark.kind != REMARK_PASSED) PUSH(state->arena, kept, remark);
+  state->remarks = kept;
+  state->root = state->lifted;
+  state->gains = false;
+  ScopeList nests = scope_items(state, state->lifted);
+  EACH(nest, nests)
+    if (nest->kind == SCOPE_LOOP)
+      state_remark(state, REMARK_MISSED, name, nest->location, "loop left alone: %s", reason);
+}
+
+static bool has_objection(const State *state) {
+  EACH(remark, state->remarks)
+    if (remark.kind >= REMARK_WARNING) return true;
+  return false;
+}
+
+static void optimize_region(Job *job, Region *region) {
+  State *state = region->state;
+  const Options *options = job->run->options;
+  Text printed = {.arena = job->arena};
+  const char *problem = run_pipeline(state, options->budget - options->budget / 4, &printed);
+  host_print(text_string(&printed));
+  if (problem) fail(job, state->location, problem);
+  if (problem || has_objection(state)) {
+    abandon(state, "Faulty", "it has a fault");
+    return;
+  }
+  if (!state->gains && !options->force) {
+    abandon(state, "NoGain", "no rewrite is expected to make it faster");
+    return;
+  }
+  budget_limit(state->isl, options->budget);
+  const char *objection = state->is_unfinished ? NULL : plan_guard(state);
+  if (objection || state->is_unfinished || !lower_region(job->scratch, region, &job->stack_bytes)) {
+    bool is_spent = budget_failed(state->isl);
+    budget_limit(state->isl, UINT32_MAX);
+    if (objection && !is_spent)
+      abandon(state, "UnknownOverlap", objection);
+    else
+      abandon(state, "BudgetSpent", "generating its code takes more than the budget allows; raise -sluice-budget");
+    finder_split(job->finder, region);
+    return;
+  }
+  state->is_lowered = job->has_lowered = true;
+  finder_lowered(job->finder, region);
+  /* Called in place, the fallback can still gain from the rewrites that stay within one nest. */
+  if (relies_across_nests(state) && !options->force) finder_split(job->finder, region);
+}
+
+static void reword_for_fallback(State *state) {
+  RemarkList remarks = state->remarks;
+  state->remarks = (RemarkList){0};
+  EACH(remark, remarks)
+    if (remark.kind == REMARK_PASSED)
+      state_remark(state, remark.kind, remark.name, remark.location, "if the arrays overlap: %s", remark.message);
+}
+
+static void summarize_loops(Job *job) {
+  int exact = 0, approximated = 0, generated = 0;
+  EACH(node, job->graph.outline) {
+    ScopeList loops = node.state ? scope_loops(node.state, node.state->lifted) : (ScopeList){0};
+    EACH(loop, loops) {
+      bool is_exact = true;
+      TaskletList tasklets = scope_tasklets(node.state, loop);
+      EACH(tasklet, tasklets) {
+        is_exact &= tasklet_always_runs(tasklet) && memlet_is_affine(tasklet->write);
+        EACH(expr, tasklet->nodes) is_exact &= !expr->memlet || memlet_is_affine(expr->memlet);
+      }
+      ++*(is_exact ? &exact : &approximated);
+      generated += node.state->is_lowered;
+    }
+  }
+  const char *message =
+      arena_format(job->arena, "loops in '%s': %d exact, %d approximated, %d opaque; %d generated anew",
+                   job->graph.function, exact, approximated, job->graph.opaque_loops, generated);
+  PUSH(job->arena, job->graph.remarks, (Remark){REMARK_ANALYSIS, "Loops", {0}, message});
+}
+
+static void report_remarks(Job *job, RemarkList remarks) {
+  static const HostMessage kinds[] = {[REMARK_PASSED] = HOST_PASSED,
+                                      [REMARK_MISSED] = HOST_MISSED,
+                                      [REMARK_ANALYSIS] = HOST_ANALYSIS,
+                                      [REMARK_WARNING] = HOST_WARNING,
+                                      [REMARK_ERROR] = HOST_ERROR};
+  EACH(remark, remarks)
+    host_report(job->original, kinds[remark.kind], remark.name, remark.location.handle, remark.message);
+}
+
+static void process(Job *job) {
+  const Options *options = job->run->options;
+  prepare_function(&job->run->survey, job->scratch, job->original);
+  job->finder = finder_create(&job->model, job->scratch);
+  for (Region *region; (region = finder_next(job->finder, options->budget - options->budget / 4));) {
+    PUSH(job->arena, job->states, region->state);
+    if (!options->print_only && !job->has_failed) optimize_region(job, region);
+    if (region->is_fallback) reword_for_fallback(region->state);
+  }
+  finder_finish(job->finder, &job->graph);
+  budget_limit(job->model.isl, UINT32_MAX);
+  summarize_loops(job);
+  char *invalid = job->has_lowered ? arena_own(job->arena, scratch_verify(job->scratch), free) : NULL;
+  if (invalid && options->verify) fail(job, (Location){0}, invalid);
+  job->has_failed |= invalid != NULL;
+  if (options->print_only) {
+    Text text = {.arena = job->arena};
+    print_sdfg(&text, &job->graph);
+    host_print(text_string(&text));
+  }
+  for (int i = job->states.count - 1; i >= 0 && !job->has_failed; i--)
+    report_remarks(job, job->states.items[i]->remarks);
+  report_remarks(job, job->graph.remarks);
+}
+
+Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name) {
+  Job job = {run, arena_create(), function, .scratch = scratch_create(function), .graph.function = name};
+  Target target = target_of(run->host, function);
+  job.model = (State){job.arena, budget_create_context(job.arena), run->options, &target, .function = name};
+  job.model.may_use_heap = !has_function_attribute(function, "no-builtins");
+  job.model.may_use_stack = !survey_may_recurse(&run->survey, function);
+  if (job.scratch) process(&job);
+  arena_destroy(job.arena);
+  if (job.has_lowered && !job.has_failed) return job.scratch;
+  if (job.scratch) scratch_destroy(job.scratch);
+  return NULL;
+}

@@ -1,0 +1,72 @@
+/* Checks the options, and chooses the functions to optimize. */
+#include "driver.h"
+#include "sluice/passes.h"
+
+#include <regex.h>
+#include <stdlib.h>
+
+static void release_pattern(void *pattern) { regfree(pattern); }
+
+/* Null, or the error. An empty source leaves the pattern null. */
+static const char *compile_pattern(Arena *arena, const char *option, const char *source, regex_t **pattern) {
+  if (!*source) return NULL;
+  regex_t *compiled = NEW(arena, regex_t);
+  int error = regcomp(compiled, source, REG_EXTENDED | REG_NOSUB);
+  char reason[128];
+  if (error) {
+    regerror(error, compiled, reason, sizeof reason);
+    return arena_format(arena, "-%s: '%s' is no regular expression: %s", option, source, reason);
+  }
+  *pattern = arena_own(arena, compiled, release_pattern);
+  return NULL;
+}
+
+static const char *check_pass_names(Arena *arena, const char *option, const char *names) {
+  const char *unknown = names ? find_unknown_pass(arena, names) : NULL;
+  return unknown
+             ? arena_format(arena, "-%s: there is no pass '%s'; the passes are %s", option, unknown, list_passes(arena))
+             : NULL;
+}
+
+static bool matches(const regex_t *pattern, const char *symbol, const char *name) {
+  return !regexec(pattern, symbol, 0, NULL, 0) || !regexec(pattern, name, 0, NULL, 0);
+}
+
+static bool optimize_module(Run *run, const regex_t *only, const regex_t *skip) {
+  const Options *options = run->options;
+  VEC(Scratch *) results = {0};
+  for (LLVMValueRef function = LLVMGetFirstFunction(run->module); function; function = LLVMGetNextFunction(function)) {
+    if (LLVMIsDeclaration(function) ||
+        !survey_is_promising(&run->survey, function, options->force || options->print_only))
+      continue;
+    const char *symbol = LLVMGetValueName2(function, &(size_t){0});
+    const char *name = arena_own(run->arena, host_demangle(symbol), free);
+    if ((only && !matches(only, symbol, name)) || (skip && matches(skip, symbol, name))) continue;
+    const char *objection = survey_objection(&run->survey, function);
+    if (objection)
+      host_report(function, HOST_MISSED, "FunctionSkipped", NULL,
+                  arena_format(run->arena, "'%s' left alone: %s", name, objection));
+    Scratch *result = objection ? NULL : optimize_function(run, function, name);
+    if (result) PUSH(run->arena, results, result);
+  }
+  /* Committing last lets each function be planned from the original bodies of its callees. */
+  EACH(result, results) {
+    scratch_commit(result);
+    scratch_destroy(result);
+  }
+  return results.count > 0;
+}
+
+bool sluice_run(Host *host, LLVMModuleRef module, const Options *options) {
+  Arena *arena = arena_create();
+  Run run = {host, module, options, arena, {.arena = arena}};
+  regex_t *only = NULL, *skip = NULL;
+  const char *error = check_pass_names(arena, "sluice-passes", options->passes);
+  if (!error) error = check_pass_names(arena, "sluice-print-after", options->print_after);
+  if (!error) error = compile_pattern(arena, "sluice-only", options->only, &only);
+  if (!error) error = compile_pattern(arena, "sluice-skip", options->skip, &skip);
+  if (error) host_error(module, error);
+  bool changed = !error && optimize_module(&run, only, skip);
+  arena_destroy(arena);
+  return changed;
+}

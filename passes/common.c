@@ -1,0 +1,61 @@
+/* What several passes share. */
+#include "sluice/passes.h"
+
+bool is_worth_removing(const Container *container) {
+  enum { SMALL_BYTES = 1024 };
+  int64_t bytes;
+  if (container->storage != STORAGE_TRANSIENT || container->is_value) return false;
+  return container->was_allocated || !poly_is_constant(container->original, &bytes) || bytes > SMALL_BYTES;
+}
+
+const char *describe_transient(State *state, const Container *container) {
+  if (!container->original) return arena_format(state->arena, "'%s'", container->name);
+  return arena_format(state->arena, "'%s' (%s bytes)", container->name, format_poly(state, container->original));
+}
+
+void report_vanished(State *state, const Scope *before, const char *name, const char *how) {
+  ContainerList containers = scope_containers(state, before);
+  EACH(container, containers) {
+    if (!is_worth_removing(container) || scope_uses(state->root, container)) continue;
+    state_remark(state, REMARK_PASSED, name, container->location, "removed %s: %s",
+                 describe_transient(state, container), how);
+    state_expect_gain(state, container->was_allocated ? ALWAYS_PAYS : LITTLE_WORK);
+  }
+}
+
+static const Scope *next_loop(State *state, const Scope *scope, Table *seen) {
+  if (!scope || scope->is_settled) return NULL;
+  if (scope->kind == SCOPE_LOOP && table_add(state->arena, seen, scope)) return scope;
+  EACH(child, scope->children) {
+    const Scope *found = next_loop(state, child, seen);
+    if (found) return found;
+  }
+  return NULL;
+}
+
+/* A change inside a loop makes that loop a new scope, so it is visited again; each change uses up some patience. */
+void visit_loops(State *state, LoopVisitor visit) {
+  Table seen = {0};
+  int patience = 4 * scope_loops(state, state->root).count;
+  for (const Scope *loop;
+       patience > 0 && !budget_failed(state->isl) && (loop = next_loop(state, state->root, &seen));) {
+    Checkpoint checkpoint = state_checkpoint(state);
+    if (loop->loop == LOOP_COUNTED && visit(state, loop)) {
+      patience--;
+      continue;
+    }
+    /* Its missed remarks stay. */
+    RemarkList remarks = state->remarks;
+    state_restore(state, checkpoint);
+    for (int i = checkpoint.remarks; i < remarks.count; i++)
+      if (remarks.items[i].kind == REMARK_MISSED) PUSH(state->arena, state->remarks, remarks.items[i]);
+  }
+}
+
+int effective_depth(const Site *site) {
+  int depth = site->tasklet->depth;
+  while (depth && site->loops[depth - 1] &&
+         (site->loops[depth - 1]->loop != LOOP_COUNTED || site->loops[depth - 1]->trips <= TINY_LOOP))
+    depth--;
+  return depth;
+}

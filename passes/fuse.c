@@ -1,0 +1,118 @@
+/* Fuses loops, with shifts, where that shortens the life of a transient or uses data while it is in the cache. */
+#include "sluice/passes.h"
+
+typedef enum { SHARES_NOTHING, SHARES_DATA, SHARES_TRANSIENT } Sharing;
+
+enum { MAX_STREAMS = 24 };
+
+/* The dimension of the container that the loop walks along, or -1. */
+static int walked_dim(State *state, const Scope *loop, const Container *container) {
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets) {
+    MemletList memlets = memlets_of(state, tasklet, container);
+    EACH(memlet, memlets)
+      for (int d = 0; d < container->rank; d++)
+        if (pw_aff_uses_dim(memlet->subscripts[d].affine, loop->depth)) return d;
+  }
+  return -1;
+}
+
+/* Whether the container is as large as the nest that uses it, so that moving it is much of the nest's time. */
+static bool is_major(State *state, const Scope *loop, const Container *container) {
+  const Site *hottest = hottest_site(state, loop);
+  return scope_uses(loop, container) && container->rank >= effective_depth(hottest) - loop->depth;
+}
+
+static Sharing sharing_of(State *state, const Scope *a, const Scope *b) {
+  Sharing sharing = SHARES_NOTHING;
+  ContainerList containers = scope_containers(state, a);
+  EACH(container, containers) {
+    int dim = scope_uses(b, container) ? walked_dim(state, a, container) : -1;
+    if (dim < 0 || dim != walked_dim(state, b, container)) continue;
+    if (container->storage == STORAGE_TRANSIENT && (container->is_value || is_worth_removing(container)))
+      return SHARES_TRANSIENT;
+    if (container->storage == STORAGE_MEMORY && is_major(state, a, container) && is_major(state, b, container))
+      sharing = SHARES_DATA;
+  }
+  return sharing;
+}
+
+static bool is_candidate(const Scope *scope) {
+  return scope->kind == SCOPE_LOOP && scope->loop == LOOP_COUNTED && !scope->is_settled;
+}
+
+static bool has_predicate(State *state, const Scope *scope) {
+  TaskletList tasklets = scope_tasklets(state, scope);
+  EACH(tasklet, tasklets)
+    if (tasklet->predicate) return true;
+  return false;
+}
+
+static bool is_worth_trying(State *state, const Scope *a, const Scope *b, Sharing sharing) {
+  if (state->options->force) return sharing || hottest_site(state, a)->tasklet->may_be_cut;
+  if (!sharing || a->trips > 4 * b->trips || b->trips > 4 * a->trips ||
+      (a->trips <= TINY_LOOP && scope_is_innermost(a)))
+    return false;
+  if (sharing == SHARES_TRANSIENT) return true;
+  /* Searches gain nothing from each other, and a loop that vectorizes must not be tied to one that does not. */
+  if (hottest_site(state, a)->tasklet->may_be_cut || hottest_site(state, b)->tasklet->may_be_cut) return false;
+  if (scope_is_innermost(a) != scope_is_innermost(b)) return false;
+  return !scope_is_innermost(a) || (loop_vectorizes(state, a) && loop_vectorizes(state, b));
+}
+
+static bool is_good(State *state, const Scope *a, const Scope *b, const Scope *fused, Sharing sharing) {
+  if (state->options->force || !scope_is_innermost(fused)) return true;
+  if (scope_containers(state, fused).count > MAX_STREAMS && sharing != SHARES_TRANSIENT) return false;
+  /* Reading what the last iteration has just stored stalls vectors, even where it is legal. */
+  if (loop_vectorizes(state, a) && loop_vectorizes(state, b))
+    return loop_vectorizes(state, fused) &&
+           (!loop_is_map(state, a) || !loop_is_map(state, b) || loop_is_map(state, fused));
+  /* Inside another loop, the transient is a row in the cache already. */
+  return !a->depth || (!loop_vectorizes(state, a) && !loop_vectorizes(state, b));
+}
+
+static bool try_fusion(State *state, const Scope *a, const Scope *b, Table *tried) {
+  Sharing sharing = sharing_of(state, a, b);
+  Table *partners = table_get(tried, a);
+  if (!partners) table_put(state->arena, tried, a, partners = NEW(state->arena, Table));
+  if (!table_add(state->arena, partners, b) || !is_worth_trying(state, a, b, sharing)) return false;
+  Checkpoint checkpoint = state_checkpoint(state);
+  Outcome outcome = apply_step(state, (Step){STEP_FUSE, a, .other = b});
+  if (!outcome.result || !is_good(state, a, b, outcome.result, sharing)) {
+    state_restore(state, checkpoint);
+    if (outcome.obstacle.source && sharing == SHARES_TRANSIENT)
+      state_remark(state, REMARK_MISSED, "FusionBlocked", b->location,
+                   "not fused with the loop at line %d: %s leads too far back; use the elements in the order in which "
+                   "they are made",
+                   a->location.line, describe_obstacle(state, outcome.obstacle));
+    return false;
+  }
+  state_remark(state, REMARK_PASSED, "Fused", b->location, "fused the loop over '%s' with the one at line %d", b->name,
+               a->location.line);
+  /* Contraction claims the gain from transients. Other data gains if it is too large for the cache. */
+  bool is_outermost = !a->depth || !scope_is_innermost(a) || has_predicate(state, a);
+  if (sharing == SHARES_DATA && is_outermost) state_expect_gain(state, MUCH_WORK);
+  return true;
+}
+
+/* Makes one fusion, among the outermost loops that allow one. Producers of transients go first. */
+static bool fuse_one(State *state, const Scope *scope, Table *tried) {
+  if (scope->is_settled) return false;
+  ScopeList items = scope->children;
+  for (Sharing wanted = SHARES_TRANSIENT; wanted >= SHARES_DATA; wanted--)
+    for (int b = 1; b < items.count; b++)
+      for (int a = b - 1; a >= 0 && is_candidate(items.items[b]); a--)
+        if (is_candidate(items.items[a]) &&
+            (wanted == SHARES_DATA || sharing_of(state, items.items[a], items.items[b]) == wanted) &&
+            try_fusion(state, items.items[a], items.items[b], tried))
+          return true;
+  EACH(child, items)
+    if (fuse_one(state, child, tried)) return true;
+  return false;
+}
+
+void fuse_nests(State *state) {
+  Table tried = {0};
+  while (!budget_failed(state->isl) && fuse_one(state, state->root, &tried)) {
+  }
+}

@@ -1,0 +1,58 @@
+/* Makes the loop with the shortest strides, or one that vectorizes, the innermost. */
+#include "sluice/passes.h"
+
+static int stride_penalty(State *state, const Tasklet *tasklet, int dim) {
+  static const int penalties[] = {[STRIDE_NONE] = 0, [STRIDE_UNIT] = 1, [STRIDE_SHORT] = 3, [STRIDE_LONG] = 8};
+  int penalty = tasklet->write ? penalties[stride_class(state, tasklet->write, dim)] : 0;
+  EACH(node, tasklet->nodes)
+    if (node->memlet && node->memlet != tasklet->write) penalty += penalties[stride_class(state, node->memlet, dim)];
+  return penalty;
+}
+
+/* A tasklet that would rather have `loop` innermost. */
+static const Tasklet *find_beneficiary(State *state, const Scope *loop) {
+  const Site *best = NULL;
+  SiteList sites = scope_sites(state, loop);
+  EACH(site, sites) {
+    int inner = effective_depth(site) - 1;
+    bool is_settled = false;
+    for (int d = loop->depth; d < site->tasklet->depth; d++) is_settled |= site->loops[d]->is_settled;
+    if (inner <= loop->depth || is_settled || !site->tasklet->write ||
+        !memlet_uses_dim(state, site->tasklet->write, loop->depth))
+      continue;
+    int now = stride_penalty(state, site->tasklet, inner), then = stride_penalty(state, site->tasklet, loop->depth);
+    bool is_better = then < now - 2 || (then <= now + 2 && loop_latency(state, site->loops[inner]) > 0);
+    if (is_better && (!best || site_instances(site) > site_instances(best))) best = site;
+  }
+  return best ? best->tasklet : NULL;
+}
+
+static bool sink_if_better(State *state, const Scope *loop, Outcome *outcome) {
+  *outcome = apply_step(state, (Step){STEP_SINK, .loop = loop});
+  if (!outcome->result || estimate_cycles(state, outcome->result) > 0.8 * estimate_cycles(state, loop)) return false;
+  state_remark(state, REMARK_PASSED, "Interchanged", loop->location, "made the loop over '%s' the innermost",
+               loop->name);
+  state_expect_gain(state, SOME_WORK);
+  return true;
+}
+
+static bool interchange(State *state, const Scope *loop) {
+  const Tasklet *beneficiary = loop->trips > TINY_LOOP ? find_beneficiary(state, loop) : NULL;
+  if (!beneficiary) return false;
+  Checkpoint checkpoint = state_checkpoint(state);
+  Outcome whole, part;
+  if (sink_if_better(state, loop, &whole)) return true;
+  state_restore(state, checkpoint);
+  if (apply_step(state, (Step){STEP_DISTRIBUTE, .loop = loop}).result &&
+      sink_if_better(state, loop_holding(state, state->root, beneficiary, loop->depth), &part))
+    return true;
+  state_restore(state, checkpoint);
+  if (whole.obstacle.source)
+    state_remark(
+        state, REMARK_MISSED, "InterchangeBlocked", loop->location,
+        "the loop over '%s' cannot become the innermost: %s would be reversed; write the results to a separate array",
+        loop->name, describe_obstacle(state, whole.obstacle));
+  return false;
+}
+
+void interchange_loops(State *state) { visit_loops(state, interchange); }

@@ -1,0 +1,118 @@
+/* Runs the passes in order. Each has a share of the budget, and is undone if it spends that. */
+#include "sluice/passes.h"
+#include "sluice/report.h"
+
+typedef struct {
+  const char *name;
+  void (*run)(State *state);
+} Pass;
+
+#define LIST_PASS(function, name) {name, function},
+static const Pass passes[] = {PASSES(LIST_PASS)};
+
+static const Pass *pass_named(const char *name, size_t length) {
+  for (int i = 0; i < LENGTH(passes); i++)
+    if (strlen(passes[i].name) == length && !strncmp(passes[i].name, name, length)) return &passes[i];
+  return NULL;
+}
+
+const char *find_unknown_pass(Arena *arena, const char *names) {
+  for (size_t length; *names; names += length + (names[length] == ',')) {
+    length = strcspn(names, ",");
+    if (!pass_named(names, length)) return arena_format(arena, "%.*s", (int)length, names);
+  }
+  return NULL;
+}
+
+const char *list_passes(Arena *arena) {
+  Text text = {.arena = arena};
+  for (int i = 0; i < LENGTH(passes); i++) text_add(&text, "%s%s", i ? ", " : "", passes[i].name);
+  return text_string(&text);
+}
+
+static bool is_listed(const char *names, const Pass *pass) {
+  for (size_t length; *names; names += length + (names[length] == ',')) {
+    length = strcspn(names, ",");
+    if (pass_named(names, length) == pass) return true;
+  }
+  return false;
+}
+
+typedef struct {
+  State *state;
+  uint64_t limit;
+  const char *problem;
+  Table exhausted;
+} Pipeline;
+
+/* Checking is not charged to the budget, so that -sluice-verify does not change the result. */
+static void verify(Pipeline *pipeline, const char *name, const Scope *before) {
+  State *state = pipeline->state;
+  uint64_t spent = budget_spent(state->isl);
+  budget_limit(state->isl, spent + state->options->budget);
+  Obstacle obstacle = {0};
+  const char *problem = state_validate(state);
+  if (!problem && before && state->root && !keeps_dependences(state, before, state->root, &obstacle) && obstacle.source)
+    problem = arena_format(state->arena, "%s is reversed", describe_obstacle(state, obstacle));
+  if (problem && !budget_failed(state->isl))
+    pipeline->problem = arena_format(state->arena, "after %s, %s", name, problem);
+  pipeline->limit += budget_spent(state->isl) - spent;
+}
+
+/* Tells whether the pass changed the state. */
+static bool run_pass(Pipeline *pipeline, const Pass *pass) {
+  State *state = pipeline->state;
+  const Options *options = state->options;
+  if (pipeline->problem || !state->root || (options->passes && !is_listed(options->passes, pass)) ||
+      table_get(&pipeline->exhausted, pass))
+    return false;
+  Checkpoint before = state_checkpoint(state);
+  budget_limit(state->isl, MIN(pipeline->limit, budget_spent(state->isl) + options->budget / 6));
+  pass->run(state);
+  if (budget_failed(state->isl)) {
+    state_restore(state, before);
+    table_add(state->arena, &pipeline->exhausted, pass);
+    state_remark(state, REMARK_MISSED, "BudgetSpent", state->location,
+                 "the pass '%s' was given up; raise -sluice-budget", pass->name);
+  }
+  if (state->root == before.root) return false;
+  PUSH(state->arena, state->history, (Snapshot){pass->name, state->root});
+  if (options->verify) verify(pipeline, pass->name, before.root);
+  return true;
+}
+
+static void print_after(Pipeline *pipeline, const Pass *pass, Text *printed) {
+  State *state = pipeline->state;
+  if (!is_listed(state->options->print_after, pass)) return;
+  uint64_t spent = budget_spent(state->isl);
+  budget_limit(state->isl, UINT32_MAX);
+  text_add(printed, "sdfg %s after %s\n", state->function, pass->name);
+  print_state(printed, state, state->root, 2);
+  pipeline->limit += budget_spent(state->isl) - spent;
+}
+
+const char *run_pipeline(State *state, uint64_t limit, Text *printed) {
+  enum { MAX_ROUNDS = 5 };
+  Pipeline pipeline = {state, .limit = limit};
+  if (state->options->verify) verify(&pipeline, "lifting", NULL);
+  const Pass *first_repeated = pass_named(FIRST_REPEATED_PASS, strlen(FIRST_REPEATED_PASS));
+  const Pass *last_repeated = pass_named(LAST_REPEATED_PASS, strlen(LAST_REPEATED_PASS));
+  for (const Pass *pass = passes; pass < passes + LENGTH(passes); pass++) {
+    if (pass != first_repeated) {
+      if (pass < first_repeated || pass > last_repeated) run_pass(&pipeline, pass);
+      print_after(&pipeline, pass, printed);
+      continue;
+    }
+    bool changed = true;
+    for (int round = 0; changed && round < MAX_ROUNDS; round++) {
+      changed = false;
+      for (const Pass *repeated = first_repeated; repeated <= last_repeated; repeated++)
+        changed |= run_pass(&pipeline, repeated);
+    }
+    print_after(&pipeline, pass, printed);
+  }
+  budget_limit(state->isl, budget_spent(state->isl) + state->options->budget / 8);
+  if (state->gains || state->options->force) state->root = settle_values(state, state->root);
+  if (budget_failed(state->isl)) state->is_unfinished = true;
+  return pipeline.problem;
+}

@@ -1,0 +1,257 @@
+/* Runs many independent sums at once. Wherever one element is updated over a loop, neighbouring elements become the
+ * lanes of vectors, and a second direction that shares their operands becomes unrolled rows. Each sum keeps its order.
+ * Every spelling is first brought to one order: vector tiles, row tiles, then the loops of the sum. */
+#include "sluice/passes.h"
+
+/* The roles of the loops around an update. */
+typedef struct {
+  const Tasklet *update;
+  int first;       /* The outermost loop that may move. */
+  int vector, row; /* `row` is -1 if there is none. */
+  int chunks, rows, width;
+  double cost;
+} Tiling;
+
+static bool is_sum_dim(State *state, const Tasklet *update, int dim) {
+  return !memlet_uses_dim(state, update->write, dim);
+}
+
+static bool is_update(State *state, const Site *site, int first) {
+  const Tasklet *tasklet = site->tasklet;
+  bool reads_own = false;
+  EACH(node, tasklet->nodes) reads_own |= tasklet->write && node->memlet == tasklet->write;
+  if (!reads_own || !tasklet_is_widenable(tasklet)) return false;
+  double terms = 1, outputs = 1;
+  for (int d = first; d < tasklet->depth; d++) {
+    if (scope_is_lanes(site->loops[d])) return false;
+    *(is_sum_dim(state, tasklet, d) ? &terms : &outputs) *=
+        site->loops[d]->loop == LOOP_WHILE ? 2 * TINY_LOOP : site->loops[d]->trips;
+  }
+  return terms > TINY_LOOP + 1 && outputs > 1;
+}
+
+/* Whether each element is used once in the nest, so that memory sets the pace and the order in memory must be kept. */
+static bool is_streamed(const Site *site, const Memlet *memlet, int first) {
+  int subscripts = 0;
+  for (int d = 0; d < memlet->container->rank; d++) {
+    bool varies = memlet->subscripts[d].computed != NULL;
+    for (int dim = first; dim < site->tasklet->depth; dim++)
+      varies |= pw_aff_uses_dim(memlet->subscripts[d].affine, dim);
+    subscripts += varies;
+  }
+  return subscripts >= site->tasklet->depth - first;
+}
+
+/* Cycles for each update, or 0 if the tile does not fit the registers. */
+static double tile_cost(State *state, const Site *site, const Tiling *tiling) {
+  enum { LATENCY = 4 };
+  const Tasklet *update = site->tasklet;
+  double loads = 0, operations = 0;
+  int registers = tiling->rows * tiling->chunks + 1;
+  EACH(node, update->nodes) {
+    bool by_lane = expr_uses_dim(state, node, tiling->vector),
+         by_row = tiling->row >= 0 && expr_uses_dim(state, node, tiling->row);
+    double copies = (by_lane ? tiling->chunks : 1) * (by_row ? tiling->rows : 1);
+    if (!node->memlet) operations += node->type.kind == TYPE_FLOAT || by_lane ? copies * node_cost(node) : 0;
+    if (!node->memlet || node->memlet == update->write) continue;
+    bool is_packed = !by_row && tiling->row >= 0 && memlet_is_affine(node->memlet) &&
+                     !scope_writes(site->loops[tiling->first], node->memlet->container);
+    bool is_dense = !by_lane || is_packed || node->memlet->container->is_value ||
+                    is_contiguous(state, node->memlet, tiling->vector);
+    if (by_lane && is_streamed(site, node->memlet, tiling->first)) return 0;
+    loads += copies * (is_dense ? 1 : 2 * tiling->width);
+    /* What comes from far away for each tile costs more than a load from the first-level cache. */
+    loads += by_lane && tiling->row >= 0 ? copies : 0;
+    if (by_lane && !by_row && tiling->rows > 1) registers += tiling->chunks;
+  }
+  if (registers > state->target->vector_registers) return 0;
+  double lanes = MIN(site->loops[tiling->vector]->trips, tiling->chunks * tiling->width);
+  double edge = tiling->chunks * tiling->width / (2 * site->loops[tiling->vector]->trips);
+  double cycles = MAX(MAX(loads / 2, operations / 2), LATENCY) + 0.1 * loads;
+  bool writes_densely = update->write->container->is_value || is_contiguous(state, update->write, tiling->vector);
+  return cycles / (tiling->rows * lanes) * (1 + edge) * (writes_densely ? 1 : 1.3);
+}
+
+/* A sum in a variable ends up somewhere; that decides which direction is dense. */
+static bool results_are_dense(State *state, const Scope *nest, const Tasklet *update, int dim) {
+  TaskletList tasklets = scope_tasklets(state, nest);
+  EACH(tasklet, tasklets)
+    if (tasklet->write && !tasklet->write->container->is_value && dim < tasklet->depth &&
+        tasklet_reads(tasklet, update->write->container))
+      return is_contiguous(state, tasklet->write, dim);
+  return true;
+}
+
+static bool shares_operand(State *state, const Tasklet *update, int vector, int row) {
+  EACH(node, update->nodes)
+    if (node->memlet && memlet_uses_dim(state, node->memlet, vector) && !memlet_uses_dim(state, node->memlet, row))
+      return true;
+  return false;
+}
+
+static Tiling choose_tiling(State *state, const Scope *nest, const Site *site, bool with_rows) {
+  enum { MAX_CHUNKS = 8, MAX_ROWS = 8 };
+  const Tasklet *update = site->tasklet;
+  Tiling best = {0}, tiling = {update, nest->depth, .width = vector_width(state, scope_tasklet(state, update))};
+  for (tiling.vector = update->depth - 1; tiling.vector >= nest->depth; tiling.vector--)
+    for (tiling.row = with_rows ? update->depth - 1 : -1; tiling.row >= (with_rows ? nest->depth : -1); tiling.row--) {
+      const Scope *across = site->loops[tiling.vector];
+      if (is_sum_dim(state, update, tiling.vector) || across->loop != LOOP_COUNTED || 2 * across->trips < tiling.width)
+        continue;
+      if (with_rows && (is_sum_dim(state, update, tiling.row) || site->loops[tiling.row]->loop != LOOP_COUNTED ||
+                        !shares_operand(state, update, tiling.vector, tiling.row)))
+        continue;
+      double penalty = results_are_dense(state, nest, update, tiling.vector) ? 1 : 1.3;
+      for (tiling.chunks = 1; tiling.chunks <= MAX_CHUNKS; tiling.chunks++)
+        for (tiling.rows = with_rows ? 2 : 1;
+             tiling.rows <= (with_rows ? MIN(MAX_ROWS, site->loops[tiling.row]->trips) : 1); tiling.rows++) {
+          tiling.cost = tile_cost(state, site, &tiling) * penalty;
+          bool is_too_wide = !with_rows && tiling.chunks * tiling.width > 32 && tiling.chunks > 2;
+          if (tiling.cost > 0 && !is_too_wide && (!best.update || tiling.cost < best.cost)) best = tiling;
+        }
+    }
+  return best;
+}
+
+static const Scope *loop_at(State *state, const Tiling *tiling, int dim) {
+  return loop_holding(state, state->root, tiling->update, dim);
+}
+
+static bool sink_dim(State *state, Tiling *tiling, int from, int to) {
+  if (!apply_step(state, (Step){STEP_SINK, loop_at(state, tiling, from), .number = to - from}).result) return false;
+  int *roles[] = {&tiling->vector, &tiling->row};
+  for (int i = 0; i < LENGTH(roles); i++)
+    *roles[i] = *roles[i] == from ? to : *roles[i] - (*roles[i] > from && *roles[i] <= to);
+  return true;
+}
+
+/* Brings the loops of the sum inside the vector and row loops, and the rows inside the vectors. */
+static bool arrange(State *state, Tiling *tiling) {
+  int outermost = tiling->row < 0 ? tiling->vector : MIN(tiling->vector, tiling->row);
+  for (int dim = MAX(tiling->vector, tiling->row) - 1; dim >= tiling->first; dim--) {
+    const Site *site = descendant_site(state, state->root, tiling->update);
+    if (!site || !is_sum_dim(state, site->tasklet, dim)) continue;
+    /* A loop that is outside both may well be one of time, and stay there. */
+    int last = MAX(tiling->vector, tiling->row);
+    bool has_inner_sum = false;
+    for (int d = last + 1; d < site->tasklet->depth; d++)
+      has_inner_sum |= is_sum_dim(state, site->tasklet, d) && site->loops[d]->trips > TINY_LOOP;
+    if (dim < outermost && has_inner_sum) continue;
+    if (!sink_dim(state, tiling, dim, last)) return false;
+  }
+  if (tiling->row >= 0 && tiling->row < tiling->vector) sink_dim(state, tiling, tiling->row, tiling->vector);
+  return true;
+}
+
+/* The loops of the sum that lie just around the lanes. */
+static int first_sum_dim(State *state, const Site *site) {
+  int dim = site->tasklet->depth;
+  while (dim && (scope_is_lanes(site->loops[dim - 1]) || is_sum_dim(state, site->tasklet, dim - 1)) &&
+         !site->loops[dim - 1]->is_settled)
+    dim--;
+  return dim;
+}
+
+static void finish_tile(State *state, const Tiling *tiling) {
+  const Site *site = descendant_site(state, state->root, tiling->update);
+  int dim = first_sum_dim(state, site);
+  if (scope_is_lanes(site->loops[dim])) return;
+  if (apply_step(state, (Step){STEP_PEEL, .loop = site->loops[dim]}).result)
+    apply_step(state, (Step){STEP_DISTRIBUTE, .loop = loop_at(state, tiling, dim)});
+  site = descendant_site(state, state->root, tiling->update);
+  if (!site) return;
+  const Tasklet *update = site->tasklet;
+  if (!update->write->container->is_value) apply_step(state, (Step){STEP_ACCUMULATE, .loop = site->loops[dim]});
+  if (tiling->row < tiling->vector) return;
+  /* The vector loop keeps its place in the tree, though the steps replace it. */
+  int position[MAX_DEPTH + 1];
+  memcpy(position, site->position, sizeof position);
+  EACH(node, update->nodes) {
+    const Memlet *memlet = node->memlet;
+    if (!memlet || memlet == update->write || memlet_uses_dim(state, memlet, tiling->row) ||
+        !memlet_uses_dim(state, memlet, tiling->vector))
+      continue;
+    const Scope *loop = scope_items(state, state->root).items[position[0]];
+    for (int d = 1; d <= tiling->vector; d++) loop = loop->children.items[position[d]];
+    if (apply_step(state, (Step){STEP_PACK, loop, .container = memlet->container}).result)
+      state_remark(state, REMARK_PASSED, "Packed", loop->location, "packed '%s' into dense panels",
+                   memlet->container->name);
+  }
+}
+
+static bool build_tile(State *state, const Scope *nest, bool with_rows) {
+  const Site *site = hottest_site(state, nest);
+  Tiling tiling = is_update(state, site, nest->depth) ? choose_tiling(state, nest, site, with_rows) : (Tiling){0};
+  if (!tiling.update) return false;
+  double now = estimate_cycles(state, nest) / site_instances(site);
+  int lanes = tiling.chunks * tiling.width;
+  if ((tiling.cost > 0.7 * now && !state->options->force) || !arrange(state, &tiling) ||
+      !apply_step(state, (Step){STEP_VECTORIZE, loop_at(state, &tiling, tiling.vector), .number = lanes}).result ||
+      (with_rows &&
+       !apply_step(state, (Step){STEP_UNROLL, loop_at(state, &tiling, tiling.row), .number = tiling.rows}).result))
+    return false;
+  site = descendant_site(state, state->root, tiling.update);
+  if (!site || site->loops[site->tasklet->depth - 1]->loop != LOOP_VECTOR) return false;
+  finish_tile(state, &tiling);
+  state_remark(state, REMARK_PASSED, "RegisterTile", tiling.update->location,
+               "runs %d x %d sums of '%s' at once, in registers", tiling.rows, lanes,
+               tiling.update->write->container->name);
+  state_expect_gain(state, SOME_WORK);
+  return true;
+}
+
+static bool attempt(State *state, const Scope *nest, bool with_rows) {
+  Checkpoint checkpoint = state_checkpoint(state);
+  if (build_tile(state, nest, with_rows)) return true;
+  state_restore(state, checkpoint);
+  return false;
+}
+
+/* The nest that has taken the place of `loop` after a step that rebuilt the root. */
+static const Scope *same_place(State *state, const Site *site, int depth) {
+  const Scope *scope = state->root;
+  ScopeList items = scope_items(state, scope);
+  for (int d = 0; d <= depth; d++) {
+    if (site->position[d] >= items.count) return NULL;
+    scope = items.items[site->position[d]];
+    items = scope->children;
+  }
+  return scope->kind == SCOPE_LOOP ? scope : NULL;
+}
+
+/* A factorization updates the array that it reads. Its statements must first be brought into one perfect nest. */
+static bool attempt_embedded(State *state, const Scope *nest) {
+  const Site *hottest = hottest_site(state, nest);
+  if (hottest->tasklet->depth != nest->depth + 3 || !choose_tiling(state, nest, hottest, true).update) return false;
+  Checkpoint checkpoint = state_checkpoint(state);
+  const Site *place = site_of(scope_sites(state, state->root), hottest->tasklet);
+  ContainerList containers = scope_containers(state, nest);
+  EACH(container, containers)
+    if (container->is_value && container->rank > nest->depth)
+      apply_step(state, (Step){STEP_OVERLAY, .container = container});
+  nest = apply_step(state, (Step){STEP_EMBED, same_place(state, place, nest->depth), .number = 3}).result;
+  if (nest && attempt(state, nest, true)) return true;
+  state_restore(state, checkpoint);
+  return false;
+}
+
+static bool tile_nest(State *state, const Scope *loop) {
+  const Tasklet *update = NULL;
+  SiteList sites = scope_sites(state, loop);
+  double most = 0;
+  EACH(site, sites) {
+    bool is_settled = false;
+    for (int d = loop->depth; d < site->tasklet->depth; d++) is_settled |= site->loops[d]->is_settled;
+    if (is_settled || site_instances(site) <= most || !is_update(state, site, loop->depth)) continue;
+    if (!choose_tiling(state, loop, site, true).update && !choose_tiling(state, loop, site, false).update) continue;
+    update = site->tasklet;
+    most = site_instances(site);
+  }
+  if (!update) return false;
+  apply_step(state, (Step){STEP_DISTRIBUTE, .loop = loop});
+  const Scope *nest = loop_holding(state, state->root, update, loop->depth);
+  if (!nest || !is_update(state, hottest_site(state, nest), nest->depth)) return false;
+  return attempt(state, nest, true) || attempt_embedded(state, nest) || attempt(state, nest, false);
+}
+
+void tile_registers(State *state) { visit_loops(state, tile_nest); }

@@ -1,0 +1,52 @@
+/* Runs several time steps of a stencil while its rows are in the cache. A wavefront moves along the outermost
+ * dimension of space, and rows stay whole, so that they stream and vectorize as before. */
+#include "sluice/passes.h"
+
+static bool is_stencil(State *state, const Scope *loop, const Site *hottest) {
+  const Tasklet *tasklet = hottest->tasklet;
+  int dims = effective_depth(hottest) - loop->depth - 1;
+  if (dims < 2 || loop->trips < 4 || !loop_vectorizes(state, hottest->loops[tasklet->depth - 1])) return false;
+  /* Time only picks the buffer; the arrays are the same in each step. */
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(other, tasklets) {
+    const Container *written = other->write ? other->write->container : NULL;
+    if (!written || !memlet_is_affine(other->write) ||
+        (written->storage == STORAGE_TRANSIENT && !written->is_value && written->is_expanded))
+      return false;
+    int banks = written->rows ? written->rows->base_count : written->base_count;
+    for (int d = banks > 1; !written->is_value && d < written->rank; d++)
+      if (pw_aff_uses_dim(other->write->subscripts[d].affine, loop->depth) &&
+          aff_is_linear(KEEP(state->arena, pw_aff_single(other->write->subscripts[d].affine))))
+        return false;
+  }
+  for (int d = loop->depth + 1; d < tasklet->depth; d++)
+    if (hottest->loops[d]->is_settled || (d <= loop->depth + dims && !memlet_uses_dim(state, tasklet->write, d)))
+      return false;
+  return true;
+}
+
+static bool tile_steps(State *state, const Scope *loop) {
+  const Site *hottest = hottest_site(state, loop);
+  if (!is_stencil(state, loop, hottest)) return false;
+  /* The rows of all steps in a tile should fit the second-level cache; planes can only hope for the third. */
+  int steps = effective_depth(hottest) - loop->depth == 3 ? 8 : 4;
+  const Scope *band = apply_step(state, (Step){STEP_EMBED, loop, .number = 2}).result;
+  const Site *site = band ? descendant_site(state, band, hottest->tasklet) : NULL;
+  if (!site || site->tasklet->depth != hottest->tasklet->depth || band->name != loop->name ||
+      !loop_vectorizes(state, site->loops[site->tasklet->depth - 1]) ||
+      band->children.items[0]->name != hottest->loops[loop->depth + 1]->name)
+    return false;
+  const Scope *tiles = apply_step(state, (Step){STEP_TILE, band, .number = steps}).result;
+  if (!tiles || !apply_step(state, (Step){STEP_SINK, tiles->children.items[0], .number = 1}).result) return false;
+  tiles = loop_holding(state, state->root, hottest->tasklet, loop->depth);
+  Scope settled = *tiles;
+  settled.is_settled = true;
+  state->root =
+      scope_replace(state, state->root, tiles, scope_loop(state, &settled, tiles->depth, scope_body(state, tiles)));
+  state_remark(state, REMARK_PASSED, "TimeTile", loop->location, "runs %d steps of the loop over '%s' in one sweep",
+               steps, loop->name);
+  state_expect_gain(state, 4 * MUCH_WORK);
+  return true;
+}
+
+void tile_time(State *state) { visit_loops(state, tile_steps); }
