@@ -14,9 +14,11 @@ const char *describe_transient(State *state, const Container *container) {
 }
 
 void report_vanished(State *state, const Scope *before, const char *name, const char *how) {
-  ContainerList containers = scope_containers(state, before);
+  ContainerList containers = scope_containers(state, before), after = scope_containers(state, state->root);
   EACH(container, containers) {
-    if (!is_worth_removing(container) || scope_uses(state->root, container)) continue;
+    bool remains = !is_worth_removing(container);
+    EACH(other, after) remains |= other->storage == STORAGE_TRANSIENT && other->bases[0] == container->bases[0];
+    if (remains) continue;
     state_remark(state, REMARK_PASSED, name, container->location, "removed %s: %s",
                  describe_transient(state, container), how);
     state_expect_gain(state, container->was_allocated ? ALWAYS_PAYS : LITTLE_WORK);

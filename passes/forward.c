@@ -75,22 +75,12 @@ static isl_multi_aff *by_subscripts(State *state, const Tasklet *reader, const M
   return NULL;
 }
 
-/* How often the reader uses each element. */
-static double uses_of(State *state, const Site *reader, const Memlet *memlet) {
-  double uses = 1;
-  int used = 0, subscripts = 0;
-  for (int d = 0; d < reader->tasklet->depth; d++) {
-    bool is_used = memlet_uses_dim(state, memlet, d);
-    uses *= is_used ? 1 : reader->loops[d]->trips;
-    used += is_used;
-  }
-  for (int d = 0; d < memlet->container->rank; d++)
-    subscripts += isl_pw_aff_is_cst(memlet->subscripts[d].affine) != isl_bool_true;
-  AccessList accesses = tasklet_accesses(state, reader->tasklet);
-  EACH(access, accesses)
-    if (used > subscripts && access.memlet == memlet && isl_map_is_injective(access.relation) != isl_bool_true)
-      uses *= RECOMPUTE_LIMIT;
-  return uses;
+/* Whether the value reads a variable that would have to be kept for every iteration of its loops. */
+static bool stretches_variable(State *state, const Expr *value, int shared_depth) {
+  ExprList nodes = expr_nodes(state, value);
+  EACH(node, nodes)
+    if (node->memlet && node->memlet->container->is_value && node->memlet->container->rank > shared_depth) return true;
+  return false;
 }
 
 static int long_strides(State *state, const Expr *expr, int dim) {
@@ -105,17 +95,22 @@ static bool spoils_strides(State *state, const Plan *plan, const Expr *value, do
   int dim = effective_depth(plan->reader) - 1;
   if (dim < 0) return false;
   int before = stride_class(state, plan->memlet, dim) >= STRIDE_SHORT, after = long_strides(state, value, dim);
-  return uses > 1 ? after > before : before && after > before;
+  return uses > 2 ? after > before : before && after > before;
 }
 
 static bool plan_read(State *state, SiteList sites, Plan *plan) {
   const Tasklet *reader = plan->reader->tasklet;
   if (!memlet_is_affine(plan->memlet)) return false;
   const Flow *flow = flow_into(state, sites, plan->reader, plan->memlet);
+  double stored = 1;
   EACH(source, flow->sources)
     if (!source.is_exact || source.writer->errno_effect || source.writer == reader) return false;
   EACH(source, flow->sources) {
-    if (!operands_survive(state, sites, plan->reader, source)) return false;
+    const Site *writer = site_of(sites, source.writer);
+    if (stretches_variable(state, source.writer->value, sites_common_depth(writer, plan->reader)) ||
+        !operands_survive(state, sites, plan->reader, source))
+      return false;
+    stored = MAX(stored, site_instances(writer));
     CaseCollector collector = {state, plan, source.writer->value};
     isl_multi_aff *to_writer = by_subscripts(state, reader, plan->memlet, source.writer);
     if (to_writer) {
@@ -127,13 +122,13 @@ static bool plan_read(State *state, SiteList sites, Plan *plan) {
     }
     plan->producer_cost = MAX(plan->producer_cost, expr_cost(state, source.writer->value));
   }
-  double uses = uses_of(state, plan->reader, plan->memlet);
+  double uses = site_instances(plan->reader) / stored;
   plan->cost = uses * plan->producer_cost;
   EACH(found, plan->cases)
     if (spoils_strides(state, plan, found.value, uses) ||
         expr_nodes(state, found.value).count + reader->nodes.count > MAX_NODES)
       return false;
-  if (plan->cases.count > 1 && (uses > 1 || memlets_of(state, reader, plan->memlet->container).count > MAX_SPLIT_READS))
+  if (plan->cases.count > 1 && (uses > 2 || memlets_of(state, reader, plan->memlet->container).count > MAX_SPLIT_READS))
     return false;
   return plan->cases.count && plan->cases.count <= MAX_CASES;
 }

@@ -61,7 +61,19 @@ static bool is_worth_trying(State *state, const Scope *a, const Scope *b, Sharin
 }
 
 static bool is_good(State *state, const Scope *a, const Scope *b, const Scope *fused, Sharing sharing) {
-  if (state->options->force || !scope_is_innermost(fused)) return true;
+  if (state->options->force) return true;
+  TaskletList tasklets = scope_tasklets(state, fused);
+  /* Shifting a short loop leaves few iterations that both share. */
+  if (a->trips <= 2 * TINY_LOOP && estimate_trips(state, tasklets, fused->depth, false) > fused->trips) return false;
+  if (!scope_is_innermost(fused)) return true;
+  /* Conditions on outer counters would stand in the way of vectors. */
+  isl_set *around = KEEP(state->arena, set_at_depth(COPY(tasklets.items[0]->domain), fused->depth));
+  isl_set *other = KEEP(state->arena, set_at_depth(COPY(tasklets.items[tasklets.count - 1]->domain), fused->depth));
+  isl_set *differ = KEEP(state->arena, isl_set_gist(COPY(other), COPY(around))),
+          *back = KEEP(state->arena, isl_set_gist(COPY(around), COPY(other)));
+  if (isl_set_involves_dims(differ, isl_dim_set, 0, fused->depth) ||
+      isl_set_involves_dims(back, isl_dim_set, 0, fused->depth))
+    return false;
   if (scope_containers(state, fused).count > MAX_STREAMS && sharing != SHARES_TRANSIENT) return false;
   /* Reading what the last iteration has just stored stalls vectors, even where it is legal. */
   if (loop_vectorizes(state, a) && loop_vectorizes(state, b))

@@ -21,7 +21,8 @@ static const Tasklet *find_beneficiary(State *state, const Scope *loop) {
         !memlet_uses_dim(state, site->tasklet->write, loop->depth))
       continue;
     int now = stride_penalty(state, site->tasklet, inner), then = stride_penalty(state, site->tasklet, loop->depth);
-    bool is_better = then < now - 2 || (then <= now + 2 && loop_latency(state, site->loops[inner]) > 0);
+    bool is_better = then < now - 2 || (then <= now + 2 && tasklet_is_widenable(site->tasklet) &&
+                                        loop_latency(state, site->loops[inner]) > 0);
     if (is_better && (!best || site_instances(site) > site_instances(best))) best = site;
   }
   return best ? best->tasklet : NULL;
@@ -29,7 +30,13 @@ static const Tasklet *find_beneficiary(State *state, const Scope *loop) {
 
 static bool sink_if_better(State *state, const Scope *loop, Outcome *outcome) {
   *outcome = apply_step(state, (Step){STEP_SINK, .loop = loop});
-  if (!outcome->result || estimate_cycles(state, outcome->result) > 0.8 * estimate_cycles(state, loop)) return false;
+  if (!outcome->result) return false;
+  /* The cost of a while loop is a guess, so a saving for each run of it counts however small a share it is. */
+  const Site *hottest = hottest_site(state, loop);
+  double before = estimate_cycles(state, loop), runs = 1;
+  for (int d = loop->depth; d < effective_depth(hottest); d++) runs *= hottest->loops[d]->trips;
+  if (before - estimate_cycles(state, outcome->result) < (hottest->tasklet->may_be_cut ? runs : 0.2 * before))
+    return false;
   state_remark(state, REMARK_PASSED, "Interchanged", loop->location, "made the loop over '%s' the innermost",
                loop->name);
   state_expect_gain(state, SOME_WORK);
@@ -47,7 +54,7 @@ static bool interchange(State *state, const Scope *loop) {
       sink_if_better(state, loop_holding(state, state->root, beneficiary, loop->depth), &part))
     return true;
   state_restore(state, checkpoint);
-  if (whole.obstacle.source)
+  if (whole.obstacle.container)
     state_remark(
         state, REMARK_MISSED, "InterchangeBlocked", loop->location,
         "the loop over '%s' cannot become the innermost: %s would be reversed; write the results to a separate array",

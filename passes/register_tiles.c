@@ -67,7 +67,7 @@ static double tile_cost(State *state, const Site *site, const Tiling *tiling) {
   if (registers > state->target->vector_registers) return 0;
   double lanes = MIN(site->loops[tiling->vector]->trips, tiling->chunks * tiling->width);
   double edge = tiling->chunks * tiling->width / (2 * site->loops[tiling->vector]->trips);
-  double cycles = MAX(MAX(loads / 2, operations / 2), LATENCY) + 0.1 * loads;
+  double cycles = MAX(MAX(loads / 2, operations / 2), LATENCY) + 0.1 * loads + 1;
   bool writes_densely = update->write->container->is_value || is_contiguous(state, update->write, tiling->vector);
   return cycles / (tiling->rows * lanes) * (1 + edge) * (writes_densely ? 1 : 1.3);
 }
@@ -139,6 +139,12 @@ static bool arrange(State *state, Tiling *tiling) {
     if (dim < outermost && has_inner_sum) continue;
     if (!sink_dim(state, tiling, dim, last)) return false;
   }
+  /* Without rows nothing is packed, and the tiles should follow each other in memory. */
+  const Site *site = descendant_site(state, state->root, tiling->update);
+  int last_output = tiling->vector;
+  while (site && last_output + 1 < site->tasklet->depth && !is_sum_dim(state, site->tasklet, last_output + 1))
+    last_output++;
+  if (tiling->row < 0 && last_output > tiling->vector) sink_dim(state, tiling, tiling->vector, last_output);
   if (tiling->row >= 0 && tiling->row < tiling->vector) sink_dim(state, tiling, tiling->row, tiling->vector);
   return true;
 }

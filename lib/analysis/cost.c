@@ -9,7 +9,7 @@ enum { NOMINAL_TRIPS = 500, NOMINAL_WHILE_TRIPS = 8, SHORT_STRIDE = 4 };
 /* Bytes in one cycle from the first cache level, the second, and beyond. */
 static const double bandwidth[] = {64, 24, 8};
 /* Cycles to reach a line of its own at those levels. */
-static const double line_cycles[] = {0.5, 2, 7};
+static const double line_cycles[] = {0.5, 3, 7};
 
 double estimate_trips(State *state, TaskletList tasklets, int dim, bool is_while) {
   if (is_while) return NOMINAL_WHILE_TRIPS;

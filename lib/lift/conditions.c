@@ -39,7 +39,8 @@ static const AffineCondition *pointer_comparison(Lifter *lifter, LLVMValueRef le
     bool is_fresh = a->base->count == 1 && !a->base->row && a->base->symbols[0]->kind == SYMBOL_ALLOCATION;
     return is_fresh ? constant_condition(lifter, outcomes & COMPARE_GREATER) : NULL;
   }
-  bool is_related = same_storage(a->base, b->base) || !poly_is_invariant(a->poly) || !poly_is_invariant(b->poly);
+  bool is_related = same_storage(a->base, b->base) || has_known_distance(lifter, a->base, b->base) ||
+                    !poly_is_invariant(a->poly) || !poly_is_invariant(b->poly);
   const Form *difference = is_related ? pointer_difference(lifter, a, b, 0) : NULL;
   if (!difference || !poly_is_affine(lifter, difference->poly)) return NULL;
   return create(lifter, sign_set(lifter, difference->poly, outcomes, poly_depth(lifter, difference->poly)),

@@ -341,4 +341,5 @@ void walk_region(Lifter *lifter) {
   EACH(block, lifter->cfg->order)
     if (table_get(&lifter->inside, block->ref) && member_of(level, block) == block) PUSH(lifter->arena, members, block);
   walk_members(lifter, lifter->top, members);
+  lifter->must_retry |= lifter->has_new_units;
 }

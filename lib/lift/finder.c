@@ -15,7 +15,7 @@ struct Finder {
   Scratch *scratch;
   LLVMModuleRef module;
   Cfg *original, *cfg;
-  Table refusals, demoted;
+  Table refusals, demoted, units;
   Table dead_ends; /* Blocks whose terminator no region can cross. */
   Table taken;     /* From blocks to the region that has them. */
   Table lowered;   /* From blocks to the first region that replaced them. */
@@ -180,8 +180,15 @@ static State *attempt(Finder *finder, Region *region, const Refusal **refusal) {
     state->may_use_heap = model->may_use_heap;
     state->may_use_stack = model->may_use_stack;
     state->location = *(Location *)table_get(&finder->locations, region->headers.items[0]);
-    Lifter lifter = {state,       finder->arena, finder->scratch,  finder->module,
-                     finder->cfg, region,        &finder->demoted, .refusals = &finder->refusals};
+    Lifter lifter = {state,
+                     finder->arena,
+                     finder->scratch,
+                     finder->module,
+                     finder->cfg,
+                     region,
+                     &finder->demoted,
+                     .refusals = &finder->refusals,
+                     .units = &finder->units};
     if (lift_region(&lifter)) return state;
     *refusal = lifter.refusal;
     if (*refusal) return NULL;

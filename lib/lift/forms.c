@@ -105,6 +105,17 @@ const Form *exact_form(Lifter *lifter, LLVMValueRef value, bool is_signed) {
   return form_create(lifter, exact);
 }
 
+static const Expr *bytes_between(State *state, const Symbol *end, const Symbol *start) {
+  Type address = {TYPE_INTEGER, end->type.bits};
+  return expr_binary(state, OP_SUB, expr_convert(state, expr_symbol(state, end), address),
+                     expr_convert(state, expr_symbol(state, start), address));
+}
+
+bool has_known_distance(Lifter *lifter, const Base *a, const Base *b) {
+  return table_get(&lifter->differences, bytes_between(lifter->state, a->symbols[0], b->symbols[0])) ||
+         table_get(&lifter->differences, bytes_between(lifter->state, b->symbols[0], a->symbols[0]));
+}
+
 const Form *pointer_difference(Lifter *lifter, const Form *a, const Form *b, int64_t unit) {
   Arena *arena = lifter->arena;
   State *state = lifter->state;
@@ -116,17 +127,20 @@ const Form *pointer_difference(Lifter *lifter, const Form *a, const Form *b, int
       second->kind == SYMBOL_ALLOCATION || !difference.poly)
     return NULL;
   /* The distance between two bases, such as the ends of a vector, is a symbol that counts elements. */
-  bool is_swapped = first->index < second->index;
   Type address = {TYPE_INTEGER, first->type.bits};
-  const Expr *bytes =
-      expr_binary(state, OP_SUB, expr_convert(state, expr_symbol(state, is_swapped ? second : first), address),
-                  expr_convert(state, expr_symbol(state, is_swapped ? first : second), address));
+  bool is_swapped = table_get(&lifter->differences, bytes_between(state, second, first)) ||
+                    (!table_get(&lifter->differences, bytes_between(state, first, second)) && difference.poly->count &&
+                     difference.poly->items[0].degree && difference.poly->items[0].coefficient > 0);
+  const Expr *bytes = is_swapped ? bytes_between(state, second, first) : bytes_between(state, first, second);
   const Poly *distance = table_get(&lifter->differences, bytes);
   if (!distance) {
+    LLVMValueRef end = (is_swapped ? second : first)->value;
+    if (table_get(lifter->units, end)) unit = *(int64_t *)table_get(lifter->units, end);
     if (!unit) unit = MAX(1, poly_content(difference.poly));
     const Expr *size = expr_constant(state, address, (uint64_t)unit);
     Symbol *count = state_derive_symbol(state, expr_binary(state, OP_SDIV, bytes, size));
     count->name = state_unique_name(state, arena_format(arena, "%s.size", (is_swapped ? first : second)->name));
+    table_put(arena, &lifter->differences, count, end);
     distance = poly_scale(arena, poly_variable(arena, count->index), unit);
     table_put(arena, &lifter->differences, bytes, distance);
     const Expr *rest = expr_binary(state, OP_SREM, bytes, size);
@@ -224,6 +238,17 @@ static const Form *invariant_quotient(Lifter *lifter, LLVMValueRef value, const 
   return quotient;
 }
 
+/* An exact division shows the size of the elements between two pointers, often long after they were subtracted. */
+static void learn_unit(Lifter *lifter, const Poly *bytes, int64_t unit) {
+  EACH(term, *bytes) {
+    if (term.degree != 1 || term.variables[0] >= FIRST_COUNTER || term.coefficient % unit == 0) continue;
+    LLVMValueRef end = table_get(&lifter->differences, lifter->state->symbols.items[term.variables[0]]);
+    if (!end || table_get(lifter->units, end)) continue;
+    table_put(lifter->arena, lifter->units, end, arena_copy(lifter->arena, &unit, sizeof unit));
+    lifter->has_new_units = true;
+  }
+}
+
 static const Form *division_form(Lifter *lifter, LLVMValueRef value) {
   LLVMOpcode opcode = opcode_of(value);
   LLVMValueRef left = LLVMGetOperand(value, 0), right = LLVMGetOperand(value, 1);
@@ -246,6 +271,7 @@ static const Form *division_form(Lifter *lifter, LLVMValueRef value) {
   result.poly =
       is_remainder ? NULL : poly_divide_exactly(lifter->arena, numerator->poly, poly_constant(lifter->arena, divisor));
   if (result.poly) return form_create(lifter, result);
+  if (!is_remainder && LLVMGetExact(value)) learn_unit(lifter, numerator->poly, divisor);
   if (poly_is_invariant(numerator->poly))
     return is_remainder ? NULL : invariant_quotient(lifter, value, numerator, divisor);
   if (!poly_is_affine(lifter, numerator->poly)) return NULL;

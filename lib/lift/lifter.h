@@ -173,7 +173,8 @@ typedef struct {
 
   Table *demoted;  /* Hint: values to treat as data. */
   Table *refusals; /* Hint: from basic blocks to the reason that they are opaque. */
-  bool must_retry;
+  Table *units;    /* Hint: from the end of a range of bytes to the size of its elements. */
+  bool must_retry, has_new_units;
   const Refusal *refusal;
 
   Table inside, block_models, edge_models, places;
@@ -240,6 +241,7 @@ const Form *opaque_form(Lifter *lifter, LLVMValueRef value);
 /* Whether the form says no more than that the value is itself. */
 bool form_is_data(const Lifter *lifter, const Form *form, LLVMValueRef value);
 bool forms_equal(const Form *a, const Form *b);
+bool has_known_distance(Lifter *lifter, const Base *a, const Base *b);
 const Form *pointer_difference(Lifter *lifter, const Form *a, const Form *b, int64_t unit);
 const Obligation *oblige(Lifter *lifter, const Obligation *pending, const Poly *poly, int64_t low, int64_t high,
                          LLVMValueRef culprit);

@@ -245,6 +245,23 @@ static const Form *specialized_form(Lifter *lifter, LLVMValueRef phi, const Bloc
   return general;
 }
 
+/* The polynomial of the general case, if the special cases agree with it where they apply. */
+static const Poly *general_value(Lifter *lifter, LLVMValueRef phi, const BlockModel *block) {
+  const Poly *general = NULL;
+  EACH(edge, block->block->in)
+    if (!general && !is_special_case(lifter, edge)) general = incoming_form(lifter, phi, edge)->poly;
+  EACH(edge, block->block->in) {
+    const EdgeModel *model = table_get(&lifter->edge_models, edge);
+    const Poly *difference = poly_sub(lifter->arena, general, incoming_form(lifter, phi, edge)->poly);
+    if (!poly_is_affine(lifter, difference) || poly_depth(lifter, general) > block->loop->depth) return NULL;
+    EACH(term, *general)
+      if (term.degree && term.variables[0] >= FIRST_ATOM) return NULL;
+    isl_set *differs = isl_pw_aff_non_zero_set(poly_function(lifter, difference, block->loop->depth));
+    if (!set_was_empty(isl_set_intersect(differs, COPY(model->outside.set)))) return NULL;
+  }
+  return general;
+}
+
 static const Form *merge_form(Lifter *lifter, LLVMValueRef phi, const BlockModel *block) {
   Form merged = {.is_signed = true, .is_unsigned = true};
   const Form *first = NULL;
@@ -268,6 +285,8 @@ static const Form *merge_form(Lifter *lifter, LLVMValueRef phi, const BlockModel
   }
   if (value_type(lifter, phi).kind == TYPE_POINTER) return specialized_form(lifter, phi, block->block);
   if (!all_affine) return NULL;
+  merged.poly = general_value(lifter, phi, block);
+  if (merged.poly) return form_create(lifter, merged);
   isl_pw_aff *function = NULL;
   EACH(edge, block->block->in) {
     const EdgeModel *model = table_get(&lifter->edge_models, edge);

@@ -1,7 +1,7 @@
 /* Brings the scratch copy of a function into the form that lifting expects. Every step keeps its meaning. */
 #include "survey.h"
 
-enum { MAX_PREPARED_SIZE = 20000, INLINE_ROUNDS = 24 };
+enum { MAX_PREPARED_SIZE = 20000, INLINE_ROUNDS = 100, SMALL_HELPER = 200 };
 
 /* These reveal data movement. GVN, LICM and rotation would hide it, by turning elements into carried scalars. */
 #define CLEAN_UP "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg"
@@ -27,9 +27,9 @@ static bool passes_temporary(LLVMValueRef call) {
   return false;
 }
 
-/* A callee with loops is optimized by itself, unless the caller adds something: a loop or a temporary. */
+/* A callee with loop nests is optimized by itself, unless the caller adds something: a loop or a temporary. */
 static bool is_worth_inlining(Scratch *scratch, LLVMValueRef call, const Summary *callee) {
-  if (!callee->has_loop) return true;
+  if (!callee->has_loop || (!callee->has_nest && !callee->is_opaque && callee->size <= SMALL_HELPER)) return true;
   bool returns_array = callee->allocates && (LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind ||
                                              has_function_attribute(LLVMGetCalledValue(call), "inlinehint") ||
                                              LLVMGetEnumAttributeAtIndex(LLVMGetCalledValue(call), 1,

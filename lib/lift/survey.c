@@ -121,30 +121,70 @@ static BlockSummary summarize_block(Survey *survey, LLVMValueRef function, LLVMB
   return block;
 }
 
-/* Takes a jump to an earlier block for a loop over the blocks between, as front ends lay loops out. */
-static void find_loops(Arena *arena, LLVMValueRef function, const BlockSummary *blocks, Summary *total) {
-  Table numbers = {0};
-  int number = 0, latest_start = -1;
-  EACH_BLOCK(ref, function) {
-    table_put(arena, &numbers, ref, &blocks[number]);
-    LLVMValueRef terminator = LLVMGetBasicBlockTerminator(ref);
-    for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++) {
-      const BlockSummary *start = table_get(&numbers, LLVMGetSuccessor(terminator, i));
-      if (!start) continue;
-      BlockSummary loop = {0};
-      for (const BlockSummary *block = start; block <= &blocks[number]; block++) {
-        add_summary(&loop.summary, &block->summary);
-        loop.has_arrays |= block->has_arrays;
-        loop.has_math |= block->has_math;
-      }
-      total->has_loop = true;
-      if (loop.summary.is_opaque || !loop.has_arrays) continue;
-      total->array_loops++;
-      total->has_math_loop |= loop.has_math;
-      total->has_nest |= loop.summary.has_loop || latest_start >= start - blocks;
-      latest_start = (int)(start - blocks);
+/* The jumps that close a cycle in a depth-first walk, each as its source and its target. */
+static BasicBlockList find_back_edges(Arena *arena, LLVMValueRef function) {
+  typedef struct {
+    LLVMBasicBlockRef block;
+    unsigned next;
+  } Frame;
+  VEC(Frame) stack = {0};
+  Table seen = {0}, finished = {0};
+  BasicBlockList ends = {0};
+  PUSH(arena, stack, (Frame){LLVMGetEntryBasicBlock(function), 0});
+  while (stack.count) {
+    Frame *top = &stack.items[stack.count - 1];
+    LLVMValueRef terminator = LLVMGetBasicBlockTerminator(top->block);
+    if (top->next == LLVMGetNumSuccessors(terminator)) {
+      table_add(arena, &finished, stack.items[--stack.count].block);
+      continue;
     }
-    number++;
+    LLVMBasicBlockRef next = LLVMGetSuccessor(terminator, top->next++);
+    if (table_add(arena, &seen, next)) {
+      PUSH(arena, stack, (Frame){next, 0});
+    } else if (!table_get(&finished, next)) {
+      PUSH(arena, ends, top->block);
+      PUSH(arena, ends, next);
+    }
+  }
+  return ends;
+}
+
+/* Walks back from the latch, and stops at the first block that would leave the loop opaque. */
+static BlockSummary summarize_loop(Arena *arena, const Table *blocks, const Table *headers, LLVMBasicBlockRef latch,
+                                   LLVMBasicBlockRef header) {
+  BlockSummary loop = {0};
+  Table seen = {0};
+  BasicBlockList stack = {0};
+  table_add(arena, &seen, latch);
+  PUSH(arena, stack, latch);
+  while (stack.count && !loop.summary.is_opaque) {
+    LLVMBasicBlockRef ref = stack.items[--stack.count];
+    const BlockSummary *block = table_get(blocks, ref);
+    add_summary(&loop.summary, &block->summary);
+    loop.has_arrays |= block->has_arrays;
+    loop.has_math |= block->has_math;
+    if (ref == header) continue;
+    loop.summary.has_loop |= table_get(headers, ref) != NULL;
+    EACH_USE(use, LLVMBasicBlockAsValue(ref)) {
+      LLVMValueRef jump = LLVMIsAInstruction(LLVMGetUser(use));
+      if (jump && table_add(arena, &seen, LLVMGetInstructionParent(jump)))
+        PUSH(arena, stack, LLVMGetInstructionParent(jump));
+    }
+  }
+  return loop;
+}
+
+static void find_loops(Arena *arena, LLVMValueRef function, const Table *blocks, Summary *total) {
+  BasicBlockList ends = find_back_edges(arena, function);
+  Table headers = {0}, counted = {0};
+  for (int i = 1; i < ends.count; i += 2) table_add(arena, &headers, ends.items[i]);
+  for (int i = 0; i < ends.count; i += 2) {
+    BlockSummary loop = summarize_loop(arena, blocks, &headers, ends.items[i], ends.items[i + 1]);
+    total->has_loop = true;
+    if (loop.summary.is_opaque || !loop.has_arrays) continue;
+    total->array_loops += table_add(arena, &counted, ends.items[i + 1]);
+    total->has_math_loop |= loop.has_math;
+    total->has_nest |= loop.summary.has_loop;
   }
 }
 
@@ -154,16 +194,16 @@ static const Summary *summarize(Survey *survey, LLVMValueRef function, int depth
   summary = NEW(survey->arena, Summary);
   summary->is_recursive = true;
   table_put(survey->arena, &survey->functions, function, summary);
-  BlockSummary *blocks = NEW_ARRAY(survey->arena, BlockSummary, LLVMCountBasicBlocks(function));
+  Table blocks = {0};
   Summary total = {0};
-  int number = 0;
   EACH_BLOCK(ref, function) {
-    blocks[number] = summarize_block(survey, function, ref, depth);
-    add_summary(&total, &blocks[number++].summary);
+    BlockSummary block = summarize_block(survey, function, ref, depth);
+    table_put(survey->arena, &blocks, ref, arena_copy(survey->arena, &block, sizeof block));
+    add_summary(&total, &block.summary);
     EACH_INSTRUCTION(instruction, ref)
       total.is_recursive |= is_call(instruction) && LLVMGetCalledValue(instruction) == function;
   }
-  find_loops(survey->arena, function, blocks, &total);
+  find_loops(survey->arena, function, &blocks, &total);
   *summary = total;
   return summary;
 }
