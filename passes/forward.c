@@ -75,11 +75,14 @@ static isl_multi_aff *by_subscripts(State *state, const Tasklet *reader, const M
   return NULL;
 }
 
-/* Whether the value reads a variable that would have to be kept for every iteration of its loops. */
-static bool stretches_variable(State *state, const Expr *value, int shared_depth) {
-  ExprList nodes = expr_nodes(state, value);
-  EACH(node, nodes)
-    if (node->memlet && node->memlet->container->is_value && node->memlet->container->rank > shared_depth) return true;
+/* Whether the value reads a variable that would then have to outlive an iteration of its loops. */
+static bool stretches_variable(Source source, int shared_depth) {
+  EACH(node, source.writer->nodes) {
+    const Container *read = node->memlet ? node->memlet->container : NULL;
+    if (read && read->is_value &&
+        (read->rank > shared_depth || carrying_depth(source.instances, read->rank) < read->rank))
+      return true;
+  }
   return false;
 }
 
@@ -107,7 +110,7 @@ static bool plan_read(State *state, SiteList sites, Plan *plan) {
     if (!source.is_exact || source.writer->errno_effect || source.writer == reader) return false;
   EACH(source, flow->sources) {
     const Site *writer = site_of(sites, source.writer);
-    if (stretches_variable(state, source.writer->value, sites_common_depth(writer, plan->reader)) ||
+    if (stretches_variable(source, sites_common_depth(writer, plan->reader)) ||
         !operands_survive(state, sites, plan->reader, source))
       return false;
     stored = MAX(stored, site_instances(writer));
@@ -130,7 +133,7 @@ static bool plan_read(State *state, SiteList sites, Plan *plan) {
       return false;
   if (plan->cases.count > 1 && (uses > 2 || memlets_of(state, reader, plan->memlet->container).count > MAX_SPLIT_READS))
     return false;
-  return plan->cases.count && plan->cases.count <= MAX_CASES;
+  return plan->cases.count && plan->cases.count <= (is_worth_removing(plan->memlet->container) ? MAX_CASES : 1);
 }
 
 static bool is_free(const Plan *plan) {

@@ -21,8 +21,8 @@ static const Tasklet *find_beneficiary(State *state, const Scope *loop) {
         !memlet_uses_dim(state, site->tasklet->write, loop->depth))
       continue;
     int now = stride_penalty(state, site->tasklet, inner), then = stride_penalty(state, site->tasklet, loop->depth);
-    bool is_better = then < now - 2 || (then <= now + 2 && tasklet_is_widenable(site->tasklet) &&
-                                        loop_latency(state, site->loops[inner]) > 0);
+    bool is_better = 4 * then < 3 * now - 4 || (then <= MIN(now + 2, 7) && tasklet_is_widenable(site->tasklet) &&
+                                                loop_latency(state, site->loops[inner]) > 0);
     if (is_better && (!best || site_instances(site) > site_instances(best))) best = site;
   }
   return best ? best->tasklet : NULL;

@@ -54,7 +54,10 @@ static bool jam(State *state, const Scope *loop) {
   Checkpoint checkpoint = state_checkpoint(state);
   const Scope *tiles = apply_step(state, (Step){STEP_UNROLL, loop, .number = rows}).result;
   bool is_recurrence = memlet_uses_dim(state, link->write, loop->depth + 1);
-  if (!tiles && !is_recurrence && apply_step(state, (Step){STEP_EMBED, loop, .number = 2}).result)
+  /* A triangular solve needs its last statement inside the loop of its sum. */
+  if (!tiles && !is_recurrence) apply_step(state, (Step){STEP_DISTRIBUTE, loop, .number = 1});
+  if (!tiles && !is_recurrence &&
+      apply_step(state, (Step){STEP_EMBED, loop_holding(state, state->root, link, loop->depth), .number = 2}).result)
     tiles = apply_step(state, (Step){STEP_UNROLL, loop_holding(state, state->root, link, loop->depth), .number = rows})
                 .result;
   for (int skew = 1; !tiles && is_recurrence && skew < MAX_SKEW; skew++) {

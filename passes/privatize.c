@@ -14,13 +14,6 @@ static int leader_of(const Webs *webs, int user) {
   return webs->leader[user] == user ? user : leader_of(webs, webs->leader[user]);
 }
 
-static int carrying_depth(isl_map *instances, int limit) {
-  for (int d = 0; d < limit; d++) {
-    if (!map_was_empty(isl_map_order_gt(COPY(instances), isl_dim_in, d, isl_dim_out, d))) return d;
-  }
-  return limit;
-}
-
 static Webs find_webs(State *state, SiteList sites, const Container *container) {
   int common;
   Webs webs = {.users = sites_using(state, sites, container, &common)};

@@ -60,6 +60,8 @@ typedef struct {
 const Flow *flow_into(State *state, SiteList sites, const Site *reader, const Memlet *memlet);
 /* The instances of the writer whose value may still be there when the state ends. */
 __isl_give isl_set *surviving_writes(State *state, SiteList sites, const Site *writer);
+/* The outermost of the first `limit` loops across which a source's instances flow, or `limit`. */
+int carrying_depth(__isl_keep isl_map *instances, int limit);
 Site *site_of(SiteList sites, const Tasklet *tasklet);
 
 /* ---- Cost ---- */

@@ -165,10 +165,11 @@ typedef VEC(const Memlet *) MemletList;
 
 #define OPERATORS(X)                                                                                                   \
   X(ADD, "+")                                                                                                          \
-  X(SUB, "-") X(MUL, "*") X(SDIV, "/") X(UDIV, "/u") X(SREM, "%") X(UREM, "%u") X(SHL, "<<") X(LSHR, ">>u")            \
-      X(ASHR, ">>") X(AND, "&") X(OR, "|") X(XOR, "^") X(FADD, "+") X(FSUB, "-") X(FMUL, "*") X(FDIV, "/")             \
-          X(FREM, "%") X(PTRADD, "+") X(AND_THEN, "&&") X(OR_ELSE, "||") X(ICMP, "icmp") X(FCMP, "fcmp")               \
-              X(FNEG, "neg") X(TRUNC, "trunc") X(ZEXT, "zext") X(SEXT, "sext") X(FPTOUI, "fptoui") X(FPTOSI, "fptosi") \
+  X(SUB, "-")                                                                                                          \
+  X(MUL, "*") X(SDIV, "/") X(UDIV, "/u") X(SREM, "%") X(UREM, "%u") X(SHL, "<<") X(LSHR, ">>u") X(ASHR, ">>")          \
+      X(AND, "&") X(OR, "|") X(XOR, "^") X(FADD, "+") X(FSUB, "-") X(FMUL, "*") X(FDIV, "/") X(FREM, "%")              \
+          X(PTRADD, "+") X(AND_THEN, "&&") X(OR_ELSE, "||") X(ICMP, "icmp") X(FCMP, "fcmp") X(FNEG, "neg")             \
+              X(TRUNC, "trunc") X(ZEXT, "zext") X(SEXT, "sext") X(FPTOUI, "fptoui") X(FPTOSI, "fptosi")                \
                   X(UITOFP, "uitofp") X(SITOFP, "sitofp") X(FPTRUNC, "fptrunc") X(FPEXT, "fpext")                      \
                       X(PTRTOINT, "ptrtoint") X(INTTOPTR, "inttoptr") X(BITCAST, "bitcast") X(FREEZE, "freeze")        \
                           X(SELECT, "select") X(CHOOSE, "choose") X(SMIN, "min") X(SMAX, "max") X(UMIN, "umin")        \
@@ -311,6 +312,8 @@ const Tasklet *tasklet_project(State *state, const Tasklet *tasklet, int dim);
 AccessList tasklet_accesses(State *state, const Tasklet *tasklet);
 /* From the instances in `domain` to the elements that the memlet may touch. */
 __isl_give isl_map *memlet_relation(State *state, const Memlet *memlet, __isl_keep isl_set *domain);
+/* Whether the outer counters leave that counter only one value. */
+bool tasklet_has_fixed_dim(const Tasklet *tasklet, int dim);
 bool tasklet_reads(const Tasklet *tasklet, const Container *container);
 bool tasklet_writes(const Tasklet *tasklet, const Container *container);
 bool tasklet_uses_dim(State *state, const Tasklet *tasklet, int dim);

@@ -217,7 +217,8 @@ int loop_latency(State *state, const Scope *loop) {
 
 double site_instances(const Site *site) {
   double instances = 1;
-  for (int d = 0; d < site->tasklet->depth; d++) instances *= site->loops[d] ? site->loops[d]->trips : 1;
+  for (int d = 0; d < site->tasklet->depth; d++)
+    instances *= site->loops[d] && !tasklet_has_fixed_dim(site->tasklet, d) ? site->loops[d]->trips : 1;
   return instances;
 }
 

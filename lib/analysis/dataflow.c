@@ -118,3 +118,10 @@ isl_set *surviving_writes(State *state, SiteList sites, const Site *writer) {
   }
   return isl_set_coalesce(surviving);
 }
+
+int carrying_depth(isl_map *instances, int limit) {
+  for (int d = 0; d < limit; d++) {
+    if (!map_was_empty(isl_map_order_gt(COPY(instances), isl_dim_in, d, isl_dim_out, d))) return d;
+  }
+  return limit;
+}

@@ -22,6 +22,12 @@ bool has_function_attribute(LLVMValueRef function, const char *name) {
 
 Location location_of(Arena *arena, LLVMMetadataRef location) {
   if (!location) return (Location){0};
+  /* Code that was inlined from another file, such as a library's header, stands where the user called it. */
+  LLVMMetadataRef outermost = location;
+  while (LLVMDILocationGetInlinedAt(outermost)) outermost = LLVMDILocationGetInlinedAt(outermost);
+  while (location != outermost &&
+         LLVMDIScopeGetFile(LLVMDILocationGetScope(location)) != LLVMDIScopeGetFile(LLVMDILocationGetScope(outermost)))
+    location = LLVMDILocationGetInlinedAt(location);
   LLVMMetadataRef file = LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
   unsigned length = 0;
   const char *name = file ? LLVMDIFileGetFilename(file, &length) : "";

@@ -4,10 +4,17 @@
 
 #include <llvm-c/DebugInfo.h>
 
+static const char *unnamed(Lifter *lifter, LLVMValueRef value) {
+  for (unsigned i = 0; LLVMIsAArgument(value) && i < LLVMCountParams(LLVMGetParamParent(value)); i++)
+    if (LLVMGetParam(LLVMGetParamParent(value), i) == value) return arena_format(lifter->arena, "arg%u", i + 1);
+  return "v";
+}
+
 const Symbol *input_symbol(Lifter *lifter, LLVMValueRef value) {
   Symbol *symbol = table_get(&lifter->inputs, value);
   if (symbol) return symbol;
-  const char *name = LLVMIsNull(value) ? "null" : state_unique_name(lifter->state, value_name(lifter, value, "v"));
+  const char *name =
+      LLVMIsNull(value) ? "null" : state_unique_name(lifter->state, value_name(lifter, value, unnamed(lifter, value)));
   symbol = state_add_symbol(lifter->state, SYMBOL_INPUT, value_type(lifter, value), name);
   symbol->value = value;
   table_put(lifter->arena, &lifter->inputs, value, symbol);

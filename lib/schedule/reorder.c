@@ -58,7 +58,9 @@ static const Scope *drop_if_single(State *state, const Scope *loop, bool is_bold
   isl_aff *first = NULL;
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(tasklet, tasklets) {
-    isl_aff *value = loop->loop == LOOP_WHILE ? NULL : KEEP(state->arena, only_value(state, tasklet, loop->depth));
+    isl_aff *value = loop->loop == LOOP_WHILE || !tasklet_has_fixed_dim(tasklet, loop->depth)
+                         ? NULL
+                         : KEEP(state->arena, only_value(state, tasklet, loop->depth));
     if (!value || (first && !is_bold && isl_aff_plain_is_equal(first, value) != isl_bool_true)) return loop;
     first = value;
     table_put(state->arena, &removal.values, tasklet, value);

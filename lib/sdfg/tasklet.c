@@ -3,7 +3,8 @@
 
 struct TaskletCache {
   AccessList accesses;
-  bool has_accesses;
+  bool has_accesses, has_fixed_dims;
+  unsigned fixed_dims;
 };
 
 static Tasklet *build(State *state, Tasklet model) {
@@ -133,8 +134,27 @@ AccessList tasklet_accesses(State *state, const Tasklet *tasklet) {
   EACH(node, tasklet->nodes)
     if (node->memlet) PUSH(state->arena, accesses, access_of(state, tasklet, node->memlet, false));
   if (tasklet->write) PUSH(state->arena, accesses, access_of(state, tasklet, tasklet->write, true));
-  *cache = (struct TaskletCache){accesses, !budget_failed(state->isl)};
+  cache->accesses = accesses;
+  cache->has_accesses = !budget_failed(state->isl);
   return accesses;
+}
+
+static isl_stat note_equality(isl_constraint *equality, void *fixed_dims) {
+  int dim = isl_constraint_dim(equality, isl_dim_set) - 1;
+  while (dim >= 0 && isl_constraint_involves_dims(equality, isl_dim_set, dim, 1) != isl_bool_true) dim--;
+  if (dim >= 0) *(unsigned *)fixed_dims |= 1U << dim;
+  isl_constraint_free(equality);
+  return isl_stat_ok;
+}
+
+bool tasklet_has_fixed_dim(const Tasklet *tasklet, int dim) {
+  struct TaskletCache *cache = tasklet->cache;
+  if (!cache->has_fixed_dims) {
+    isl_basic_set *hull = isl_basic_set_remove_divs(isl_set_affine_hull(COPY(tasklet->domain)));
+    cache->has_fixed_dims = isl_basic_set_foreach_constraint(hull, note_equality, &cache->fixed_dims) == isl_stat_ok;
+    isl_basic_set_free(hull);
+  }
+  return cache->fixed_dims >> dim & 1;
 }
 
 bool tasklet_reads(const Tasklet *tasklet, const Container *container) {
