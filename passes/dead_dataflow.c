@@ -49,8 +49,12 @@ static bool may_be_overwritten(State *state, SiteList sites, const Site *writer)
   if (repeats) return !scope_reads(state->root, write->container);
   bool is_later = false;
   EACH(site, sites) {
-    if (is_later && tasklet_writes(site->tasklet, write->container) && !tasklet_reads(site->tasklet, write->container))
-      return true;
+    const Tasklet *other = site->tasklet;
+    bool is_blind = is_later && tasklet_writes(other, write->container);
+    EACH(node, other->nodes)
+      if (node->memlet && node->memlet->container == write->container)
+        is_blind &= other->write == write && node->memlet != write;
+    if (is_blind) return true;
     is_later |= site == writer;
   }
   return false;
@@ -88,8 +92,13 @@ static const Scope *keep_live(State *state, const Tasklet *tasklet, void *user) 
   if (liveness->is_whole) return scope_tasklet(state, tasklet);
   const Tasklet *rest = liveness->live ? tasklet_restrict(state, tasklet, COPY(liveness->live)) : NULL;
   const Container *container = tasklet->write ? tasklet->write->container : NULL;
-  /* LLVM removes dead scalars by itself. */
-  if (container && !container->is_value && site_instances(liveness->site) > TINY_LOOP * TINY_LOOP &&
+  /* LLVM removes dead scalars by itself, and stores that the same iteration overwrites. */
+  bool is_obvious = !container || container->is_value;
+  EACH(site, ((const Analysis *)user)->sites)
+    is_obvious |= !rest && site != liveness->site && site->tasklet->write == tasklet->write &&
+                  sites_common_depth(site, liveness->site) == tasklet->depth && container &&
+                  container->storage == STORAGE_MEMORY;
+  if (!is_obvious && site_instances(liveness->site) > TINY_LOOP * TINY_LOOP &&
       (!rest || is_much_smaller(state, rest->domain, tasklet->domain))) {
     state_remark(state, REMARK_PASSED, "DeadDataflow", tasklet->location,
                  "removed %s writes of '%s', which nothing reads", rest ? "most" : "the", container->name);

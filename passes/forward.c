@@ -197,7 +197,7 @@ static void forward_container(State *state, const Container *container) {
       if (is_possible && !is_free(plan)) extra += plan->cost;
       saved = MAX(saved, plan->producer_cost);
     }
-  is_complete &= extra - saved <= (is_worth_removing(container) ? RECOMPUTE_LIMIT : 0);
+  is_complete &= extra - saved <= (is_worth_removing(container) ? RECOMPUTE_LIMIT : 0.5);
   if (budget_failed(state->isl)) return;
   /* Plans are made for the old tasklets, so all those of one tasklet are applied to it together. */
   EACH(site, sites) {

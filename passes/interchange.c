@@ -28,19 +28,34 @@ static const Tasklet *find_beneficiary(State *state, const Scope *loop) {
   return best ? best->tasklet : NULL;
 }
 
-static bool sink_if_better(State *state, const Scope *loop, Outcome *outcome) {
-  *outcome = apply_step(state, (Step){STEP_SINK, .loop = loop});
-  if (!outcome->result) return false;
+static bool claim_gain(State *state, const Scope *loop, const Scope *result) {
   /* The cost of a while loop is a guess, so a saving for each run of it counts however small a share it is. */
   const Site *hottest = hottest_site(state, loop);
   double before = estimate_cycles(state, loop), runs = 1;
   for (int d = loop->depth; d < effective_depth(hottest); d++) runs *= hottest->loops[d]->trips;
-  if (before - estimate_cycles(state, outcome->result) < (hottest->tasklet->may_be_cut ? runs : 0.2 * before))
-    return false;
+  if (before - estimate_cycles(state, result) < (hottest->tasklet->may_be_cut ? runs : 0.2 * before)) return false;
   state_remark(state, REMARK_PASSED, "Interchanged", loop->location, "made the loop over '%s' the innermost",
                loop->name);
   state_expect_gain(state, SOME_WORK);
   return true;
+}
+
+static bool sink_if_better(State *state, const Scope *loop, Outcome *outcome) {
+  *outcome = apply_step(state, (Step){STEP_SINK, .loop = loop});
+  return outcome->result && claim_gain(state, loop, outcome->result);
+}
+
+/* The statements around an inner loop may first have to move into it, as in a triangular solve. */
+static bool sink_embedded(State *state, const Scope *loop, const Tasklet *beneficiary) {
+  const Scope *band = beneficiary->depth == loop->depth + 2 && loop->children.count > 1
+                          ? apply_step(state, (Step){STEP_EMBED, loop, .number = 2}).result
+                          : NULL;
+  if (!band || !apply_step(state, (Step){STEP_SINK, band, .number = 1}).result) return false;
+  const Site *site = hottest_site(state, loop_holding(state, state->root, beneficiary, loop->depth));
+  if (!site || site->tasklet->depth != loop->depth + 2) return false;
+  apply_step(state, (Step){STEP_DISTRIBUTE, site->loops[loop->depth + 1], .number = 1});
+  const Scope *result = loop_holding(state, state->root, beneficiary, loop->depth);
+  return result && claim_gain(state, loop, result);
 }
 
 static bool interchange(State *state, const Scope *loop) {
@@ -53,6 +68,8 @@ static bool interchange(State *state, const Scope *loop) {
   if (apply_step(state, (Step){STEP_DISTRIBUTE, .loop = loop}).result &&
       sink_if_better(state, loop_holding(state, state->root, beneficiary, loop->depth), &part))
     return true;
+  state_restore(state, checkpoint);
+  if (whole.obstacle.container && sink_embedded(state, loop, beneficiary)) return true;
   state_restore(state, checkpoint);
   if (whole.obstacle.container)
     state_remark(

@@ -18,22 +18,29 @@ static int operations_in(State *state, const Scope *loop) {
 static int rows_needed(State *state, const Scope *loop) {
   if (!scope_is_innermost(loop) || loop->loop != LOOP_COUNTED || loop->trips <= 2 * TINY_LOOP) return 1;
   double idle = 3.5 * loop_latency(state, loop) / operations_in(state, loop);
-  return idle >= 2.5 ? 8 : idle >= 1.3 ? 4 : 1;
+  return idle >= 2 ? 8 : idle >= 1.3 ? 4 : 1;
 }
 
+static bool has_sum(State *state, const Scope *loop) {
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets)
+    if (!tasklet->write->container->is_value && !memlet_uses_dim(state, tasklet->write, loop->depth)) return true;
+  return false;
+}
+
+/* Sums go into registers, which is easiest in a loop of their own. Recurrences overlap best if they stay together. */
 static void tidy_loops(State *state, const Scope *tiles) {
   ScopeList loops = scope_items(state, scope_body(state, tiles));
   EACH(loop, loops) {
     if (loop->kind != SCOPE_LOOP || scope_is_lanes(loop)) continue;
     const Tasklet *hottest = hottest_site(state, loop)->tasklet;
     apply_step(state, (Step){STEP_PEEL, .loop = loop});
+    const Scope *steady = loop_holding(state, state->root, hottest, loop->depth);
     const Scope *parts =
-        apply_step(state, (Step){STEP_DISTRIBUTE, .loop = loop_holding(state, state->root, hottest, loop->depth)})
-            .result;
-    ScopeList pieces = scope_items(state, parts ? parts : loop_holding(state, state->root, hottest, loop->depth));
+        has_sum(state, steady) ? apply_step(state, (Step){STEP_DISTRIBUTE, .loop = steady}).result : NULL;
+    ScopeList pieces = scope_items(state, parts ? parts : steady);
     EACH(piece, pieces)
-      if (!hottest_site(state, piece)->tasklet->write->container->is_value)
-        apply_step(state, (Step){STEP_ACCUMULATE, .loop = piece});
+      if (piece->kind == SCOPE_LOOP && has_sum(state, piece)) apply_step(state, (Step){STEP_ACCUMULATE, .loop = piece});
   }
 }
 

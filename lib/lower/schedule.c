@@ -16,6 +16,8 @@ static __isl_give isl_schedule *statement_schedule(Translator *translator, const
   isl_id *id = isl_id_alloc(state->isl, arena_format(state->arena, "S%d", translator->statements++), (void *)statement);
   isl_set *domain =
       isl_set_align_params(set_at_depth(COPY(tasklet->domain), statement->depth), isl_set_get_space(state->context));
+  /* A tile in which no row has work does nothing, and is not worth a division to avoid. */
+  if (statement->kind == SCOPE_LOOP) domain = isl_set_remove_divs(domain);
   return isl_schedule_from_domain(isl_union_set_from_set(isl_set_set_tuple_id(domain, id)));
 }
 

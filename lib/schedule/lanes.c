@@ -20,6 +20,20 @@ static bool has_simple_masks(State *state, const Tasklet *tasklet, int first_lan
   return is_simple && set_is_polyhedron(KEEP(state->arena, set_at_depth(COPY(tasklet->domain), first_lane_dim)));
 }
 
+/* Unrolled rows alone need no shadows, since each is skipped as a whole. */
+static bool has_simple_lanes(State *state, const Scope *scope) {
+  SiteList sites = scope_sites(state, scope);
+  EACH(site, sites) {
+    const Tasklet *tasklet = site->tasklet;
+    int first = tasklet->depth;
+    while (first > scope->depth && scope_is_lanes(site->loops[first - 1])) first--;
+    if (first == tasklet->depth) continue;
+    bool is_vector = site->loops[tasklet->depth - 1]->loop == LOOP_VECTOR;
+    if (is_vector ? !has_simple_masks(state, tasklet, first) : !set_is_polyhedron(tasklet->domain)) return false;
+  }
+  return true;
+}
+
 static bool can_be_vector(State *state, const Scope *loop) {
   const Tasklet *tasklet = loop->children.items[0]->tasklet;
   return tasklet && tasklet_is_widenable(tasklet) && memlet_uses_dim(state, tasklet->write, loop->depth) &&
@@ -36,14 +50,16 @@ static const Scope *make_lanes(State *state, const Scope *scope, const Scope *mo
   }
   Scope plain = *model;
   plain.loop = LOOP_COUNTED;
-  EACH(child, scope->children) {
-    const Scope *loop = scope_loop(state, &plain, scope->depth, child),
-                *single = child->kind == SCOPE_TASKLET ? drop_single_iterations(state, loop, false) : loop;
+  const Scope *whole = scope_loop(state, &plain, scope->depth, scope_body(state, scope));
+  ScopeList parts = scope_items(
+      state, scope->children.count > 1 ? distribute_loop(state, whole, find_groups(state, whole, false)) : whole);
+  EACH(loop, parts) {
+    const Scope *child = loop->children.items[0], *single = drop_single_iterations(state, loop, false);
     bool is_leaf = child->kind == SCOPE_TASKLET || (child->loop == LOOP_VECTOR && model->loop == LOOP_UNROLLED);
-    bool has_lanes = single == loop && is_leaf &&
-                     has_simple_masks(state, scope_tasklets(state, child).items[0], scope->depth) &&
+    const Scope *lanes = scope_loop(state, model, scope->depth, child);
+    bool has_lanes = single == loop && loop->children.count == 1 && is_leaf && has_simple_lanes(state, lanes) &&
                      (model->loop == LOOP_UNROLLED || can_be_vector(state, loop));
-    PUSH(state->arena, items, has_lanes ? scope_loop(state, model, scope->depth, child) : single);
+    PUSH(state->arena, items, has_lanes ? lanes : single);
   }
   return scope_sequence(state, items);
 }
@@ -99,14 +115,6 @@ static const Scope *as_fringe(State *state, const Scope *loop) {
   return scope_map_loops(state, scope_loop(state, &fringe, loop->depth, scope_body(state, loop)), roll_rows);
 }
 
-static bool has_simple_lanes(State *state, const Scope *scope) {
-  SiteList sites = scope_sites(state, scope);
-  EACH(site, sites)
-    for (int d = scope->depth; d < site->tasklet->depth; d++)
-      if (scope_is_lanes(site->loops[d]) && !has_simple_masks(state, site->tasklet, d)) return false;
-  return true;
-}
-
 Outcome peel_loop(State *state, const Scope *loop) {
   const Site *hottest = hottest_site(state, loop);
   const Scope *before = NULL, *steady = loop, *after = NULL;
@@ -159,7 +167,7 @@ static const Scope *transfer(State *state, const Site *site, const Memlet *to, c
   const Scope *scope = scope_tasklet(state, tasklet);
   for (int d = site->tasklet->depth - 1; d >= first_lane_dim; d--)
     scope = scope_loop(state, site->loops[d], d - (first_lane_dim - dim), scope);
-  return has_simple_masks(state, tasklet, dim) ? scope : NULL;
+  return has_simple_lanes(state, scope) ? scope : NULL;
 }
 
 Outcome accumulate_loop(State *state, const Scope *loop) {

@@ -69,8 +69,10 @@ static Outcome perform(State *state, Step step) {
     return refused("it already holds register tiles");
   switch (step.kind) {
   case STEP_DISTRIBUTE:
-    return unless_same(loop, distribute_loop(state, loop, find_groups(state, loop, !step.number)),
-                       "its statements depend on each other in a cycle");
+    return unless_same(
+        loop,
+        drop_single_iterations(state, distribute_loop(state, loop, find_groups(state, loop, !step.number)), false),
+        "its statements depend on each other in a cycle");
   case STEP_FUSE: {
     const Scope *parent = parent_of(state->root, loop);
     return parent && parent == parent_of(state->root, step.other) ? fuse_loops(state, parent, loop, step.other)
