@@ -6,20 +6,22 @@
 #include "sluice/analysis.h"
 
 typedef enum {
-  STEP_DISTRIBUTE, /* Splits `loop` into as many as the dependences allow. With `number` 0, sharers of a value stay. */
-  STEP_FUSE,       /* Merges `other`, a later sibling, into `loop`, delayed by the least shift that is legal. */
-  STEP_SINK,       /* Moves `loop` inside `number` levels of loops; 0 means down to the innermost long loops. */
-  STEP_SKEW,       /* Adds `number` times the counter of `other`, an outer loop, to that of `loop`. */
-  STEP_SPLIT,      /* Cuts `loop` in two, of which the second begins at `cut`. */
-  STEP_TILE,       /* Cuts `loop` into tiles of `number` iterations. */
-  STEP_UNROLL,     /* Runs `number` iterations of `loop` side by side, through all loops inside it. */
-  STEP_VECTORIZE,  /* The same, as vectors. */
-  STEP_PEEL,       /* Cuts `loop` where its register tiles begin and cease to be full. */
-  STEP_ACCUMULATE, /* Keeps what `loop` updates in registers while it runs. */
-  STEP_PACK,       /* Copies what one iteration of `loop` reads of `container` into a dense transient. */
-  STEP_EMBED,      /* Makes `loop` begin with `number` loops that can be freely reordered. */
-  STEP_OVERLAY,    /* Stores the transient `container` in the array that finally receives it. */
-  STEP_FLATTEN,    /* Merges `loop` and its only child into one loop over contiguous data. */
+  STEP_DISTRIBUTE,  /* Splits `loop` into as many as the dependences allow. With `number` 0, sharers of a value stay. */
+  STEP_FUSE,        /* Merges `other`, a later sibling, into `loop`, delayed by the least shift that is legal. */
+  STEP_SINK,        /* Moves `loop` inside `number` levels of loops; 0 means down to the innermost long loops. */
+  STEP_SKEW,        /* Adds `number` times the counter of `other`, an outer loop, to that of `loop`. */
+  STEP_SPLIT,       /* Cuts `loop` in two, of which the second begins at `cut`. */
+  STEP_TILE,        /* Cuts `loop` into tiles of `number` iterations. */
+  STEP_UNROLL,      /* Runs `number` iterations of `loop` side by side, through all loops inside it. */
+  STEP_VECTORIZE,   /* The same, as vectors. */
+  STEP_PEEL,        /* Cuts `loop` where its register tiles begin and cease to be full. */
+  STEP_ACCUMULATE,  /* Keeps what `loop` updates in registers while it runs. */
+  STEP_PACK,        /* Copies what one iteration of `loop` reads of `container` into a dense transient. */
+  STEP_EMBED,       /* Makes `loop` begin with `number` loops that can be freely reordered. */
+  STEP_OVERLAY,     /* Stores the transient `container` in the array that finally receives it. */
+  STEP_FLATTEN,     /* Merges `loop` and its only child into one loop over contiguous data. */
+  STEP_STRIP,       /* Cuts `loop` into independent strips of `number` iterations, which recompute their halos. */
+  STEP_PARALLELIZE, /* Shares the iterations of `loop` among threads. */
 } StepKind;
 
 typedef struct {
@@ -75,6 +77,8 @@ Outcome pack_operand(State *state, const Scope *loop, const Container *container
 Outcome embed_loop(State *state, const Scope *loop, int members);
 Outcome overlay_transient(State *state, const Container *container, bool only_copies);
 Outcome flatten_loop(State *state, const Scope *loop);
+Outcome cut_into_strips(State *state, const Scope *loop, int size);
+Outcome parallelize_loop(State *state, const Scope *loop);
 Outcome checked(State *state, const Scope *before, const Scope *after);
 static inline Outcome refused(const char *problem) { return (Outcome){.problem = problem}; }
 /* The elements of one vector, for the widest type that the scope's tasklets use. */

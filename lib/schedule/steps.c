@@ -1,5 +1,6 @@
 /* Applies steps to a state, and writes them down as a script. */
 #include "sluice/schedule.h"
+#include "sluice/threads.h"
 
 Outcome checked(State *state, const Scope *before, const Scope *after) {
   Outcome outcome = refused("it would reverse a dependence");
@@ -59,9 +60,13 @@ static Outcome perform(State *state, Step step) {
   if (step.kind == STEP_ACCUMULATE) return accumulate_loop(state, loop);
   if (loop->loop != LOOP_COUNTED) return refused("it is not a counted loop");
   if (step.kind == STEP_FLATTEN) return flatten_loop(state, loop);
+  if (step.kind == STEP_PARALLELIZE) return parallelize_loop(state, loop);
+  if (holds_threads(loop) || holds_threads(step.kind == STEP_FUSE ? step.other : NULL))
+    return refused("it already runs on threads");
   if (holds_flat_loop(state, loop) || holds_flat_loop(state, step.kind == STEP_FUSE ? step.other : NULL))
     return refused("it has been flattened");
-  bool adds_dim = step.kind == STEP_TILE || step.kind == STEP_UNROLL || step.kind == STEP_VECTORIZE;
+  bool adds_dim =
+      step.kind == STEP_TILE || step.kind == STEP_STRIP || step.kind == STEP_UNROLL || step.kind == STEP_VECTORIZE;
   if (adds_dim && deepest(state, loop) >= MAX_DEPTH) return refused("the nest would be too deep");
   /* Lanes need domains of a simple shape, which these steps do not preserve. */
   if ((step.kind == STEP_SPLIT || step.kind == STEP_SKEW || step.kind == STEP_EMBED || step.kind == STEP_VECTORIZE) &&
@@ -90,6 +95,7 @@ static Outcome perform(State *state, Step step) {
   case STEP_TILE: return unless_same(loop, strip_mine(state, loop, step.number), "the budget is spent");
   case STEP_UNROLL:
   case STEP_VECTORIZE: return jam_loop(state, loop, step.number, step.kind == STEP_VECTORIZE);
+  case STEP_STRIP: return cut_into_strips(state, loop, step.number);
   case STEP_PEEL: return peel_loop(state, loop);
   case STEP_PACK: return pack_operand(state, loop, step.container);
   default: return embed_loop(state, loop, step.number);
@@ -112,6 +118,8 @@ static const char *format_step(State *state, Step step) {
       [STEP_EMBED] = "embed",
       [STEP_OVERLAY] = "overlay",
       [STEP_FLATTEN] = "flatten",
+      [STEP_STRIP] = "strip",
+      [STEP_PARALLELIZE] = "parallelize",
   };
   Text text = {.arena = state->arena};
   text_add(&text, "%s", words[step.kind]);
