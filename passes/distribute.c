@@ -2,109 +2,41 @@
  * The parts take turns on strips that are short enough to stay in the cache. */
 #include "sluice/passes.h"
 
-enum { STRIP = 128, WORTH_A_BUFFER = 8 };
-
-typedef struct {
-  const Tasklet *tasklet;
-  ScopeList before;
-} Extraction;
-
-static bool is_scalar_call(const Expr *expr) { return expr->callee && !expr->callee->is_widenable; }
-
-static const Expr *extract(State *state, Extraction *extraction, const Expr *value) {
-  Tasklet model = {extraction->tasklet->domain, .value = value, .location = extraction->tasklet->location};
-  Container *buffer = state_add_container(state, STORAGE_TRANSIENT, value->type, extraction->tasklet->depth, "buffer");
-  buffer->is_value = true;
-  model.write = memlet_of_counters(state, buffer, extraction->tasklet->depth, NULL);
-  PUSH(state->arena, extraction->before, scope_tasklet(state, tasklet_create(state, model)));
-  return expr_read(state, model.write);
-}
-
-static bool reads_own_container(State *state, const Tasklet *tasklet, const Expr *expr) {
-  ExprList nodes = expr_nodes(state, expr);
-  EACH(node, nodes)
-    if (node->memlet && node->memlet->container == tasklet->write->container) return true;
-  return false;
-}
-
-/* Gives each call a tasklet of its own, and likewise the costly operands of a call or of a recurrence. */
-static const Expr *extract_parts(Rewrite *rewrite, const Expr *expr) {
-  State *state = rewrite->state;
-  Extraction *extraction = rewrite->user;
-  const Tasklet *tasklet = extraction->tasklet;
-  if (!expr->op || (!is_scalar_call(expr) && !(tasklet->update && reads_own_container(state, tasklet, expr))))
-    return expr;
-  Expr model = *expr;
-  for (int i = 0; i < expr->count; i++)
-    if (expr_cost(state, expr->operands[i]) >= WORTH_A_BUFFER &&
-        !reads_own_container(state, tasklet, expr->operands[i]))
-      model.operands[i] = extract(state, extraction, expr->operands[i]);
-  expr = expr_operation(state, model);
-  if (!is_scalar_call(expr)) return expr;
-  bool is_root =
-      expr->callee == tasklet->value->callee && (expr->callee->errno_effect || tasklet->write->container->is_value);
-  return is_root ? expr : extract(state, extraction, expr);
-}
-
-static const Scope *take_apart(State *state, const Tasklet *tasklet, void *user) {
-  (void)user;
-  bool is_eager = tasklet->write && !tasklet->predicate && tasklet->depth <= MAX_RANK;
-  EACH(node, tasklet->nodes) is_eager &= node->op != OP_CHOOSE && node->op != OP_AND_THEN && node->op != OP_OR_ELSE;
-  Extraction extraction = {.tasklet = tasklet};
-  Tasklet model = *tasklet;
-  if (is_eager) model.value = rewrite_expr(&(Rewrite){state, &extraction, .expr = extract_parts}, tasklet->value);
-  if (!extraction.before.count) return scope_tasklet(state, tasklet);
-  PUSH(state->arena, extraction.before, scope_tasklet(state, tasklet_create(state, model)));
-  return scope_sequence(state, extraction.before);
-}
-
-static bool group_vectorizes(State *state, const Scope *loop, TaskletList group) {
-  return loop_vectorizes(state, distribute_loop(state, loop, (GroupList){&group, 1, 1}));
-}
-
-/* Neighbours that both vectorize stay together. A call stays alone, in case a vector math library has it. */
-static GroupList regroup(State *state, const Scope *loop, GroupList groups, int *vector_work) {
-  GroupList merged = {0};
-  bool was_vector = false;
-  EACH(group, groups) {
-    bool is_vector = group_vectorizes(state, loop, group);
-    EACH(tasklet, group) *vector_work += is_vector ? expr_cost(state, tasklet->value) - 2 : 0;
-    TaskletList both = {0};
-    for (int i = 0; is_vector && was_vector && i < merged.items[merged.count - 1].count; i++)
-      PUSH(state->arena, both, merged.items[merged.count - 1].items[i]);
-    EACH(tasklet, group) PUSH(state->arena, both, tasklet);
-    bool joins = both.count > group.count && group_vectorizes(state, loop, both);
-    merged.count -= joins;
-    PUSH(state->arena, merged, joins ? both : group);
-    was_vector = is_vector;
-  }
-  return merged;
-}
+enum { STRIP = 128 };
 
 static int calls_in(State *state, const Scope *loop) {
   int calls = 0;
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(tasklet, tasklets)
-    EACH(node, tasklet->nodes) calls += is_scalar_call(node) && !node->callee->errno_effect;
+    EACH(node, tasklet->nodes) calls += node->callee && !node->callee->is_widenable && !node->callee->errno_effect;
   return calls;
 }
 
-static const Scope *isolate(State *state, const Scope *loop) {
+static bool isolate(State *state, const Scope *loop) {
   if (!scope_is_innermost(loop) || loop->loop != LOOP_COUNTED || loop->trips < 4 * TINY_LOOP || loop->is_settled ||
       loop->depth + 2 > MAX_DEPTH || loop_vectorizes(state, loop))
-    return loop;
-  const Scope *tiles = strip_mine(state, scope_map(state, loop, 0, take_apart, NULL), STRIP);
-  if (!tiles) return loop;
-  const Scope *strip = tiles->children.items[0];
+    return false;
+  const Scope *tiles = apply_step(state, (Step){STEP_ISOLATE, loop, .number = STRIP}).result;
+  if (!tiles) return false;
   int vector_work = 0;
-  GroupList groups = regroup(state, strip, find_groups(state, strip, false), &vector_work);
+  EACH(part, tiles->children) {
+    TaskletList tasklets = loop_vectorizes(state, part) ? scope_tasklets(state, part) : (TaskletList){0};
+    EACH(tasklet, tasklets) vector_work += expr_cost(state, tasklet->value) - 2;
+  }
   /* The processor does as much work as this while it waits for a chain, at no cost. */
   bool pays = vector_work >= 2 * WORTH_A_BUFFER + 3 * loop_latency(state, loop);
-  if (groups.count < 2 || !(pays || (state->gains && calls_in(state, loop) > 1) || state->options->force)) return loop;
+  if (!pays && !(state->gains && calls_in(state, loop) > 1) && !state->options->force) return false;
   state_remark(state, REMARK_PASSED, "Distributed", loop->location,
-               "split the loop over '%s' into %d parts, so that some can be vectorized", loop->name, groups.count);
+               "split the loop over '%s' into %d parts, so that some can be vectorized", loop->name,
+               tiles->children.count);
   if (pays) state_expect_gain(state, SOME_WORK);
-  return scope_loop(state, tiles, loop->depth, distribute_loop(state, strip, groups));
+  return true;
 }
 
-void isolate_scalar_work(State *state) { state->root = scope_map_loops(state, state->root, isolate); }
+void isolate_scalar_work(State *state) {
+  ScopeList loops = scope_loops(state, state->root);
+  EACH(loop, loops) {
+    Checkpoint checkpoint = state_checkpoint(state);
+    if (!isolate(state, loop)) state_restore(state, checkpoint);
+  }
+}

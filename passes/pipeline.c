@@ -1,6 +1,7 @@
 /* Runs the passes in order. Each has a share of the budget, and is undone if it spends that. */
 #include "sluice/passes.h"
 #include "sluice/report.h"
+#include "sluice/script.h"
 
 typedef struct {
   const char *name;
@@ -91,6 +92,22 @@ static void print_after(Pipeline *pipeline, const Pass *pass, Text *printed) {
   pipeline->limit += budget_spent(state->isl) - spent;
 }
 
+/* Tells whether a script stands in for the pass, and runs its commands where they belong. */
+static bool run_script_instead(Pipeline *pipeline, const Pass *pass) {
+  State *state = pipeline->state;
+  const Pass *first = pass_named(FIRST_SCHEDULE_PASS, strlen(FIRST_SCHEDULE_PASS));
+  bool is_last = pass->run == flatten_nests;
+  if (!state->is_scripted ||
+      (!is_last && (pass < first || pass >= pass_named(FIRST_STORAGE_PASS, strlen(FIRST_STORAGE_PASS)))))
+    return false;
+  if (!state->section || pipeline->problem || (pass != first && !is_last)) return true;
+  const Scope *before = state->root;
+  budget_limit(state->isl, pipeline->limit);
+  run_script(state, is_last);
+  if (state->options->verify && state->root != before) verify(pipeline, "the script", before);
+  return true;
+}
+
 const char *run_pipeline(State *state, uint64_t limit, Text *printed) {
   enum { MAX_ROUNDS = 5 };
   Pipeline pipeline = {state, .limit = limit};
@@ -99,7 +116,8 @@ const char *run_pipeline(State *state, uint64_t limit, Text *printed) {
   const Pass *last_repeated = pass_named(LAST_REPEATED_PASS, strlen(LAST_REPEATED_PASS));
   for (const Pass *pass = passes; pass < passes + LENGTH(passes); pass++) {
     if (pass != first_repeated) {
-      if (pass < first_repeated || pass > last_repeated) run_pass(&pipeline, pass);
+      if ((pass < first_repeated || pass > last_repeated) && !run_script_instead(&pipeline, pass))
+        run_pass(&pipeline, pass);
       print_after(&pipeline, pass, printed);
       continue;
     }

@@ -52,9 +52,16 @@ static const Scope *join_children(State *state, const Scope *scope) {
   return scope_with_children(state, scope, items);
 }
 
-void form_selects(State *state) {
+static void form_selects(State *state) {
   state->root = scope_map_loops(state, state->root, join_children);
   if (state->root && state->root->kind == SCOPE_SEQUENCE) state->root = join_children(state, state->root);
+}
+
+/* Among the schedule passes, this is a line of the script. */
+void select_writes(State *state) {
+  const Scope *before = state->root;
+  form_selects(state);
+  if (state->root != before) PUSH(state->arena, state->script, "select");
 }
 
 void fold_predicates(State *state) {

@@ -31,7 +31,7 @@ const char *run_pipeline(State *state, uint64_t limit, Text *printed);
   X(split_index_sets, "index-sets")                                                                                    \
   X(tile_time, "time-tiles")                                                                                           \
   X(fuse_nests, "fuse")                                                                                                \
-  X(form_selects, "selects")                                                                                           \
+  X(select_writes, "selects")                                                                                          \
   X(jam_rows, "jam")                                                                                                   \
   X(isolate_scalar_work, "distribute")                                                                                 \
   X(tile_caches, "cache-tiles")                                                                                        \
@@ -43,6 +43,10 @@ const char *run_pipeline(State *state, uint64_t limit, Text *printed);
 /* The passes from the one to the other are repeated until nothing changes. */
 #define FIRST_REPEATED_PASS "fold-predicates"
 #define LAST_REPEATED_PASS "copies"
+
+/* A script replaces the passes from the one up to the other, which stays, and also the last pass. */
+#define FIRST_SCHEDULE_PASS "register-tiles"
+#define FIRST_STORAGE_PASS "contract"
 
 #define DECLARE_PASS(function, name) void function(State *state);
 PASSES(DECLARE_PASS)

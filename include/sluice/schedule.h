@@ -8,6 +8,9 @@
 typedef enum {
   STEP_DISTRIBUTE,  /* Splits `loop` into as many as the dependences allow. With `number` 0, sharers of a value stay. */
   STEP_FUSE,        /* Merges `other`, a later sibling, into `loop`, delayed by the least shift that is legal. */
+  STEP_ISOLATE,     /* Runs the calls and recurrences of `loop` apart from the rest, in strips of `number`. */
+  STEP_INTERCHANGE, /* Makes `loop` and `other`, of which one holds the other, trade places. */
+  STEP_RESCHEDULE,  /* Moves the node `loop` before its sibling `other`; with `number` 1, after it. */
   STEP_SINK,        /* Moves `loop` inside `number` levels of loops; 0 means down to the innermost long loops. */
   STEP_SKEW,        /* Adds `number` times the counter of `other`, an outer loop, to that of `loop`. */
   STEP_SPLIT,       /* Cuts `loop` in two, of which the second begins at `cut`. */
@@ -34,7 +37,7 @@ typedef struct {
 
 typedef struct {
   const Scope *result; /* What stands in the loop's place; null if the step failed. */
-  const Scope *whole;  /* For a fusion, what stands in the place of the loops' parent. */
+  const Scope *whole;  /* For a fusion or a move, what stands in the place of the loops' parent. */
   const char *problem;
   Obstacle obstacle; /* Has a source if a dependence is the problem. */
 } Outcome;
@@ -46,11 +49,18 @@ const Scope *loop_holding(State *state, const Scope *scope, const Tasklet *ances
 /* Its descendant in `scope` that runs most often. */
 Site *descendant_site(State *state, const Scope *scope, const Tasklet *ancestor);
 const Scope *parent_of(const Scope *root, const Scope *scope);
+bool scope_holds(const Scope *outer, const Scope *inner);
+/* The container's name, numbered from its second use in `root` on: a, a@2. */
+const char *container_label(State *state, const Scope *root, const Container *container);
+/* A name as one word of a script. */
+const char *quote_name(Arena *arena, const char *name);
 
 /* ---- The builders behind the steps. They check nothing unless they say so. ---- */
 
 /* Loops with no more iterations than this are unrolled by LLVM, and are left innermost. */
 enum { TINY_LOOP = 8 };
+/* The cost from which a value is worth passing from one loop to another through a buffer. */
+enum { WORTH_A_BUFFER = 8 };
 
 const Tasklet *tasklet_move_dim(State *state, const Tasklet *tasklet, int from, int to);
 /* Adds a dimension at `dim` that equals `value`, a function of the old counters. */
@@ -70,6 +80,9 @@ const Scope *distribute_loop(State *state, const Scope *loop, GroupList groups);
 
 /* These return their own outcome, and have checked it. */
 Outcome fuse_loops(State *state, const Scope *parent, const Scope *first, const Scope *second);
+Outcome isolate_loop(State *state, const Scope *loop, int size);
+Outcome exchange_loops(State *state, const Scope *outer, const Scope *inner);
+Outcome move_node(State *state, const Scope *node, const Scope *anchor, bool is_after);
 Outcome jam_loop(State *state, const Scope *loop, int lanes, bool is_vector);
 Outcome peel_loop(State *state, const Scope *loop);
 Outcome accumulate_loop(State *state, const Scope *loop);

@@ -88,6 +88,8 @@ typedef struct {
 
 void text_add(Text *text, const char *format, ...) PRINTF_LIKE(2);
 const char *text_string(const Text *text);
+/* The contents with a null byte after them; or null, with errno set. */
+const char *read_whole_file(Arena *arena, const char *path, size_t *length);
 
 /* ---- isl ownership. The graph holds only objects that its arena owns: KEEP hands one over. ---- */
 

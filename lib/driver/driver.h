@@ -3,6 +3,7 @@
 #define SLUICE_DRIVER_DRIVER_H
 
 #include "sluice/lift.h"
+#include "sluice/script.h"
 
 typedef struct {
   Host *host;
@@ -10,9 +11,10 @@ typedef struct {
   const Options *options;
   Arena *arena;
   Survey survey;
+  Script script;
 } Run;
 
 /* The copy to commit, or null if the function stays as it is. */
-Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name);
+Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script);
 
 #endif

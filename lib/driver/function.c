@@ -16,6 +16,8 @@ typedef struct {
   State model;
   Sdfg graph;
   VEC(State *) states;
+  const FunctionScript *script;
+  Table lifted_loops;
   int stack_bytes;
   bool has_lowered, has_failed;
 } Job;
@@ -130,18 +132,45 @@ static void report_remarks(Job *job, RemarkList remarks) {
     host_report(job->original, kinds[remark.kind], remark.name, remark.location.handle, remark.message);
 }
 
+static void assign_section(Job *job, const Region *region) {
+  State *state = region->state;
+  EACH(header, region->headers) state->is_alone |= !table_add(job->arena, &job->lifted_loops, header);
+  state->is_scripted = job->script != NULL;
+  state->section = job->script ? script_for_state(job->script, state) : NULL;
+}
+
+/* Whether a nest gets a second version depends on the schedule of the first, so such a section may go unused. */
+static void report_unused_sections(Job *job) {
+  EACH(section, job->script->sections) {
+    Text known = {.arena = job->arena};
+    bool is_used = section->is_alone;
+    for (int i = job->states.count - 1; i >= 0; i--) {
+      is_used |= job->states.items[i]->section == section;
+      text_add(&known, "%s%s", known.length ? ", " : "", state_heading(job->states.items[i]));
+    }
+    if (is_used) continue;
+    const char *message =
+        script_error(job->arena, section->path, section->start, "'%s' has no region %d; it has %s", job->graph.function,
+                     section->first_loop,
+                     known.length ? known.data : "no loop that can be modelled, and -Rpass-missed=sluice says why");
+    PUSH(job->arena, job->graph.remarks, (Remark){REMARK_ERROR, "ScriptError", {0}, message});
+  }
+}
+
 static void process(Job *job) {
   const Options *options = job->run->options;
   prepare_function(&job->run->survey, job->scratch, job->original);
   job->finder = finder_create(&job->model, job->scratch);
   for (Region *region; (region = finder_next(job->finder, options->budget - options->budget / 4));) {
     PUSH(job->arena, job->states, region->state);
+    assign_section(job, region);
     if (!options->print_only && !job->has_failed) optimize_region(job, region);
     if (region->is_fallback) reword_for_fallback(region->state);
   }
   finder_finish(job->finder, &job->graph);
   budget_limit(job->model.isl, UINT32_MAX);
   summarize_loops(job);
+  if (job->script) report_unused_sections(job);
   char *invalid = job->has_lowered ? arena_own(job->arena, scratch_verify(job->scratch), free) : NULL;
   if (invalid && options->verify) fail(job, (Location){0}, invalid);
   job->has_failed |= invalid != NULL;
@@ -155,8 +184,9 @@ static void process(Job *job) {
   report_remarks(job, job->graph.remarks);
 }
 
-Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name) {
-  Job job = {run, arena_create(), function, .scratch = scratch_create(function), .graph.function = name};
+Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script) {
+  Job job = {
+      run, arena_create(), function, .scratch = scratch_create(function), .graph.function = name, .script = script};
   Target target = target_of(run->host, function);
   job.model = (State){job.arena, budget_create_context(job.arena), run->options, &target, .function = name};
   job.model.may_use_heap = !has_function_attribute(function, "no-builtins");

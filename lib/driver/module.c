@@ -36,17 +36,19 @@ static bool optimize_module(Run *run, const regex_t *only, const regex_t *skip) 
   const Options *options = run->options;
   VEC(Scratch *) results = {0};
   for (LLVMValueRef function = LLVMGetFirstFunction(run->module); function; function = LLVMGetNextFunction(function)) {
-    if (LLVMIsDeclaration(function) ||
-        !survey_is_promising(&run->survey, function, options->force || options->print_only))
-      continue;
+    if (LLVMIsDeclaration(function)) continue;
+    bool is_promising = survey_is_promising(&run->survey, function, options->force || options->print_only);
+    if (!is_promising && !run->script.functions.count) continue;
     const char *symbol = LLVMGetValueName2(function, &(size_t){0});
     const char *name = arena_own(run->arena, host_demangle(symbol), free);
+    const FunctionScript *script = script_for_function(&run->script, symbol, name);
+    if (!is_promising && !script) continue;
     if ((only && !matches(only, symbol, name)) || (skip && matches(skip, symbol, name))) continue;
     const char *objection = survey_objection(&run->survey, function);
     if (objection)
       host_report(function, HOST_MISSED, "FunctionSkipped", NULL,
                   arena_format(run->arena, "'%s' left alone: %s", name, objection));
-    Scratch *result = objection ? NULL : optimize_function(run, function, name);
+    Scratch *result = objection ? NULL : optimize_function(run, function, name, script);
     if (result) PUSH(run->arena, results, result);
   }
   /* Committing last lets each function be planned from the original bodies of its callees. */
@@ -59,12 +61,13 @@ static bool optimize_module(Run *run, const regex_t *only, const regex_t *skip) 
 
 bool sluice_run(Host *host, LLVMModuleRef module, const Options *options) {
   Arena *arena = arena_create();
-  Run run = {host, module, options, arena, {.arena = arena}};
+  Run run = {host, module, options, arena, .survey = {.arena = arena}};
   regex_t *only = NULL, *skip = NULL;
   const char *error = check_pass_names(arena, "sluice-passes", options->passes);
   if (!error) error = check_pass_names(arena, "sluice-print-after", options->print_after);
   if (!error) error = compile_pattern(arena, "sluice-only", options->only, &only);
   if (!error) error = compile_pattern(arena, "sluice-skip", options->skip, &skip);
+  if (!error && *options->script) error = script_load(arena, options->script, &run.script);
   if (error) host_error(module, error);
   bool changed = !error && optimize_module(&run, only, skip);
   arena_destroy(arena);

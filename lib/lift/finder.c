@@ -172,6 +172,15 @@ bool finder_split(Finder *finder, const Region *region) {
   return true;
 }
 
+static int loop_number(const Finder *finder, LLVMBasicBlockRef header) {
+  int number = 1;
+  EACH(block, finder->original->order) {
+    if (block->ref == header) break;
+    number += block_is_header(block);
+  }
+  return number;
+}
+
 static State *attempt(Finder *finder, Region *region, const Refusal **refusal) {
   const State *model = finder->model;
   for (int i = 0; i < MAX_ATTEMPTS; i++) {
@@ -180,6 +189,7 @@ static State *attempt(Finder *finder, Region *region, const Refusal **refusal) {
     state->may_use_heap = model->may_use_heap;
     state->may_use_stack = model->may_use_stack;
     state->location = *(Location *)table_get(&finder->locations, region->headers.items[0]);
+    state->first_loop = loop_number(finder, region->headers.items[0]);
     Lifter lifter = {state,
                      finder->arena,
                      finder->scratch,

@@ -54,9 +54,17 @@ static bool holds_flat_loop(State *state, const Scope *scope) {
   return false;
 }
 
+static bool comes_first(const Scope *parent, const Scope *first, const Scope *second) {
+  EACH(child, parent->children)
+    if (child == first || child == second) return child != second;
+  return false;
+}
+
 static Outcome perform(State *state, Step step) {
   const Scope *loop = step.loop;
   if (step.kind == STEP_OVERLAY) return overlay_transient(state, step.container, false);
+  if (step.kind == STEP_RESCHEDULE) return move_node(state, loop, step.other, step.number);
+  if (scope_is_lanes(loop)) return refused("it is already unrolled or vectorized");
   if (step.kind == STEP_ACCUMULATE) return accumulate_loop(state, loop);
   if (loop->loop != LOOP_COUNTED) return refused("it is not a counted loop");
   if (step.kind == STEP_FLATTEN) return flatten_loop(state, loop);
@@ -65,8 +73,8 @@ static Outcome perform(State *state, Step step) {
     return refused("it already runs on threads");
   if (holds_flat_loop(state, loop) || holds_flat_loop(state, step.kind == STEP_FUSE ? step.other : NULL))
     return refused("it has been flattened");
-  bool adds_dim =
-      step.kind == STEP_TILE || step.kind == STEP_STRIP || step.kind == STEP_UNROLL || step.kind == STEP_VECTORIZE;
+  bool adds_dim = step.kind == STEP_TILE || step.kind == STEP_STRIP || step.kind == STEP_UNROLL ||
+                  step.kind == STEP_VECTORIZE || step.kind == STEP_ISOLATE;
   if (adds_dim && deepest(state, loop) >= MAX_DEPTH) return refused("the nest would be too deep");
   /* Lanes need domains of a simple shape, which these steps do not preserve. */
   if ((step.kind == STEP_SPLIT || step.kind == STEP_SKEW || step.kind == STEP_EMBED || step.kind == STEP_VECTORIZE) &&
@@ -80,14 +88,18 @@ static Outcome perform(State *state, Step step) {
         "its statements depend on each other in a cycle");
   case STEP_FUSE: {
     const Scope *parent = parent_of(state->root, loop);
-    return parent && parent == parent_of(state->root, step.other) ? fuse_loops(state, parent, loop, step.other)
-                                                                  : refused("they are not in the same loop");
+    if (!parent || parent != parent_of(state->root, step.other)) return refused("they are not in the same loop");
+    return comes_first(parent, loop, step.other) ? fuse_loops(state, parent, loop, step.other)
+                                                 : refused("the second loop must come after the first");
   }
+  case STEP_ISOLATE: return isolate_loop(state, loop, step.number);
+  case STEP_INTERCHANGE: return exchange_loops(state, loop, step.other);
   case STEP_SINK: {
     const Scope *sunk = sink_loop(state, loop, step.number);
     return sunk == loop ? refused("it holds no loop that it can enter") : checked(state, loop, sunk);
   }
   case STEP_SKEW:
+    if (!scope_holds(step.other, loop)) return refused("the second loop must be around the first");
     return unless_same(loop, shift_loop(state, loop, step.other->depth, step.number, 0), "the factor is 0");
   case STEP_SPLIT:
     return unless_same(loop, drop_single_iterations(state, split_loop(state, loop, step.cut), false),
@@ -102,10 +114,33 @@ static Outcome perform(State *state, Step step) {
   }
 }
 
+const char *container_label(State *state, const Scope *root, const Container *container) {
+  int number = 1;
+  ContainerList all = scope_containers(state, root);
+  for (int i = 0; i < all.count && all.items[i] != container; i++)
+    number += !strcmp(all.items[i]->name, container->name);
+  return number == 1 ? container->name : arena_format(state->arena, "%s@%d", container->name, number);
+}
+
+const char *quote_name(Arena *arena, const char *name) {
+  if (*name && !strpbrk(name, " \t#\"")) return name;
+  Text text = {.arena = arena};
+  for (const char *c = name; *c; c++) text_add(&text, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
+  return arena_format(arena, "\"%s\"", text_string(&text));
+}
+
+static const char *node_word(State *state, const Scope *node) {
+  return quote_name(state->arena,
+                    node->tasklet ? node->tasklet->write->container->name : loop_label(state, state->root, node));
+}
+
 static const char *format_step(State *state, Step step) {
   static const char *const words[] = {
       [STEP_DISTRIBUTE] = "distribute",
       [STEP_FUSE] = "fuse",
+      [STEP_ISOLATE] = "isolate",
+      [STEP_INTERCHANGE] = "interchange",
+      [STEP_RESCHEDULE] = "reschedule",
       [STEP_SINK] = "sink",
       [STEP_SKEW] = "skew",
       [STEP_SPLIT] = "split",
@@ -123,10 +158,13 @@ static const char *format_step(State *state, Step step) {
   };
   Text text = {.arena = state->arena};
   text_add(&text, "%s", words[step.kind]);
-  if (step.loop) text_add(&text, " %s", loop_label(state, state->root, step.loop));
-  if (step.other) text_add(&text, " %s", loop_label(state, state->root, step.other));
-  if (step.container) text_add(&text, " %s", step.container->name);
-  if (step.number) text_add(&text, " %d", step.number);
+  if (step.loop) text_add(&text, " %s", node_word(state, step.loop));
+  if (step.kind == STEP_RESCHEDULE) text_add(&text, step.number ? " after" : " before");
+  if (step.other) text_add(&text, " %s", node_word(state, step.other));
+  if (step.container)
+    text_add(&text, " %s", quote_name(state->arena, container_label(state, state->root, step.container)));
+  if (step.number && step.kind != STEP_RESCHEDULE)
+    text_add(&text, step.kind == STEP_DISTRIBUTE ? " all" : " %d", step.number);
   if (step.cut) {
     const char *counters[MAX_DEPTH] = {0};
     for (const Scope *at = parent_of(state->root, step.loop); at && at->kind == SCOPE_LOOP;
@@ -138,6 +176,8 @@ static const char *format_step(State *state, Step step) {
 }
 
 Outcome apply_step(State *state, Step step) {
+  if (step.kind == STEP_INTERCHANGE && scope_holds(step.other, step.loop))
+    step = (Step){STEP_INTERCHANGE, step.other, .other = step.loop};
   Outcome outcome =
       budget_failed(state->isl) || (!step.loop && step.kind != STEP_OVERLAY) ? refused("") : perform(state, step);
   if (budget_failed(state->isl)) return refused("the budget is spent");
@@ -145,7 +185,7 @@ Outcome apply_step(State *state, Step step) {
   PUSH(state->arena, state->script, format_step(state, step));
   if (step.kind == STEP_OVERLAY)
     state->root = outcome.result;
-  else if (step.kind == STEP_FUSE)
+  else if (outcome.whole)
     state->root = scope_replace(state, state->root, parent_of(state->root, step.loop), outcome.whole);
   else
     state->root = scope_replace(state, state->root, step.loop, outcome.result);
