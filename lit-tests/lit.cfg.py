@@ -3,6 +3,8 @@
 import os
 import platform
 import shlex
+import shutil
+import subprocess
 
 import lit.formats
 
@@ -31,6 +33,27 @@ loaders = os.path.join(config.build_folder, "sanitized") if config.sanitized els
 clang = os.path.join(config.llvm_tools, "clang")
 loading_clang = os.path.join(loaders, "clang")
 same_output = os.path.join(config.test_source_root, "Inputs", "same_output.py")
+remarks = os.path.join(config.test_source_root, "Inputs", "remarks.py")
+
+
+def links_and_runs(*flags):
+    program = os.path.join(config.test_exec_root, f"probe-{os.getpid()}")
+    command = [clang, *flags, "-x", "c", "-", "-o", program]
+    try:
+        subprocess.run(command, input=b"#include <errno.h>\nint main(void) {}", capture_output=True, check=True)
+        subprocess.run([program], env={"LLVM_PROFILE_FILE": os.devnull}, capture_output=True, check=True)
+        return True
+    except (OSError, subprocess.CalledProcessError):
+        return False
+    finally:
+        if os.path.exists(program):
+            os.remove(program)
+
+
+probes = {"lld": "-fuse-ld=lld", "compiler-rt": "-fprofile-generate", "openmp": "-fopenmp", "runs-32-bit": "-m32"}
+config.available_features.update(feature for feature, flag in probes.items() if links_and_runs(flag))
+if shutil.which("ccache"):
+    config.available_features.add("ccache")
 
 # A name must come before every name that is a prefix of it.
 substitutions = {
@@ -41,6 +64,7 @@ substitutions = {
     "%opt": [os.path.join(loaders, "opt"), "-load-pass-plugin", plugin],
     "%plugin": [plugin],
     "%same_output": [same_output, loading_clang, plugin],
+    "%remarks": [remarks, loading_clang, plugin],
     "%source_folder": [config.source_folder],
     "%build_folder": [config.build_folder],
 }

@@ -1,0 +1,23 @@
+// A file with nothing to gain compiles to the same bytes, although Sluice has copied and lifted its functions.
+// RUN: %remarks %s | FileCheck %s --implicit-check-not=Passed
+// RUN: %clangxx -O3 -g -c %s -o %t.plain.o
+// RUN: %sluicexx -O3 -g -c %s -o %t.o
+// RUN: cmp %t.plain.o %t.o
+
+extern "C" int puts(const char *);
+
+struct Noisy {
+  ~Noisy() { puts("done"); }
+};
+
+template <typename T> static T step(T value) { return value * 31 + 7; }
+
+// CHECK: hash Missed NoGain
+extern "C" unsigned hash(int n, const unsigned *a, const unsigned *b) {
+  Noisy noisy;
+  unsigned state = 0;
+  for (int i = 0; i < n; i++) state = step(state) ^ a[i];
+  for (int i = 0; i < n; i++) state = step(state) ^ b[i];
+  puts("hashed");
+  return state;
+}

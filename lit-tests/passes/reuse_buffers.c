@@ -1,0 +1,28 @@
+// RUN: %remarks %s -sluice-passes=reuse-buffers | FileCheck %s --implicit-check-not='twin Passed BufferReused'
+// RUN: %same_output %s -sluice-passes=reuse-buffers
+#include "../Inputs/kernels.h"
+
+// CHECK: shown Passed BufferReused
+KERNEL(shown) {
+  if (n < 4) return;
+  double *t = malloc(n * sizeof *t), *u = malloc(2 * n * sizeof *u);
+  FOR(i, 0, n) t[i] = a[i] * 2;
+  FOR(i, 0, n) a[i] = t[n - 1 - i];
+  FOR(i, 0, 2 * n) u[i] = b[i] * 3;
+  FOR(i, 0, n) b[i] = u[2 * (n - 1 - i)];
+  free(t), free(u);
+}
+
+// The first array is still needed at the end.
+// CHECK: twin Analysis Loops: {{.*}} 0 opaque
+KERNEL(twin) {
+  if (n < 4) return;
+  double *t = malloc(n * sizeof *t), *u = malloc(2 * n * sizeof *u);
+  FOR(i, 0, n) t[i] = a[i] * 2;
+  FOR(i, 0, n) a[i] = t[n - 1 - i];
+  FOR(i, 0, 2 * n) u[i] = b[i] * 3;
+  FOR(i, 0, n) b[i] = u[2 * (n - 1 - i)] + t[i];
+  free(t), free(u);
+}
+
+RUN_KERNELS(shown, twin)
