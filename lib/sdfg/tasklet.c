@@ -36,7 +36,15 @@ const Tasklet *tasklet_create(State *state, Tasklet model) {
 }
 
 static Tasklet rewritten(Rewrite *rewrite, Tasklet model) {
+  const Memlet *old_write = model.write;
   model.write = rewrite_memlet(rewrite, model.write);
+  /* An update reads its element once. If another read has come to name that element, it is an update no longer. */
+  EACH(node, model.nodes)
+    if (model.update && node->memlet && node->memlet != old_write &&
+        rewrite_memlet(rewrite, node->memlet) == model.write) {
+      model.update = OP_NONE;
+      model.may_commute = false;
+    }
   model.value = rewrite_expr(rewrite, model.value);
   model.predicate = rewrite_expr(rewrite, model.predicate);
   return model;
