@@ -132,7 +132,8 @@ void discharge_assumptions(Lifter *lifter) {
     EACH(violation, lifter->excluded) narrow_context(lifter, violation, false);
   EACH(loop, lifter->loops) {
     LLVMBasicBlockRef header = loop->loop->header->ref;
-    if (loop->is_while && scratch_loop_must_progress(lifter->scratch, header)) continue;
+    /* A loop with a bound needs it for all values of the symbols, or isl would generate it with none. */
+    if (!loop->affine_exits && scratch_loop_must_progress(lifter->scratch, header)) continue;
     isl_set *entered = isl_set_intersect(COPY(loop_domain(lifter, loop->parent)), COPY(loop->entry.set));
     isl_set *endless = KEEP(lifter->arena, isl_set_params(isl_set_subtract(entered, COPY(loop->stops))));
     if (!endless || set_is_empty(endless)) continue;
