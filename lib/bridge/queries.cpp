@@ -186,6 +186,11 @@ CallFacts call_facts(LLVMValueRef call) {
   facts.is_widenable = isTriviallyVectorizable(callee->getIntrinsicID());
   for (unsigned i = 0; facts.is_widenable && i < site.arg_size(); i++)
     facts.is_widenable = site.getArgOperand(i)->getType() == site.getType() || site.paramHasAttr(i, Attribute::ImmArg);
+  // Lowering names the vector form by its result type alone, and widens every operand of that type.
+  for (unsigned i = 0; facts.is_widenable && i < site.arg_size(); i++)
+    facts.is_widenable =
+        !isVectorIntrinsicWithOverloadTypeAtArg(callee->getIntrinsicID(), int(i), nullptr) &&
+        !(site.getArgOperand(i)->getType() == site.getType() && site.paramHasAttr(i, Attribute::ImmArg));
   return facts;
 }
 
