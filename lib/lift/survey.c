@@ -19,6 +19,17 @@ static bool is_opted_out(LLVMValueRef function) {
   return false;
 }
 
+/* After setjmp, code can run again along an edge that the function's control flow does not show. */
+static bool calls_returns_twice(LLVMValueRef function) {
+  unsigned kind = LLVMGetEnumAttributeKindForName("returns_twice", strlen("returns_twice"));
+  EACH_BLOCK(block, function)
+    EACH_INSTRUCTION(call, block)
+      if (is_call(call) && (LLVMGetCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, kind) ||
+                            (*callee_name(call) && has_function_attribute(LLVMGetCalledValue(call), "returns_twice"))))
+        return true;
+  return false;
+}
+
 const char *survey_objection(Survey *survey, LLVMValueRef function) {
   static const char *const attributes[] = {
       "optnone",
@@ -41,6 +52,7 @@ const char *survey_objection(Survey *survey, LLVMValueRef function) {
   for (int i = 0; i < LENGTH(attributes); i++)
     if (has_function_attribute(function, attributes[i])) return arena_format(survey->arena, "it is %s", attributes[i]);
   if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage) return "it is compiled elsewhere";
+  if (calls_returns_twice(function)) return "it calls a function that returns twice";
   if (LLVMGetGC(function)) return "it is garbage collected";
   return is_opted_out(function) ? "it is annotated sluice.off" : NULL;
 }
