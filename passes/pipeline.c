@@ -64,7 +64,8 @@ static void verify(Pipeline *pipeline, const char *name, const Scope *before) {
 static bool run_pass(Pipeline *pipeline, const Pass *pass) {
   State *state = pipeline->state;
   const Options *options = state->options;
-  if (pipeline->problem || !state->root || (options->passes && !is_listed(options->passes, pass)) ||
+  bool has_work = state->root || pass->run == remove_dead_states;
+  if (pipeline->problem || !has_work || (options->passes && !is_listed(options->passes, pass)) ||
       table_get(&pipeline->exhausted, pass))
     return false;
   Checkpoint before = state_checkpoint(state);

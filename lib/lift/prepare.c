@@ -177,7 +177,9 @@ static void split_blocks(Arena *arena, Scratch *scratch) {
     LLVMBasicBlockRef block = LLVMGetInstructionParent(cut);
     bool is_preheader =
         LLVMIsABranchInst(cut) && LLVMGetNumSuccessors(cut) == 1 && cut == LLVMGetFirstInstruction(block);
-    if (can_split_before(cut) || is_preheader) split_block_before(cut);
+    /* A state ends in a block after its last loop, so a call must not be the first thing there. */
+    bool is_first_call = is_call(cut) && cut == LLVMGetFirstInstruction(block) && block != entry;
+    if (can_split_before(cut) || is_preheader || is_first_call) split_block_before(cut);
   }
   scratch_changed(scratch);
 }
