@@ -66,6 +66,19 @@ static __isl_give isl_schedule *scope_schedule(Translator *translator, const Sco
   return schedule;
 }
 
+/* isl may test inside a loop whether it has any instances. A loop without a bound would then never meet its exits, so
+ * a guard node keeps that test outside. */
+static __isl_give isl_schedule_node *guard_while_loop(__isl_take isl_schedule_node *node, void *user) {
+  State *state = user;
+  if (isl_schedule_node_get_type(node) != isl_schedule_node_mark) return node;
+  const Scope *loop = isl_id_get_user(KEEP(state->arena, isl_schedule_node_mark_get_id(node)));
+  if (!loop || loop->loop != LOOP_WHILE) return node;
+  isl_set *entered = isl_set_empty(state_space(state, loop->depth));
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets) entered = isl_set_union(entered, set_at_depth(COPY(tasklet->domain), loop->depth));
+  return isl_schedule_node_insert_guard(node, isl_set_coalesce(entered));
+}
+
 isl_ast_node *generate_ast(State *state, const Scope *root, isl_set *context, Value *iterators) {
   isl_options_set_ast_build_scale_strides(state->isl, false);
   isl_options_set_ast_build_detect_min_max(state->isl, true);
@@ -74,7 +87,9 @@ isl_ast_node *generate_ast(State *state, const Scope *root, isl_set *context, Va
     names =
         isl_id_list_add(names, isl_id_alloc(state->isl, arena_format(state->arena, "#%d", d), (void *)&iterators[d]));
   isl_ast_build *build = isl_ast_build_set_iterators(isl_ast_build_from_context(COPY(context)), names);
-  isl_ast_node *ast = isl_ast_build_node_from_schedule(build, scope_schedule(&(Translator){.state = state}, root));
+  isl_schedule *schedule = scope_schedule(&(Translator){.state = state}, root);
+  schedule = isl_schedule_map_schedule_node_bottom_up(schedule, guard_while_loop, state);
+  isl_ast_node *ast = isl_ast_build_node_from_schedule(build, schedule);
   isl_ast_build_free(build);
   return ast;
 }
