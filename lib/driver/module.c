@@ -45,7 +45,7 @@ static bool optimize_module(Run *run, const regex_t *only, const regex_t *skip) 
     if (!is_promising && !script) continue;
     if ((only && !matches(only, symbol, name)) || (skip && matches(skip, symbol, name))) continue;
     const char *objection = survey_objection(&run->survey, function);
-    if (objection)
+    if (objection && LLVMGetLinkage(function) != LLVMAvailableExternallyLinkage)
       host_report(function, HOST_MISSED, "FunctionSkipped", NULL,
                   arena_format(run->arena, "'%s' left alone: %s", name, objection));
     Scratch *result = objection ? NULL : optimize_function(run, function, name, script);

@@ -197,8 +197,13 @@ void extract_inspectors(Lifter *lifter) {
   const Scope *inspector = inspector_slice(state, tested, &tests);
   if (!inspector) {
     EACH(container, lifter->unchecked_rows) demote(lifter, container->bases[0]->value);
-    EACH(effect, lifter->effects)
-      if (effect->kind == EFFECT_ERROR && !lifter->unchecked_rows.count) refuse(lifter, REFUSE_EXIT, effect->value);
+    EACH(effect, lifter->effects) {
+      Table one = {0};
+      if (effect->kind != EFFECT_ERROR || !effect->scope || lifter->unchecked_rows.count) continue;
+      table_add(lifter->arena, &one, effect->scope->tasklet);
+      if (!inspector_slice(state, tested, &one)) refuse(lifter, REFUSE_EXIT, effect->value);
+    }
+    if (!lifter_has_failed(lifter)) refuse(lifter, REFUSE_EXIT, NULL);
     return;
   }
   Check *check = state_add_check(state, CHECK_INSPECTOR, location, "the data leads to an error exit, or out of a row");

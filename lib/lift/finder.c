@@ -270,7 +270,7 @@ static const char *describe_refusal(Finder *finder, const Refusal *refusal) {
 }
 
 void finder_finish(Finder *finder, Sdfg *graph) {
-  static const Refusal tangled = {REFUSE_CONTROL, NULL};
+  static const Refusal too_large = {REFUSE_LARGE, NULL};
   Arena *arena = finder->arena;
   EACH(block, finder->original->order) {
     int nesting = 0;
@@ -281,7 +281,7 @@ void finder_finish(Finder *finder, Sdfg *graph) {
     if (!region) region = table_get(&finder->taken, block->ref);
     if (block_is_header(block) && (!region || region->entry == block->ref)) {
       const Refusal *refusal = refusal_in(finder, block->loop);
-      if (!refusal) refusal = &tangled;
+      if (!refusal) refusal = &too_large;
       Location location = *(Location *)table_get(&finder->locations, block->ref);
       PUSH(arena, graph->outline, (OutlineNode){nesting - 1, NULL, "loop", location});
       const char *message = arena_format(arena, "loop left alone: it holds %s; %s", describe_refusal(finder, refusal),

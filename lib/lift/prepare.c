@@ -15,28 +15,57 @@ static ValueList collect(Arena *arena, LLVMValueRef function, bool (*wanted)(LLV
   return found;
 }
 
+static LLVMAttributeRef first_argument_attribute(LLVMValueRef function, const char *name) {
+  return LLVMGetEnumAttributeAtIndex(function, 1, LLVMGetEnumAttributeKindForName(name, strlen(name)));
+}
+
 /* Whether memory that the caller may own reaches the call: an allocation, or a local object that may hold one. */
-static bool passes_temporary(LLVMValueRef call) {
+static bool passes_temporary(LLVMValueRef call, const Summary *callee, const Summary *caller) {
   for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
     LLVMValueRef argument = LLVMGetOperand(call, i);
     if (LLVMGetTypeKind(LLVMTypeOf(argument)) != LLVMPointerTypeKind) continue;
     LLVMValueRef object = underlying_object(argument);
+    if (LLVMIsAPHINode(object)) object = underlying_object(LLVMGetIncomingValue(object, 0));
+    if (is_allocation_call(object)) return true;
     while (LLVMIsALoadInst(object)) object = underlying_object(LLVMGetOperand(object, 0));
-    if (LLVMIsAAllocaInst(object) || LLVMIsAPHINode(object) || is_allocation_call(object)) return true;
+    bool is_array = LLVMIsAAllocaInst(object) &&
+                    (LLVMGetTypeKind(LLVMGetAllocatedType(object)) == LLVMArrayTypeKind || !is_static_alloca(object));
+    if (is_array || (LLVMIsAAllocaInst(object) && caller->allocates && !callee->is_opaque)) return true;
   }
   return false;
 }
 
-/* A callee with loop nests is optimized by itself, unless the caller adds something: a loop or a temporary. */
-static bool is_worth_inlining(Scratch *scratch, LLVMValueRef call, const Summary *callee) {
+/* The loops that the calls in the loop of `call` hold, or very many if one of them is opaque. */
+static int loops_called_beside(Survey *survey, Scratch *scratch, LLVMValueRef original, ValueList calls,
+                               LLVMValueRef call) {
+  LLVMBasicBlockRef header = scratch_loop_header(scratch, LLVMGetInstructionParent(call));
+  int loops = header ? 0 : INT16_MAX;
+  EACH(other, calls) {
+    if (loops >= INT16_MAX || classify_call(other) != CALL_OPAQUE ||
+        scratch_loop_header(scratch, LLVMGetInstructionParent(other)) != header)
+      continue;
+    LLVMValueRef callee = *callee_name(other)
+                              ? survey_inlinable(survey, original, scratch_original(scratch, LLVMGetCalledValue(other)))
+                              : NULL;
+    loops +=
+        callee && !survey_summary(survey, callee)->is_opaque ? survey_summary(survey, callee)->array_loops : INT16_MAX;
+  }
+  return loops;
+}
+
+/* A callee with loop nests is optimized by itself, unless the caller adds something: a temporary, or a loop that is
+ * simple enough to be reordered with them. */
+static bool is_worth_inlining(Survey *survey, Scratch *scratch, LLVMValueRef original, ValueList calls,
+                              LLVMValueRef call, const Summary *callee) {
+  enum { FEW_LOOPS = 9 };
+  LLVMValueRef function = LLVMGetCalledValue(call);
   if (!callee->has_loop || (!callee->has_nest && !callee->is_opaque && callee->size <= SMALL_HELPER)) return true;
-  bool returns_array = callee->allocates && (LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind ||
-                                             has_function_attribute(LLVMGetCalledValue(call), "inlinehint") ||
-                                             LLVMGetEnumAttributeAtIndex(LLVMGetCalledValue(call), 1,
-                                                                         LLVMGetEnumAttributeKindForName("sret", 4)));
-  bool is_in_loop = scratch_loop_header(scratch, LLVMGetInstructionParent(call)) != NULL;
-  return returns_array || passes_temporary(call) || (is_in_loop && !callee->is_opaque) ||
-         has_function_attribute(LLVMGetCalledValue(call), "alwaysinline");
+  bool returns_array =
+      callee->allocates && (LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind ||
+                            first_argument_attribute(function, "sret") || (!callee->has_nest && !callee->is_opaque));
+  return returns_array || passes_temporary(call, callee, survey_summary(survey, original)) ||
+         has_function_attribute(function, "alwaysinline") ||
+         loops_called_beside(survey, scratch, original, calls, call) <= (callee->has_nest ? FEW_LOOPS : INT16_MAX - 1);
 }
 
 /* Inlines the calls that are in view now, and tells whether there were any. */
@@ -48,7 +77,7 @@ static bool inline_round(Survey *survey, Scratch *scratch, LLVMValueRef original
     if (!callee || callee == original) continue;
     const Summary *summary = survey_summary(survey, callee);
     if ((summary->has_loop && !with_loops) || *size + summary->size > MAX_PREPARED_SIZE) continue;
-    if (is_worth_inlining(scratch, call, summary)) PUSH(survey->arena, chosen, call);
+    if (is_worth_inlining(survey, scratch, original, calls, call, summary)) PUSH(survey->arena, chosen, call);
     EACH_BLOCK(block, callee)
       EACH_INSTRUCTION(instruction, block) *size += chosen.count && chosen.items[chosen.count - 1] == call;
   }
@@ -104,10 +133,6 @@ static bool has_only_field_accesses(LLVMValueRef pointer) {
   return true;
 }
 
-static LLVMAttributeRef first_argument_attribute(LLVMValueRef function, const char *name) {
-  return LLVMGetEnumAttributeAtIndex(function, 1, LLVMGetEnumAttributeKindForName(name, strlen(name)));
-}
-
 /* Builds a small returned object, such as a vector, in a local that is copied out on return. SROA then sees its fields.
  */
 static void localize_result(Arena *arena, LLVMBuilderRef builder, LLVMValueRef function) {
@@ -145,10 +170,10 @@ static bool may_end_state(LLVMValueRef instruction) {
 
 static bool can_split_before(LLVMValueRef instruction) {
   LLVMValueRef previous = LLVMGetPreviousInstruction(instruction);
-  if (!previous || LLVMIsAPHINode(instruction) || LLVMIsALandingPadInst(instruction) ||
-      LLVMIsAFuncletPadInst(instruction) || LLVMGetInstructionOpcode(instruction) == LLVMCatchSwitch)
+  if (LLVMIsAPHINode(instruction) || LLVMIsALandingPadInst(instruction) || LLVMIsAFuncletPadInst(instruction) ||
+      LLVMGetInstructionOpcode(instruction) == LLVMCatchSwitch)
     return false;
-  if (LLVMIsACallInst(previous) && LLVMGetTailCallKind(previous) == LLVMTailCallKindMustTail) return false;
+  if (previous && LLVMIsACallInst(previous) && LLVMGetTailCallKind(previous) == LLVMTailCallKindMustTail) return false;
   for (LLVMValueRef later = instruction; later; later = LLVMGetNextInstruction(later))
     if (is_static_alloca(later)) return false;
   return true;
@@ -173,14 +198,8 @@ static void split_blocks(Arena *arena, Scratch *scratch) {
         next && scratch_loop_header(scratch, next) == next && scratch_loop_header(scratch, block) != next;
     if (enters_loop || LLVMIsAInvokeInst(last)) PUSH(arena, cuts, last);
   }
-  EACH(cut, cuts) {
-    LLVMBasicBlockRef block = LLVMGetInstructionParent(cut);
-    bool is_preheader =
-        LLVMIsABranchInst(cut) && LLVMGetNumSuccessors(cut) == 1 && cut == LLVMGetFirstInstruction(block);
-    /* A state ends in a block after its last loop, so a call must not be the first thing there. */
-    bool is_first_call = is_call(cut) && cut == LLVMGetFirstInstruction(block) && block != entry;
-    if (can_split_before(cut) || is_preheader || is_first_call) split_block_before(cut);
-  }
+  EACH(cut, cuts)
+    if (can_split_before(cut)) split_block_before(cut);
   scratch_changed(scratch);
 }
 

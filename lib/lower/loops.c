@@ -158,6 +158,16 @@ static bool is_parallel(Walker *walker, const Scope *loop) {
   return *(bool *)table_get(&walker->parallel, loop);
 }
 
+/* Register tiles are unrolled as far as pays, and their edges are not worth more code. */
+static bool is_in_register_tile(Walker *walker, int depth) {
+  int outermost = 0;
+  while (outermost <= depth && !(walker->loops[outermost] && walker->loops[outermost]->is_settled)) outermost++;
+  ScopeList loops = outermost <= depth ? scope_loops(walker->emitter->state, walker->loops[outermost]) : (ScopeList){0};
+  EACH(loop, loops)
+    if (scope_is_lanes(loop)) return true;
+  return false;
+}
+
 static void emit_loop(Walker *walker, isl_ast_node *body, int depth, Value low, Value high, Value step) {
   Emitter *emitter = walker->emitter;
   const Scope *scope = walker->loops[depth];
@@ -171,7 +181,7 @@ static void emit_loop(Walker *walker, isl_ast_node *body, int depth, Value low, 
     emitter->access_group = LLVMMetadataAsValue(emitter->context, group);
     properties[count++] = named_node(emitter, "llvm.loop.parallel_accesses", group);
   }
-  if (walker->fullness != TILE_UNKNOWN) properties[count++] = named_node(emitter, "llvm.loop.unroll.disable", NULL);
+  if (is_in_register_tile(walker, depth)) properties[count++] = named_node(emitter, "llvm.loop.unroll.disable", NULL);
   OpenLoop loop = open_loop(emitter, low, high, step);
   walker->iterators[depth] = loop.counter;
   emit_node(walker, body);
