@@ -17,6 +17,9 @@ const char *list_passes(Arena *arena);
  * -sluice-verify found. Text for -sluice-print-after goes to `printed`. */
 const char *run_pipeline(State *state, uint64_t limit, Text *printed);
 
+/* Adds a warning for each access of a lifted state that is wrong whenever it runs. */
+void diagnose_sizes(State *state);
+
 #define PASSES(X)                                                                                                      \
   X(remove_dead_states, "dead-states")                                                                                 \
   X(privatize_transients, "privatize")                                                                                 \

@@ -20,6 +20,7 @@ typedef struct {
   Table lifted_loops;
   int stack_bytes;
   bool has_lowered, has_failed;
+  bool is_faulty; /* A warning has shown that the function is wrong. */
 } Job;
 
 static Target target_of(Host *host, LLVMValueRef function) {
@@ -63,6 +64,9 @@ static bool has_objection(const State *state) {
 static void optimize_region(Job *job, Region *region) {
   State *state = region->state;
   const Options *options = job->run->options;
+  if (options->warnings && !state->is_alone) diagnose_sizes(state);
+  job->is_faulty |= has_objection(state);
+  if (job->is_faulty) return;
   Text printed = {.arena = job->arena};
   const char *problem = run_pipeline(state, options->budget - options->budget / 4, &printed);
   host_print(text_string(&printed));
@@ -169,6 +173,10 @@ static void process(Job *job) {
   }
   finder_finish(job->finder, &job->graph);
   budget_limit(job->model.isl, UINT32_MAX);
+  for (int i = 0; job->is_faulty && i < job->states.count; i++) {
+    abandon(job->states.items[i], "Faulty", "its function has a fault");
+    job->states.items[i]->is_lowered = job->has_lowered = false;
+  }
   summarize_loops(job);
   if (job->script) report_unused_sections(job);
   char *invalid = job->has_lowered ? arena_own(job->arena, scratch_verify(job->scratch), free) : NULL;
@@ -184,13 +192,38 @@ static void process(Job *job) {
   report_remarks(job, job->graph.remarks);
 }
 
+static void start(Job *job, Target *target) {
+  Run *run = job->run;
+  LLVMValueRef function = job->original;
+  *target = target_of(run->host, function);
+  job->model =
+      (State){job->arena, budget_create_context(job->arena), run->options, target, .function = job->graph.function};
+  job->model.may_use_heap = !has_function_attribute(function, "no-builtins");
+  job->model.may_use_stack = !survey_may_recurse(&run->survey, function);
+}
+
+void check_function(Run *run, LLVMValueRef function, const char *name) {
+  Job job = {run, arena_create(), function, .scratch = scratch_create(function), .graph.function = name};
+  Target target;
+  start(&job, &target);
+  if (job.scratch) {
+    prepare_function(&run->survey, job.scratch, function);
+    Finder *finder = finder_create(&job.model, job.scratch);
+    for (Region *region; (region = finder_next(finder, run->options->budget / 8));) {
+      region->state->remarks.count = 0;
+      diagnose_sizes(region->state);
+      report_remarks(&job, region->state->remarks);
+    }
+  }
+  arena_destroy(job.arena);
+  if (job.scratch) scratch_destroy(job.scratch);
+}
+
 Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script) {
   Job job = {
       run, arena_create(), function, .scratch = scratch_create(function), .graph.function = name, .script = script};
-  Target target = target_of(run->host, function);
-  job.model = (State){job.arena, budget_create_context(job.arena), run->options, &target, .function = name};
-  job.model.may_use_heap = !has_function_attribute(function, "no-builtins");
-  job.model.may_use_stack = !survey_may_recurse(&run->survey, function);
+  Target target;
+  start(&job, &target);
   if (job.scratch) process(&job);
   arena_destroy(job.arena);
   if (job.has_lowered && !job.has_failed) return job.scratch;

@@ -230,4 +230,14 @@ bool survey_is_promising(Survey *survey, LLVMValueRef function, bool force) {
          (has_temporary && summary->array_loops && summary->copies);
 }
 
+bool survey_is_checkable(Survey *survey, LLVMValueRef function) {
+  const Summary *summary = survey_summary(survey, function);
+  if (!summary->array_loops || !summary->allocates) return false;
+  EACH_BLOCK(block, function)
+    EACH_INSTRUCTION(instruction, block)
+      if (is_call(instruction) && is_allocation_call(instruction) && !LLVMIsAConstant(LLVMGetOperand(instruction, 0)))
+        return true;
+  return false;
+}
+
 bool survey_may_recurse(Survey *survey, LLVMValueRef function) { return survey_summary(survey, function)->may_recurse; }
