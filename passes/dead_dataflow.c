@@ -28,7 +28,8 @@ static void revive(State *state, Liveness *liveness, __isl_take isl_set *more) {
   KEEP(state->arena, more);
   if (liveness->is_whole || (more && (liveness->live ? set_is_subset(more, liveness->live) : set_is_empty(more))))
     return;
-  int depth = MIN(tasklet->depth, tasklet->depth + EXACT_UPDATES - ++liveness->updates);
+  liveness->updates++;
+  int depth = MIN(tasklet->depth, tasklet->depth + EXACT_UPDATES - liveness->updates);
   liveness->is_pending = true;
   liveness->is_whole = !more || tasklet->may_be_cut || depth < 0;
   if (!liveness->is_whole) {

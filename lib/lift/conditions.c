@@ -82,7 +82,7 @@ static const AffineCondition *comparison(Lifter *lifter, LLVMValueRef value) {
 }
 
 static const AffineCondition *combination(Lifter *lifter, LLVMValueRef value) {
-  const AffineCondition *parts[3];
+  const AffineCondition *parts[3] = {0};
   const Obligation *pending = NULL;
   int count = LLVMGetNumOperands(value), depth = 0;
   for (int i = 0; i < count; i++) {

@@ -203,7 +203,7 @@ static RefusalKind access_refusal(LLVMModuleRef module, LLVMValueRef access) {
   bool is_store = LLVMIsAStoreInst(access) != NULL;
   if (LLVMGetVolatile(access) || LLVMGetOrdering(access) != LLVMAtomicOrderingNotAtomic) return REFUSE_ORDERED;
   if (!strcmp(callee_name(LLVMGetOperand(access, is_store)), "__errno_location")) return REFUSE_CALL;
-  Type type;
+  Type type = {0};
   type_of(module, LLVMTypeOf(is_store ? LLVMGetOperand(access, 0) : access), &type);
   return type.bits == 8 * type_bytes(type) ? REFUSE_NOTHING : REFUSE_TYPE;
 }
@@ -216,7 +216,7 @@ RefusalKind instruction_refusal(LLVMModuleRef module, LLVMValueRef instruction) 
     if (kind == CALL_IGNORED || kind == CALL_LIFETIME) return REFUSE_NOTHING;
     operands = (int)LLVMGetNumArgOperands(instruction);
   }
-  Type type;
+  Type type = {0};
   LLVMTypeRef result = LLVMTypeOf(instruction);
   if (LLVMGetTypeKind(result) != LLVMVoidTypeKind && !type_of(module, result, &type)) return REFUSE_TYPE;
   for (int i = 0; i < operands; i++) {

@@ -68,7 +68,7 @@ Value emit_address(Emitter *emitter, const Container *container, const Value *su
 
 static Value lane_address(Instance *instance, const Memlet *memlet, int lane, Value mask) {
   Emitter *emitter = instance->emitter;
-  Value subscripts[MAX_RANK], counters[MAX_DEPTH];
+  Value subscripts[MAX_RANK] = {0}, counters[MAX_DEPTH];
   memcpy((void *)counters, (const void *)instance->counters, sizeof counters);
   if (lane)
     counters[instance->vector_dim] =

@@ -98,7 +98,7 @@ Outcome embed_loop(State *state, const Scope *loop, int members) {
 
   Embedding embedding = {.depth = loop->depth};
   const Site *hottest = hottest_site(state, loop);
-  const Scope *models[MAX_DEPTH];
+  const Scope *models[MAX_DEPTH] = {0};
   EACH(site, sites)
     table_put(state->arena, &embedding.functions, site->tasklet, NEW_ARRAY(state->arena, isl_aff *, MAX_DEPTH));
   for (int member = 0; band && member < isl_multi_union_pw_aff_size(band) && embedding.count < members; member++) {
