@@ -36,6 +36,10 @@ target_include_directories(SluiceObjects SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS} ${SL
 target_compile_definitions(SluiceObjects PUBLIC _POSIX_C_SOURCE=200809L)
 target_link_libraries(SluiceObjects PUBLIC LLVM m)
 
+include(cmake/Embed.cmake)
+sluice_embed(SluiceObjects report_page_css lib/report/page.css)
+sluice_embed(SluiceObjects report_page_js lib/report/page.js)
+
 add_library(Sluice MODULE)
 set_target_properties(Sluice PROPERTIES EXPORT_NAME Plugin LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
 target_link_libraries(Sluice PRIVATE SluiceObjects)

@@ -25,6 +25,9 @@ config.available_features.add(platform.machine())
 config.available_features.update(f"{target.lower()}-registered-target" for target in config.llvm_targets)
 if config.sanitized:
     config.available_features.add("sanitized")
+for feature, program in {"graphviz": "dot", "chromium": "chromium"}.items():
+    if shutil.which(program):
+        config.available_features.add(feature)
 if "packaging" in lit_config.params:
     config.available_features.add("packaging")
 

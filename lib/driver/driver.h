@@ -3,6 +3,7 @@
 #define SLUICE_DRIVER_DRIVER_H
 
 #include "sluice/lift.h"
+#include "sluice/report.h"
 #include "sluice/script.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
   Arena *arena;
   Survey survey;
   Script script;
+  Report *report; /* Null unless one is wanted. */
 } Run;
 
 /* Only warns of wrong sizes, in a function that has nothing to gain. */

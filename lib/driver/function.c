@@ -190,6 +190,8 @@ static void process(Job *job) {
   for (int i = job->states.count - 1; i >= 0 && !job->has_failed; i--)
     report_remarks(job, job->states.items[i]->remarks);
   report_remarks(job, job->graph.remarks);
+  if (job->run->report && !job->has_failed)
+    report_function(job->run->report, &job->graph, job->states.items, job->states.count);
 }
 
 static void start(Job *job, Target *target) {

@@ -72,8 +72,14 @@ bool sluice_run(Host *host, LLVMModuleRef module, const Options *options) {
   if (!error) error = compile_pattern(arena, "sluice-only", options->only, &only);
   if (!error) error = compile_pattern(arena, "sluice-skip", options->skip, &skip);
   if (!error && *options->script) error = script_load(arena, options->script, &run.script);
-  if (error) host_error(module, error);
+  if (!error && *options->report) {
+    size_t length;
+    const char *source = LLVMGetSourceFileName(module, &length);
+    run.report = report_create(arena, options->report, arena_format(arena, "%.*s", (int)length, source));
+  }
   bool changed = !error && optimize_module(&run, only, skip);
+  if (run.report) error = report_finish(run.report);
+  if (error) host_error(module, error);
   arena_destroy(arena);
   return changed;
 }

@@ -34,7 +34,14 @@ static void print_tasklet(Printer *printer, const Tasklet *tasklet, isl_set *aro
   text_add(printer->text, "\n");
 }
 
-static const char *loop_word(State *state, const Scope *loop) {
+isl_set *loop_domain_around(State *state, const Scope *loop) {
+  isl_set *around = isl_set_empty(state_space(state, loop->depth + 1));
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets) around = isl_set_union(around, set_at_depth(COPY(tasklet->domain), loop->depth + 1));
+  return KEEP(state->arena, isl_set_coalesce(around));
+}
+
+const char *loop_word(State *state, const Scope *loop) {
   if (loop->loop != LOOP_COUNTED)
     return loop->loop == LOOP_WHILE ? "while" : loop->loop == LOOP_VECTOR ? "vector" : "unrolled";
   return loop->is_threaded ? "threads" : loop_is_map(state, loop) ? "map" : "loop";
@@ -46,10 +53,7 @@ static void print_scope(Printer *printer, const Scope *scope, isl_set *around, i
   if (scope->kind == SCOPE_TASKLET) print_tasklet(printer, scope->tasklet, around);
   if (scope->kind == SCOPE_LOOP) {
     const char *label = loop_label(state, printer->root, scope);
-    around = isl_set_empty(state_space(state, scope->depth + 1));
-    TaskletList tasklets = scope_tasklets(state, scope);
-    EACH(tasklet, tasklets) around = isl_set_union(around, set_at_depth(COPY(tasklet->domain), scope->depth + 1));
-    around = KEEP(state->arena, isl_set_coalesce(around));
+    around = loop_domain_around(state, scope);
     text_add(printer->text, "%s %s = %s", loop_word(state, scope), label,
              format_range(state, around, scope->depth, printer->counters));
     if (scope->domain_source) text_add(printer->text, " (%s)", scope->domain_source);

@@ -1,0 +1,10 @@
+# sluice_embed(TARGET NAME FILE): compiles FILE into TARGET as the null-terminated array NAME.
+function(sluice_embed target name file)
+  set(source "${PROJECT_SOURCE_DIR}/${file}")
+  set(output "${PROJECT_BINARY_DIR}/embedded/${name}.c")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+  file(READ "${source}" bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  file(CONFIGURE OUTPUT "${output}" CONTENT "const unsigned char ${name}[] = {${bytes}0};\n")
+  target_sources(${target} PRIVATE "${output}")
+endfunction()
