@@ -17,10 +17,10 @@ static const Tasklet *find_beneficiary(State *state, const Scope *loop) {
     int inner = effective_depth(site) - 1;
     bool is_settled = false;
     for (int d = loop->depth; d < site->tasklet->depth; d++) is_settled |= site->loops[d]->is_settled;
-    if (inner <= loop->depth || is_settled || !site->tasklet->write ||
-        !memlet_uses_dim(state, site->tasklet->write, loop->depth))
-      continue;
+    if (inner <= loop->depth || is_settled || !site->tasklet->write) continue;
     int now = stride_penalty(state, site->tasklet, inner), then = stride_penalty(state, site->tasklet, loop->depth);
+    /* Making a sum innermost pays only if several arrays then stream. */
+    if (!memlet_uses_dim(state, site->tasklet->write, loop->depth) && then + 12 > now) continue;
     bool is_better = 4 * then < 3 * now - 4 || (then <= MIN(now + 2, 7) && tasklet_is_widenable(site->tasklet) &&
                                                 loop_latency(state, site->loops[inner]) > 0);
     if (is_better && (!best || site_instances(site) > site_instances(best))) best = site;

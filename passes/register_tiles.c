@@ -27,7 +27,8 @@ static bool is_update(State *state, const Site *site, int first) {
     *(is_sum_dim(state, tasklet, d) ? &terms : &outputs) *=
         site->loops[d]->loop == LOOP_WHILE ? 2 * TINY_LOOP : site->loops[d]->trips;
   }
-  return terms > TINY_LOOP + 1 && outputs > 1;
+  /* LLVM unrolls a short sum and vectorizes around it, unless conditions at the borders are in the way. */
+  return (terms > TINY_LOOP + 1 || (terms > 2 && site->loops[tasklet->depth - 1]->has_conditions)) && outputs > 1;
 }
 
 /* Whether each element is used once in the nest, so that memory sets the pace and the order in memory must be kept. */
@@ -58,13 +59,16 @@ static double tile_cost(State *state, const Site *site, const Tiling *tiling) {
                      !scope_writes(site->loops[tiling->first], node->memlet->container);
     bool is_dense = !by_lane || is_packed || node->memlet->container->is_value ||
                     is_contiguous(state, node->memlet, tiling->vector);
-    if (by_lane && is_streamed(site, node->memlet, tiling->first)) return 0;
+    if (by_lane && !node->memlet->container->is_value && is_streamed(site, node->memlet, tiling->first)) return 0;
     loads += copies * (is_dense ? 1 : 2 * tiling->width);
     /* What comes from far away for each tile costs more than a load from the first-level cache. */
     loads += by_lane && tiling->row >= 0 ? copies : 0;
     if (by_lane && !by_row && tiling->rows > 1) registers += tiling->chunks;
   }
-  if (registers > state->target->vector_registers) return 0;
+  /* A test that skips a whole row may skip most of the work, which masks would do all the same. */
+  if (registers > state->target->vector_registers ||
+      (update->predicate && !expr_uses_dim(state, update->predicate, tiling->vector)))
+    return 0;
   double lanes = MIN(site->loops[tiling->vector]->trips, tiling->chunks * tiling->width);
   double edge = tiling->chunks * tiling->width / (2 * site->loops[tiling->vector]->trips);
   double cycles = MAX(MAX(loads / 2, operations / 2), LATENCY) + 0.1 * loads + 1;

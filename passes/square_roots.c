@@ -50,7 +50,7 @@ void expose_square_roots(State *state) {
                  "sqrt can be vectorized; errno is set after the loops");
     roots.pays = true;
   }
-  if (!roots.call || (!roots.pays && !state->options->force)) return;
+  if (!roots.call) return;
 
   isl_set *once = KEEP(state->arena, isl_set_from_params(COPY(state->context)));
   const Memlet *noted = memlet_create(state, flag, NULL);
@@ -66,5 +66,5 @@ void expose_square_roots(State *state) {
                  .location = state->location};
   root = scope_pair(state, scope_tasklet(state, tasklet_create(state, start)), root);
   state->root = scope_pair(state, root, scope_tasklet(state, tasklet_create(state, end)));
-  state_expect_gain(state, LITTLE_WORK);
+  if (roots.pays) state_expect_gain(state, LITTLE_WORK);
 }

@@ -96,6 +96,7 @@ typedef struct {
 
 /* What ScalarEvolution knows of an integer or pointer, seen from the loop that defines it. */
 EvolutionRef scratch_evolution(Scratch *scratch, LLVMValueRef value);
+EvolutionRef scratch_back_edge_count(Scratch *scratch, LLVMBasicBlockRef header);
 EvolutionNode evolution_node(EvolutionRef evolution);
 EvolutionRef evolution_operand(EvolutionRef evolution, int index);
 

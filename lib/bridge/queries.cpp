@@ -82,6 +82,11 @@ EvolutionRef scratch_evolution(Scratch *scratch, LLVMValueRef value) {
   return reinterpret_cast<EvolutionRef>(scratch->get<ScalarEvolutionAnalysis>().getSCEVAtScope(instruction, loop));
 }
 
+EvolutionRef scratch_back_edge_count(Scratch *scratch, LLVMBasicBlockRef header) {
+  return reinterpret_cast<EvolutionRef>(
+      scratch->get<ScalarEvolutionAnalysis>().getBackedgeTakenCount(loopOf(scratch, header)));
+}
+
 EvolutionNode evolution_node(EvolutionRef evolution) {
   const SCEV *scev = unwrapEvolution(evolution);
   EvolutionNode node = {};
@@ -145,9 +150,20 @@ bool link_assembly(LLVMModuleRef module, const char *text) {
   bool discards = context.shouldDiscardValueNames();
   context.setDiscardValueNames(false);
   SMDiagnostic error;
-  bool failed = parseAssemblyInto(MemoryBufferRef(text, "sluice"), unwrap(module), nullptr, error);
+  // Parsing into the module itself would strip its debug information.
+  std::unique_ptr<Module> parsed = parseAssemblyString(text, error, context);
   context.setDiscardValueNames(discards);
-  return !failed;
+  if (!parsed) return false;
+  for (Function &function : make_early_inc_range(*parsed)) {
+    if (function.isDeclaration()) {
+      function.replaceAllUsesWith(
+          unwrap(module)->getOrInsertFunction(function.getName(), function.getFunctionType()).getCallee());
+      continue;
+    }
+    function.removeFromParent();
+    unwrap(module)->getFunctionList().push_back(&function);
+  }
+  return true;
 }
 
 int decompose_gep(LLVMModuleRef module, LLVMValueRef gep, int64_t *constant, LLVMValueRef *indices, int64_t *scales,

@@ -116,7 +116,7 @@ static void discharge_polynomial(Lifter *lifter, const Obligation *obligation, i
   check->high = obligation->high;
 }
 
-static void narrow_context(Lifter *lifter, isl_set *violation, bool must) {
+void narrow_context(Lifter *lifter, isl_set *violation, bool must) {
   State *state = lifter->state;
   isl_set *rest = KEEP(lifter->arena, set_tidy(isl_set_subtract(COPY(state->context), COPY(violation))));
   if (rest && (must || (isl_set_n_basic_set(rest) <= isl_set_n_basic_set(state->context) && !set_is_empty(rest))))

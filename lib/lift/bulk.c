@@ -109,18 +109,29 @@ static const Poly *flat_trip_count(Lifter *lifter, const LoopModel *loop) {
   const Block *header = loop->loop->header;
   LLVMValueRef branch = terminator_of(header);
   if (loop->is_while || loop->affine_exits != 1 || loop->origin->count || table_get(lifter->demoted, branch) ||
-      !LLVMIsABranchInst(branch) || !LLVMIsConditional(branch) || !LLVMIsAICmpInst(LLVMGetCondition(branch)))
+      loop->loop->members.count < 2)
     return NULL;
   EACH(atom, lifter->atoms)
     if (atom.function && atom.depth > loop->dim) return NULL;
-  const Form *bound = table_get(&lifter->forms, LLVMGetOperand(LLVMGetCondition(branch), 1));
-  if (!bound || !bound->poly || bound->base || !poly_is_invariant(bound->poly) || !poly_is_affine(lifter, bound->poly))
-    return NULL;
+  isl_set *body = block_domain(lifter, block_model(lifter, loop->loop->latch));
+  const Poly *trips = NULL;
+  AffList constraints = inequalities_of(
+      lifter->arena, KEEP(lifter->arena, set_tidy(isl_set_intersect_params(COPY(body), COPY(lifter->state->context)))));
+  EACH(constraint, constraints)
+    if (aff_coefficient(constraint, loop->dim) == -1)
+      trips = state_poly(
+          lifter->state,
+          KEEP(lifter->arena,
+               isl_aff_add_constant_si(isl_aff_set_coefficient_si(COPY(constraint), isl_dim_in, loop->dim, 0), 1)));
+  if (!poly_is_affine(lifter, trips)) return NULL;
   isl_set *around = KEEP(lifter->arena, set_at_depth(COPY(loop->domain), loop->dim));
-  isl_set *box = nest_domain(lifter, around, &(Nest){1, .trips = {bound->poly}}, branch);
+  isl_set *box = nest_domain(lifter, around, &(Nest){1, .trips = {trips}}, branch);
+  box = KEEP(lifter->arena, isl_set_intersect_params(COPY(box), COPY(lifter->state->context)));
   EACH(member, loop->loop->members) {
     if (member->loop != loop->loop) return NULL;
-    if (member != header && !set_is_equal(block_domain(lifter, block_model(lifter, member)), box)) return NULL;
+    isl_set *own = KEEP(lifter->arena, isl_set_intersect_params(COPY(block_domain(lifter, block_model(lifter, member))),
+                                                                COPY(lifter->state->context)));
+    if (member != header && !set_is_equal(own, box)) return NULL;
   }
   EACH(effect, lifter->effects)
     if (effect->place.block->loop == loop && (effect->kind == EFFECT_BULK || effect->kind == EFFECT_ERROR ||
@@ -128,14 +139,21 @@ static const Poly *flat_trip_count(Lifter *lifter, const LoopModel *loop) {
       return NULL;
   EACH(allocation, lifter->allocations)
     if (allocation->block->loop == loop) return NULL;
-  return bound->poly;
+  return trips;
 }
 
-static void unfold(Lifter *lifter, LoopModel *loop, const Nest *nest, int bytes) {
+/* With `skips_first`, the loop begins at the second element, as the one that fills a std::vector does. */
+static void unfold(Lifter *lifter, LoopModel *loop, const Nest *nest, int bytes, bool skips_first) {
   isl_set *around = KEEP(lifter->arena, set_at_depth(COPY(loop->domain), loop->dim));
   loop->domain = nest_domain(lifter, around, nest, terminator_of(loop->loop->header));
   loop->depth = loop->dim + nest->count;
   loop->unfolded = poly_divide_exactly(lifter->arena, nest->offset, poly_constant(lifter->arena, bytes));
+  if (skips_first) {
+    isl_set *first = state_universe(lifter->state, loop->depth);
+    for (int d = loop->dim; d < loop->depth; d++) first = isl_set_fix_si(first, isl_dim_set, d, 0);
+    loop->domain = KEEP(lifter->arena, isl_set_subtract(COPY(loop->domain), first));
+    loop->unfolded = poly_sub(lifter->arena, loop->unfolded, poly_constant(lifter->arena, 1));
+  }
   EACH(member, loop->loop->members) block_model(lifter, member)->domain = loop->domain;
   EACH(reference, lifter->references) {
     if (reference->place.block->loop != loop) continue;
@@ -163,10 +181,12 @@ static void unfold_if_flat(Lifter *lifter, LoopModel *loop) {
     EACH(witness, witnesses)
       has_rows |= poly_depth(lifter, witness->offset) > poly_depth(lifter, start) + 1 &&
                   witness->offset->count > start->count + 1;
-    const Poly *trips = has_rows ? flat_trip_count(lifter, loop) : NULL;
+    bool skips_first = poly_equal(start, poly_constant(arena, bytes));
+    const Poly *trips =
+        has_rows ? poly_add(arena, flat_trip_count(lifter, loop), poly_constant(arena, skips_first)) : NULL;
     Nest nest = trips ? nest_over(lifter, witnesses, bytes, poly_scale(arena, trips, bytes), loop->dim) : (Nest){0};
     if (nest.count > 1) {
-      unfold(lifter, loop, &nest, bytes);
+      unfold(lifter, loop, &nest, bytes, skips_first);
       return;
     }
   }

@@ -192,6 +192,7 @@ static void build_container(Lifter *lifter, ReferenceList references, int bytes,
         PUSH(lifter->arena, lifter->unchecked_rows, container);
     }
   }
+  EACH(violation, shape.violations) narrow_context(lifter, violation, false);
   EACH(violation, shape.violations)
     assume_outside(lifter, COPY(violation), container->location,
                    arena_format(lifter->arena, "a subscript of '%s' leaves its row", name));

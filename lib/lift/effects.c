@@ -18,11 +18,21 @@ Allocation *allocation_of(const Lifter *lifter, const Symbol *symbol) {
   return NULL;
 }
 
+/* Where a pointer without a base comes from. Loops inside that place may well have one. */
+static LLVMValueRef origin_of_pointer(Lifter *lifter, LLVMValueRef pointer, LLVMValueRef access) {
+  LLVMValueRef origin = underlying_object(pointer);
+  const Block *block = is_inside(lifter, origin) ? cfg_block_of(lifter->cfg, origin) : NULL;
+  if (!block) return access;
+  LLVMValueRef start =
+      LLVMIsAPHINode(origin) && block_is_header(block) ? incoming_value(origin, block->loop->preheader) : NULL;
+  return start && !form_of(lifter, start) ? origin_of_pointer(lifter, start, origin) : origin;
+}
+
 static Reference *add_reference(Lifter *lifter, LLVMValueRef instruction, Place place, LLVMValueRef pointer,
                                 bool is_write) {
   const Form *address = form_of(lifter, pointer);
   if (!address) {
-    refuse(lifter, REFUSE_POINTER, instruction);
+    refuse(lifter, REFUSE_POINTER, origin_of_pointer(lifter, pointer, instruction));
     return NULL;
   }
   commit(lifter, address->pending, place.block);
@@ -47,6 +57,15 @@ static void record_access(Lifter *lifter, Place place, LLVMValueRef access) {
 
 /* A size in bytes or elements. One that is negative as a signed number can only fail to be allocated or copied. */
 static const Poly *size_of(Lifter *lifter, BlockModel *block, LLVMValueRef value) {
+  /* new[] asks for all of memory when its count is out of range. The guard leaves that case to the original. */
+  bool is_saturated = opcode_of(value) == LLVMSelect && LLVMIsAConstantInt(LLVMGetOperand(value, 1)) &&
+                      LLVMConstIntGetSExtValue(LLVMGetOperand(value, 1)) == -1;
+  const AffineCondition *overflows = is_saturated ? condition_of(lifter, LLVMGetOperand(value, 0)) : NULL;
+  if (overflows && !set_depth(overflows->set)) {
+    commit(lifter, overflows->pending, block);
+    exclude(lifter, isl_set_params(COPY(overflows->set)), value_location(lifter, value), "an array is too large");
+    value = LLVMGetOperand(value, 2);
+  }
   const Form *form = exact_form(lifter, value, true);
   if (!form || poly_has_data(lifter, form->poly)) return NULL;
   commit(lifter, form->pending, block);

@@ -183,6 +183,8 @@ static int loop_number(const Finder *finder, LLVMBasicBlockRef header) {
 
 static State *attempt(Finder *finder, Region *region, const Refusal **refusal) {
   const State *model = finder->model;
+  /* What is data in this region may be fixed in a smaller one. */
+  finder->demoted = (Table){0};
   for (int i = 0; i < MAX_ATTEMPTS; i++) {
     State *state = state_create(finder->arena, model->isl, model->options, model->target);
     state->function = model->function;

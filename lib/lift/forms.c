@@ -196,6 +196,43 @@ static const Form *arithmetic_form(Lifter *lifter, LLVMValueRef value) {
   return form_create(lifter, result);
 }
 
+/* Whether a 64-bit invariant holds two ints, as a small struct that is passed by value does. */
+static bool is_packed(Lifter *lifter, LLVMValueRef value) {
+  bool has_high_half = false;
+  if (LLVMIsAConstant(value) || value_type(lifter, value).bits != 64 ||
+      !(LLVMIsAArgument(value) || LLVMIsALoadInst(value) || LLVMIsAExtractValueInst(value)))
+    return false;
+  EACH_USE(use, value) {
+    LLVMValueRef user = LLVMGetUser(use);
+    has_high_half |= (opcode_of(user) == LLVMLShr || opcode_of(user) == LLVMAShr) &&
+                     LLVMIsAConstantInt(LLVMGetOperand(user, 1)) &&
+                     LLVMConstIntGetZExtValue(LLVMGetOperand(user, 1)) == 32;
+  }
+  return has_high_half && invariant_of(lifter, value);
+}
+
+/* One half of such a value, as the same symbol however it is taken out and extended. */
+static const Form *half_form(Lifter *lifter, LLVMValueRef value) {
+  LLVMOpcode opcode = opcode_of(value);
+  LLVMValueRef whole = LLVMGetOperand(value, 0),
+               by = opcode == LLVMTrunc ? NULL : LLVMIsAConstantInt(LLVMGetOperand(value, 1));
+  bool is_high = by && opcode != LLVMAnd && LLVMConstIntGetZExtValue(by) == 32;
+  if (opcode == LLVMTrunc ? value_type(lifter, value).bits != 32
+                          : !is_high && !(by && opcode == LLVMAnd && LLVMConstIntGetZExtValue(by) == UINT32_MAX))
+    return NULL;
+  if (opcode == LLVMAShr && opcode_of(whole) == LLVMShl && LLVMGetOperand(whole, 1) == by) {
+    whole = LLVMGetOperand(whole, 0);
+    is_high = false;
+  }
+  if (!is_packed(lifter, whole)) return NULL;
+  const Poly *half = poly_variable(
+      lifter->arena,
+      state_derive_symbol(lifter->state, half_of(lifter->state, invariant_of(lifter, whole), is_high))->index);
+  bool is_zero_extended = opcode == LLVMAnd || opcode == LLVMLShr;
+  return form_create(lifter, (Form){NULL, half, true, is_zero_extended,
+                                    is_zero_extended ? oblige(lifter, NULL, half, 0, INT64_MAX, value) : NULL});
+}
+
 static const Form *cast_form(Lifter *lifter, LLVMValueRef value) {
   LLVMValueRef operand = LLVMGetOperand(value, 0);
   if (opcode_of(value) == LLVMTrunc) {
@@ -296,6 +333,15 @@ static const Form *mask_form(Lifter *lifter, LLVMValueRef value) {
   if (!LLVMIsAConstantInt(right)) return NULL;
   int64_t mask = LLVMConstIntGetSExtValue(right);
   const Form *a = plain_form(lifter, LLVMGetOperand(value, 0));
+  if (opcode_of(value) == LLVMXor && mask == 1 && a->is_unsigned && poly_is_affine(lifter, a->poly) &&
+      !poly_is_invariant(a->poly)) {
+    int64_t most;
+    bool is_bit =
+        val_to_int(isl_pw_aff_max_val(poly_function(lifter, a->poly, poly_depth(lifter, a->poly))), &most) && most <= 1;
+    return is_bit ? form_create(lifter,
+                                (Form){NULL, poly_sub(arena, poly_constant(arena, 1), a->poly), true, true, a->pending})
+                  : NULL;
+  }
   if (opcode_of(value) == LLVMXor)
     return mask != -1 ? NULL
                       : form_create(lifter, (Form){.poly = poly_sub(arena, poly_constant(arena, -1), a->poly),
@@ -391,6 +437,8 @@ static const Form *structured_form(Lifter *lifter, LLVMValueRef value) {
   if (opcode == LLVMGetElementPtr) return address_form(lifter, value);
   if (!LLVMIsAInstruction(value) || type.bits == 1 || instruction_refusal(lifter->module, value)) return NULL;
   Operator op = operator_of(value);
+  const Form *half = op == OP_TRUNC || op == OP_AND || op == OP_LSHR || op == OP_ASHR ? half_form(lifter, value) : NULL;
+  if (half) return half;
   switch (op) {
   case OP_OR: return LLVMGetIsDisjoint(value) ? arithmetic_form(lifter, value) : NULL;
   case OP_ADD:

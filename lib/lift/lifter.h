@@ -279,6 +279,7 @@ const AffineCondition *condition_of(Lifter *lifter, LLVMValueRef value);
 const Symbol *input_symbol(Lifter *lifter, LLVMValueRef value);
 /* The value as an expression over symbols, or null. */
 const Expr *invariant_of(Lifter *lifter, LLVMValueRef value);
+const Expr *half_of(State *state, const Expr *whole, bool is_high);
 const Symbol *symbol_of(Lifter *lifter, LLVMValueRef value);
 /* The expression of a constant or of a value from outside the region, or null. */
 const Expr *outside_expr(Lifter *lifter, LLVMValueRef value);
@@ -328,6 +329,8 @@ void assume_outside(Lifter *lifter, __isl_take isl_set *violation, Location loca
 void exclude(Lifter *lifter, __isl_take isl_set *violation, Location location, const char *failure);
 /* Whether large sizes exist for which the domain has points and the symbols lie outside `violation`. */
 bool is_plausible(Lifter *lifter, isl_set *domain, isl_set *violation);
+/* Lets the passes know that the symbols lie outside `violation`, if that keeps the context as simple or it `must`. */
+void narrow_context(Lifter *lifter, isl_set *violation, bool must);
 void discharge_assumptions(Lifter *lifter);
 void extract_inspectors(Lifter *lifter);
 

@@ -6,7 +6,7 @@ static bool is_in_loop(const Lifter *lifter, const LoopModel *loop, LLVMValueRef
   return block && loop_contains(loop->loop, block);
 }
 
-/* ScalarEvolution's expression as a form. It is how counters and pointers that run through inner loops are found. */
+/* ScalarEvolution's expression as a form, if it does not change in `loop`. */
 static const Form *evolution_form(Lifter *lifter, EvolutionRef evolution, const LoopModel *loop, LLVMValueRef phi) {
   Arena *arena = lifter->arena;
   EvolutionNode node = evolution_node(evolution);
@@ -44,11 +44,69 @@ static const Form *evolution_form(Lifter *lifter, EvolutionRef evolution, const 
   return form_create(lifter, result);
 }
 
+static const Form *chain_step(Lifter *lifter, LLVMValueRef phi, LLVMValueRef value, const LoopModel *loop);
+
+/* The iterations of a loop that counts up by one to a bound which may be loaded. It is taken to run. */
+static const Form *plain_trip_count(Lifter *lifter, const Loop *inner, const LoopModel *loop) {
+  LLVMValueRef branch = terminator_of(inner->header);
+  LLVMValueRef test =
+      LLVMIsABranchInst(branch) && LLVMIsConditional(branch) ? LLVMIsAICmpInst(LLVMGetCondition(branch)) : NULL;
+  if (!test || comparison_of(test) % COMPARE_UNSIGNED != COMPARE_LESS ||
+      !loop_contains(inner, inner->header->out.items[0]->to))
+    return NULL;
+  LLVMValueRef counter = LLVMGetOperand(test, 0), bound = LLVMGetOperand(test, 1);
+  if (!LLVMIsAPHINode(counter) || LLVMGetInstructionParent(counter) != inner->header->ref ||
+      value_type(lifter, counter).kind != TYPE_INTEGER)
+    return NULL;
+  LLVMValueRef start = incoming_value(counter, inner->preheader);
+  const Form *step = chain_step(lifter, counter, incoming_value(counter, inner->latch), &(LoopModel){.loop = inner});
+  if (!step || !poly_equal(step->poly, poly_constant(lifter->arena, 1)) || !LLVMIsAConstantInt(start) ||
+      LLVMConstIntGetSExtValue(start) < 0 || (is_in_loop(lifter, loop, bound) && !invariant_of(lifter, bound)))
+    return NULL;
+  const Form *end = exact_form(lifter, bound, true);
+  const Poly *trips = end && !poly_has_data(lifter, end->poly)
+                          ? poly_sub(lifter->arena, end->poly, form_of(lifter, start)->poly)
+                          : NULL;
+  return trips ? form_create(lifter, (Form){NULL, trips, true, true,
+                                            oblige(lifter, end->pending, trips, 0, INT64_MAX, counter)})
+               : NULL;
+}
+
+/* The step so far of a value that has run through an inner loop, and left by its header. */
+static const Form *step_through_loop(Lifter *lifter, LLVMValueRef phi, LLVMValueRef exit, const LoopModel *loop) {
+  LLVMValueRef running = LLVMCountIncoming(exit) == 1 ? LLVMIsAPHINode(LLVMGetIncomingValue(exit, 0)) : NULL;
+  const Block *header = running ? cfg_block_of(lifter->cfg, running) : NULL;
+  if (!header || !block_is_header(header) || header->ref != LLVMGetIncomingBlock(exit, 0) ||
+      header->loop->parent != loop->loop)
+    return NULL;
+  const Loop *inner = header->loop;
+  const Form *before = chain_step(lifter, phi, incoming_value(running, inner->preheader), loop);
+  const Form *step =
+      before ? chain_step(lifter, running, incoming_value(running, inner->latch), &(LoopModel){.loop = inner}) : NULL;
+  if (!step || !poly_is_invariant(step->poly)) return NULL;
+  const Form *trips = plain_trip_count(lifter, inner, loop);
+  if (!trips && member_exits(lifter->arena, inner->parent, header).count == 1) {
+    EvolutionRef count = scratch_back_edge_count(lifter->scratch, header->ref);
+    trips = evolution_form(lifter, count, loop, phi);
+    int64_t most = (int64_t)(UINT64_MAX >> (65 - MAX(2, evolution_node(count).bits)));
+    if (trips)
+      trips = form_create(
+          lifter, (Form){.poly = trips->poly, .pending = oblige(lifter, trips->pending, trips->poly, 0, most, phi)});
+  }
+  if (!trips || poly_has_data(lifter, trips->poly)) return NULL;
+  return form_create(
+      lifter,
+      (Form){NULL, poly_add(lifter->arena, before->poly, poly_mul(lifter->arena, step->poly, trips->poly)),
+             before->is_signed && step->is_signed, before->is_unsigned && step->is_unsigned,
+             merge_obligations(lifter, merge_obligations(lifter, before->pending, step->pending), trips->pending)});
+}
+
 /* The step of a phi that only has invariants added to it. These may be loads, which ScalarEvolution cannot know. */
 static const Form *chain_step(Lifter *lifter, LLVMValueRef phi, LLVMValueRef value, const LoopModel *loop) {
   Arena *arena = lifter->arena;
   if (value == phi) return form_create(lifter, (Form){NULL, poly_constant(arena, 0), true, true, NULL});
   LLVMOpcode opcode = is_in_loop(lifter, loop, value) ? opcode_of(value) : 0;
+  if (opcode == LLVMPHI) return step_through_loop(lifter, phi, value, loop);
   if (opcode != LLVMAdd && opcode != LLVMSub && opcode != LLVMGetElementPtr) return NULL;
   LLVMValueRef indices[MAX_RANK] = {LLVMGetOperand(value, LLVMGetNumOperands(value) - 1)};
   int64_t scales[MAX_RANK] = {opcode == LLVMSub ? -1 : 1}, constant = 0;

@@ -75,6 +75,11 @@ const Expr *operation_expr(Lifter *lifter, LLVMValueRef instruction, OperandSour
   return op ? expr_operation(lifter->state, model) : NULL;
 }
 
+const Expr *half_of(State *state, const Expr *whole, bool is_high) {
+  return expr_unary(state, OP_TRUNC, (Type){TYPE_INTEGER, 32},
+                    is_high ? expr_binary(state, OP_LSHR, whole, expr_constant(state, whole->type, 32)) : whole);
+}
+
 /* A load from a fixed address is taken to be invariant, until settle_hoisted_loads finds otherwise. */
 static const Expr *hoist_load(Lifter *lifter, LLVMValueRef load) {
   State *state = lifter->state;
@@ -85,15 +90,15 @@ static const Expr *hoist_load(Lifter *lifter, LLVMValueRef load) {
   Type type = value_type(lifter, load);
   const Expr *place =
       expr_binary(state, OP_PTRADD, expr_symbol(state, address->base->symbols[0]), expr_of_poly(state, address->poly));
-  Symbol *symbol = table_get(&lifter->loads_by_address, place);
-  if (symbol && !type_equal(symbol->type, type)) return NULL;
+  const Expr *key = expr_intern(state, (Expr){EXPR_OPERATION, type, .op = OP_BITCAST, .count = 1, .operands = {place}});
+  Symbol *symbol = table_get(&lifter->loads_by_address, key);
   if (!symbol) {
     const char *otherwise =
         arena_format(lifter->arena, "%s[%s]", address->base->symbols[0]->name, format_poly(state, address->poly));
     symbol = state_add_symbol(state, SYMBOL_LOAD, type, state_unique_name(state, value_name(lifter, load, otherwise)));
     symbol->definition = place;
     symbol->value = load;
-    table_put(lifter->arena, &lifter->loads_by_address, place, symbol);
+    table_put(lifter->arena, &lifter->loads_by_address, key, symbol);
   }
   PUSH(lifter->arena, lifter->hoisted, (HoistedLoad){load, symbol, address});
   return expr_symbol(state, symbol);
@@ -159,7 +164,8 @@ const Symbol *symbol_of(Lifter *lifter, LLVMValueRef value) {
   return symbol;
 }
 
-static bool is_overwritten(Lifter *lifter, const HoistedLoad *load) {
+/* The instruction that may overwrite what the load reads, or null. */
+static LLVMValueRef find_overwrite(Lifter *lifter, const HoistedLoad *load) {
   int bytes = type_bytes(load->symbol->type);
   EACH(write, lifter->references) {
     if (!write->is_write || write->base->row) continue;
@@ -170,16 +176,16 @@ static bool is_overwritten(Lifter *lifter, const HoistedLoad *load) {
     /* A field that lies before an array in one struct is left to the guard's test of overlap. */
     const Poly *distance = poly_sub(lifter->arena, write->offset, load->address->poly);
     int64_t gap;
-    if (!distance) return true;
+    if (!distance) return write->instruction;
     if (LLVMIsAStoreInst(write->instruction) && poly_is_constant(distance, &gap)) {
-      if (gap < bytes && -gap < type_bytes(write->type)) return true;
+      if (gap < bytes && -gap < type_bytes(write->type)) return write->instruction;
     } else if (!poly_is_constant(load->address->poly, &gap) ||
                (scratch_types_may_alias(lifter->scratch, load->load, write->instruction) &&
                 (type_equal(write->type, load->symbol->type) || poly_constant_term(distance) < bytes))) {
-      return true;
+      return write->instruction;
     }
   }
-  return false;
+  return NULL;
 }
 
 static LLVMValueRef struct_type_of(Lifter *lifter, LLVMValueRef load) {
@@ -240,7 +246,13 @@ void settle_hoisted_loads(Lifter *lifter) {
   EACH(load, lifter->hoisted) {
     int alignment = (int)LLVMGetAlignment(load.load);
     load.symbol->alignment = load.symbol->alignment ? MIN(load.symbol->alignment, alignment) : alignment;
-    if (is_overwritten(lifter, &load) || (!load.symbol->when && !settle_symbol(lifter, load.symbol, &load)))
+    LLVMValueRef overwrite = find_overwrite(lifter, &load);
+    bool is_base = false;
+    EACH(reference, lifter->references) is_base |= reference->base->symbols[0] == load.symbol;
+    /* A base that changes cannot be data, but it is fixed in the loops that do not hold the store. */
+    if (overwrite && is_base && LLVMGetInstructionParent(overwrite) != LLVMGetInstructionParent(load.load))
+      refuse(lifter, REFUSE_POINTER, overwrite);
+    else if (overwrite || (!load.symbol->when && !settle_symbol(lifter, load.symbol, &load)))
       table_add(lifter->arena, &refuted, load.symbol);
   }
   EACH(load, lifter->hoisted)
