@@ -40,7 +40,7 @@ static int rows_alive(State *state, SiteList users, const Container *container, 
       if (MIN(behind, ahead) >= MAX_ROLLING_ROWS) return 0;
     }
   /* A dimension that is short anyway has nothing to gain. */
-  return MAX(behind, ahead) < 4 * MAX_ROLLING_ROWS ? 0 : (int)MIN(behind, ahead) + 1;
+  return MAX(behind, ahead) < (container->is_per_thread ? 1 : 4) * MAX_ROLLING_ROWS ? 0 : (int)MIN(behind, ahead) + 1;
 }
 
 typedef struct {

@@ -43,6 +43,8 @@ typedef struct Scratch Scratch;
 Scratch *scratch_create(LLVMValueRef function);
 void scratch_destroy(Scratch *scratch);
 LLVMValueRef scratch_function(Scratch *scratch);
+/* The function that was copied. */
+LLVMValueRef scratch_source(Scratch *scratch);
 /* What a global of the scratch module stands for in the user's module, or null. */
 LLVMValueRef scratch_original(Scratch *scratch, LLVMValueRef global);
 /* Whether the body of `callee` may stand in for a call from `caller`. Both are in the user's module. */
@@ -109,6 +111,8 @@ void merge_definitions(LLVMValueRef original, LLVMValueRef replacement, LLVMBasi
 /* A distinct node whose first operand is itself, as loops and alias scopes need. */
 LLVMMetadataRef self_referential_node(LLVMContextRef context, const LLVMMetadataRef *operands, int count);
 LLVMMetadataRef access_group(LLVMContextRef context);
+/* Gives a function that shares the subprogram of another, if any, its own, and moves its locations there. */
+void separate_debug_info(LLVMValueRef function);
 /* Copies the definitions in `text`, which is LLVM assembly, into the module unless it has them. */
 bool link_assembly(LLVMModuleRef module, const char *text);
 
@@ -118,6 +122,7 @@ bool link_assembly(LLVMModuleRef module, const char *text);
 int decompose_gep(LLVMModuleRef module, LLVMValueRef gep, int64_t *constant, LLVMValueRef *indices, int64_t *scales,
                   int capacity);
 LLVMValueRef underlying_object(LLVMValueRef pointer);
+bool is_thread_dependent(LLVMValueRef constant);
 uint64_t float_constant_bits(LLVMValueRef constant);
 
 typedef struct {

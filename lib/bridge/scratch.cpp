@@ -156,6 +156,8 @@ void scratch_destroy(Scratch *scratch) {
 
 LLVMValueRef scratch_function(Scratch *scratch) { return wrap(scratch->copy); }
 
+LLVMValueRef scratch_source(Scratch *scratch) { return wrap(scratch->original); }
+
 LLVMValueRef scratch_original(Scratch *scratch, LLVMValueRef global) {
   return wrap(scratch->originals.lookup(unwrap(global)));
 }
@@ -200,7 +202,35 @@ void scratch_changed(Scratch *scratch) {
 char *scratch_verify(Scratch *scratch) {
   std::string message;
   raw_string_ostream stream(message);
-  return verifyFunction(*scratch->copy, &stream) ? strdup(message.c_str()) : nullptr;
+  for (Function &function : *scratch->module) {
+    bool isGenerated = &function == scratch->copy || (function.hasLocalLinkage() && !function.use_empty());
+    if (isGenerated && verifyFunction(function, &stream)) return strdup(message.c_str());
+  }
+  return nullptr;
+}
+
+bool is_thread_dependent(LLVMValueRef constant) { return unwrap<Constant>(constant)->isThreadDependent(); }
+
+void separate_debug_info(LLVMValueRef function) {
+  Function &body = *unwrap<Function>(function);
+  DISubprogram *parent = body.getSubprogram();
+  if (!parent) return;
+  LLVMContext &context = body.getContext();
+  auto flags = DISubprogram::toSPFlags(true, true, parent->isOptimized());
+  auto *type = DISubroutineType::get(context, DINode::FlagZero, 0, MDTuple::get(context, {}));
+  auto *own = DISubprogram::getDistinct(context, parent->getFile(), body.getName(), StringRef(), parent->getFile(),
+                                        parent->getLine(), type, parent->getScopeLine(), nullptr, 0, 0,
+                                        DINode::FlagArtificial, flags, parent->getUnit());
+  body.setSubprogram(own);
+  DenseMap<const MDNode *, MDNode *> moved;
+  auto move = [&](Metadata *node) -> Metadata * {
+    auto *location = dyn_cast_or_null<DILocation>(node);
+    return location ? DebugLoc::replaceInlinedAtSubprogram(location, *own, context, moved).get() : node;
+  };
+  for (Instruction &instruction : instructions(body)) {
+    instruction.setDebugLoc(cast_or_null<DILocation>(move(instruction.getDebugLoc().get())));
+    updateLoopMetadataDebugLocations(instruction, move);
+  }
 }
 
 void scratch_commit(Scratch *scratch) {

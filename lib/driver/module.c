@@ -37,7 +37,8 @@ static bool optimize_module(Run *run, const regex_t *only, const regex_t *skip) 
   VEC(Scratch *) results = {0};
   for (LLVMValueRef function = LLVMGetFirstFunction(run->module); function; function = LLVMGetNextFunction(function)) {
     if (LLVMIsDeclaration(function)) continue;
-    bool is_promising = survey_is_promising(&run->survey, function, options->force || options->print_only);
+    bool is_promising =
+        survey_is_promising(&run->survey, function, options->force || options->print_only || options->parallel);
     bool is_checked = !is_promising && options->warnings && survey_is_checkable(&run->survey, function);
     if (!is_promising && !is_checked && !run->script.functions.count) continue;
     const char *symbol = LLVMGetValueName2(function, &(size_t){0});

@@ -19,6 +19,7 @@ typedef struct {
   Value stride[MAX_RANK], low[MAX_RANK];
   bool is_register; /* A local that only constant subscripts touch. */
   Value scope, apart;
+  Value thread_stride; /* Between the threads' copies, if they lie in the heap block. */
 } Placement;
 
 typedef struct {
@@ -42,6 +43,8 @@ typedef struct {
   Value heap;            /* The block that holds the transients, or null. */
   Value work;            /* What the guard has measured. */
   Value spare;           /* A safe address for loads that are masked off. */
+  Value threads;         /* How many a loop may use; null if none runs on threads. */
+  Table forks;           /* Of the loops that do. */
   Value has_traced;
   int *stack_bytes; /* Added to the function so far. */
 
@@ -97,6 +100,17 @@ typedef struct {
 } OpenLoop;
 OpenLoop open_loop(Emitter *emitter, Value low, Value high, Value step);
 void close_loop(Emitter *emitter, OpenLoop loop, LLVMMetadataRef *properties, int count);
+
+/* outline.c */
+typedef struct {
+  Value function, parent;
+  LLVMBasicBlockRef resume;
+  LLVMMetadataRef location;
+} Outline;
+/* What is emitted from here on goes into a new function, which takes a frame. */
+Outline begin_outline(Emitter *emitter, const char *suffix);
+/* Goes on in the parent, and returns the filled frame. The caller ends its lifetime. */
+Value end_outline(Emitter *emitter, Outline outline);
 
 /* indices.c */
 Value emit_symbol(Emitter *emitter, const Symbol *symbol);

@@ -1,5 +1,5 @@
 /* The isl AST as blocks and branches. */
-#include "emitter.h"
+#include "threads.h"
 
 typedef struct {
   Emitter *emitter;
@@ -203,6 +203,39 @@ static Value tiles_are_full(Walker *walker, CallList calls, int depth, Value low
   return full;
 }
 
+/* A loop without its bounds. */
+typedef struct {
+  Walker *walker;
+  isl_ast_node *body;
+  int depth;
+  Value step;
+} Iterations;
+
+static void emit_range(void *user, Value low, Value high) {
+  const Iterations *iterations = user;
+  Walker *walker = iterations->walker;
+  Emitter *emitter = walker->emitter;
+  isl_ast_node *body = iterations->body;
+  int depth = iterations->depth;
+  Value step = iterations->step;
+  CallList tiles = {0};
+  if (!collect_tiles(walker, body, &tiles) || !tiles.count || !high) {
+    emit_loop(walker, body, depth, low, high, step);
+    return;
+  }
+  Value full = tiles_are_full(walker, tiles, depth, low, high);
+  LLVMBasicBlockRef partial = new_block(emitter, "sluice.partial"), after = new_block(emitter, "sluice.next");
+  continue_if(emitter, full, partial);
+  for (walker->fullness = TILE_FULL; walker->fullness <= TILE_PARTIAL; walker->fullness++) {
+    if (walker->fullness == TILE_PARTIAL) continue_in(emitter, partial);
+    if (full != bool_constant(emitter, walker->fullness == TILE_PARTIAL))
+      emit_loop(walker, body, depth, low, high, step);
+    LLVMBuildBr(emitter->builder, after);
+  }
+  walker->fullness = TILE_UNKNOWN;
+  continue_in(emitter, after);
+}
+
 static void emit_for(Walker *walker, isl_ast_node *node) {
   Emitter *emitter = walker->emitter;
   Value *iterator = isl_id_get_user(id_of(walker, own_expr(walker, isl_ast_node_for_get_iterator(node))));
@@ -223,22 +256,9 @@ static void emit_for(Walker *walker, isl_ast_node *node) {
   }
   Value step = as_index(walker, own_expr(walker, isl_ast_node_for_get_inc(node)));
   int depth = (int)(iterator - walker->iterators);
-  CallList tiles = {0};
-  if (!collect_tiles(walker, body, &tiles) || !tiles.count || !high) {
-    emit_loop(walker, body, depth, low, high, step);
-    return;
-  }
-  Value full = tiles_are_full(walker, tiles, depth, low, high);
-  LLVMBasicBlockRef partial = new_block(emitter, "sluice.partial"), after = new_block(emitter, "sluice.next");
-  continue_if(emitter, full, partial);
-  for (walker->fullness = TILE_FULL; walker->fullness <= TILE_PARTIAL; walker->fullness++) {
-    if (walker->fullness == TILE_PARTIAL) continue_in(emitter, partial);
-    if (full != bool_constant(emitter, walker->fullness == TILE_PARTIAL))
-      emit_loop(walker, body, depth, low, high, step);
-    LLVMBuildBr(emitter->builder, after);
-  }
-  walker->fullness = TILE_UNKNOWN;
-  continue_in(emitter, after);
+  Iterations iterations = {walker, body, depth, step};
+  if (!emit_threaded(emitter, walker->loops[depth], low, high, step, emit_range, &iterations))
+    emit_range(&iterations, low, high);
 }
 
 /* Whether all tasklets of the loop begin their predicates with one test, whose outcome the loop cannot change. */

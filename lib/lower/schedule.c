@@ -1,5 +1,6 @@
 /* The scope tree as an isl schedule tree, and that as an isl AST. */
 #include "emitter.h"
+#include "sluice/threads.h"
 
 #include <isl/ast_build.h>
 #include <isl/schedule.h>
@@ -82,6 +83,8 @@ static __isl_give isl_schedule_node *guard_while_loop(__isl_take isl_schedule_no
 isl_ast_node *generate_ast(State *state, const Scope *root, isl_set *context, Value *iterators) {
   isl_options_set_ast_build_scale_strides(state->isl, false);
   isl_options_set_ast_build_detect_min_max(state->isl, true);
+  /* A thread must get whole iterations, so isl may not peel off some of the statements of one. */
+  isl_options_set_ast_build_group_coscheduled(state->isl, holds_threads(root));
   isl_id_list *names = isl_id_list_alloc(state->isl, MAX_DEPTH);
   for (int d = 0; d < MAX_DEPTH; d++)
     names =

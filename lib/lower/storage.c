@@ -1,6 +1,6 @@
 /* Where containers live. A transient is the bounding box of its subscripts: in registers, on the stack, or in one
  * block that is allocated for the whole state. */
-#include "emitter.h"
+#include "threads.h"
 
 enum { STACK_LIMIT = 3072, STACK_BLOCK = 1024, LINE = 64 };
 
@@ -117,15 +117,27 @@ static Value allocate_block(Emitter *emitter, Value bytes) {
   return build_phi(emitter, local, before, block, allocated);
 }
 
+/* Room for each thread, on cache lines of its own. */
+static Value for_each_thread(Emitter *emitter, Placement *placement, Value bytes) {
+  placement->thread_stride =
+      LLVMBuildAnd(emitter->builder, emit_checked(emitter, "add", bytes, index_constant(emitter, 2 * LINE - 1)),
+                   index_constant(emitter, -2 * LINE), "");
+  return emit_checked(emitter, "mul", placement->thread_stride, emitter->threads);
+}
+
 Value allocate_transients(Emitter *emitter) {
   typedef struct {
-    const Container *owner;
+    const void *owner;
     Value bytes, start;
   } Slot;
   State *state = emitter->state;
   VEC(Slot) slots = {0};
   ContainerList containers = scope_containers(state, state->root), in_block = {0};
   SiteList sites = scope_sites(state, state->root);
+  CopiesList reductions = prepare_threads(emitter);
+  EACH(copies, reductions)
+    PUSH(emitter->arena, slots,
+         (Slot){copies, for_each_thread(emitter, &copies->layout, lay_out_copies(emitter, copies)), NULL});
   EACH(container, containers) {
     if (container->storage == STORAGE_MEMORY || !container->rank) continue;
     Placement *placement = placement_of(emitter, container);
@@ -136,6 +148,7 @@ Value allocate_transients(Emitter *emitter) {
       placement->base[0] = stack_bytes(emitter, MAX(1, constant), constant < LINE ? 16 : LINE);
       continue;
     }
+    if (container->is_per_thread && emitter->threads) bytes = for_each_thread(emitter, placement, bytes);
     const Container *owner = container->shares ? container->shares : container;
     int slot = 0;
     while (slot < slots.count && slots.items[slot].owner != owner) slot++;
@@ -158,6 +171,8 @@ Value allocate_transients(Emitter *emitter) {
   require(emitter, build_compare(emitter, LLVMIntULE, total, index_constant(emitter, limit)),
           "the temporaries are too large", state->location);
   Value block = allocate_block(emitter, total);
+  for (int i = 0; i < reductions.count; i++)
+    reductions.items[i]->layout.base[0] = build_offset(emitter, block, slots.items[i].start);
   EACH(container, in_block)
     EACH(slot, slots)
       if (slot.owner == (container->shares ? container->shares : container))

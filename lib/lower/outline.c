@@ -1,0 +1,100 @@
+/* Moves generated code into a function of its own. The code is emitted there as if it stood in the parent; afterwards
+ * each value of the parent that it uses is passed through a frame. */
+#include "emitter.h"
+
+static void add_function_attribute(Emitter *emitter, Value function, const char *name) {
+  LLVMAddAttributeAtIndex(
+      function, LLVMAttributeFunctionIndex,
+      LLVMCreateEnumAttribute(emitter->context, LLVMGetEnumAttributeKindForName(name, strlen(name)), 0));
+}
+
+/* The function is built for the same processor, and is protected in the same ways, as its parent. */
+static void inherit_attributes(Emitter *emitter, Value function) {
+  static const char *const kept[] = {"uwtable", "ssp", "sspstrong", "sspreq", "noredzone", "vscale_range"};
+  unsigned count = LLVMGetAttributeCountAtIndex(emitter->function, LLVMAttributeFunctionIndex);
+  LLVMAttributeRef *attributes = NEW_ARRAY(emitter->arena, LLVMAttributeRef, count + 1);
+  LLVMGetAttributesAtIndex(emitter->function, LLVMAttributeFunctionIndex, attributes);
+  for (unsigned i = 0; i < count; i++) {
+    bool is_kept = LLVMIsStringAttribute(attributes[i]);
+    for (int k = 0; k < LENGTH(kept) && !is_kept; k++)
+      is_kept = LLVMGetEnumAttributeKind(attributes[i]) == LLVMGetEnumAttributeKindForName(kept[k], strlen(kept[k]));
+    if (is_kept) LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attributes[i]);
+  }
+  add_function_attribute(emitter, function, "nounwind");
+  add_function_attribute(emitter, function, "noinline");
+}
+
+Outline begin_outline(Emitter *emitter, const char *suffix) {
+  Outline outline = {.parent = emitter->function,
+                     .resume = current_block(emitter),
+                     .location = LLVMGetCurrentDebugLocation2(emitter->builder)};
+  Value original = scratch_source(emitter->scratch);
+  const char *name = arena_format(emitter->arena, "%s.%s", LLVMGetValueName2(original, &(size_t){0}), suffix);
+  outline.function = LLVMAddFunction(
+      emitter->module, name, LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), &emitter->pointer, 1, false));
+  LLVMSetLinkage(outline.function, LLVMInternalLinkage);
+  inherit_attributes(emitter, outline.function);
+  /* Locations belong to the parent until the function is complete. */
+  if (LLVMGetSubprogram(outline.parent)) LLVMSetSubprogram(outline.function, LLVMGetSubprogram(outline.parent));
+  emitter->function = outline.function;
+  LLVMPositionBuilderAtEnd(emitter->builder, new_block(emitter, "sluice.entry"));
+  return outline;
+}
+
+static bool is_foreign(Value function, Value value) {
+  if (LLVMIsAInstruction(value)) return LLVMGetBasicBlockParent(LLVMGetInstructionParent(value)) != function;
+  if (LLVMIsAArgument(value)) return LLVMGetParamParent(value) != function;
+  /* The address of a thread-local variable is a constant, but another one on each thread. */
+  return LLVMIsAConstant(value) && is_thread_dependent(value);
+}
+
+static ValueList find_captures(Emitter *emitter, Value function) {
+  ValueList captures = {0};
+  Table seen = {0};
+  EACH_BLOCK(block, function)
+    EACH_INSTRUCTION(instruction, block)
+      for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+        Value operand = LLVMGetOperand(instruction, i);
+        if (is_foreign(function, operand) && table_add(emitter->arena, &seen, operand))
+          PUSH(emitter->arena, captures, operand);
+      }
+  return captures;
+}
+
+static void load_captures(Emitter *emitter, Value function, ValueList captures, LLVMTypeRef frame) {
+  LLVMBuilderRef builder = emitter->builder;
+  Table loads = {0};
+  LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+  for (int i = 0; i < captures.count; i++) {
+    Value field = LLVMBuildStructGEP2(builder, frame, LLVMGetParam(function, 0), (unsigned)i, "");
+    table_put(emitter->arena, &loads, captures.items[i],
+              LLVMBuildLoad2(builder, LLVMTypeOf(captures.items[i]), field, ""));
+  }
+  EACH_BLOCK(block, function)
+    EACH_INSTRUCTION(instruction, block)
+      for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+        Value load = table_get(&loads, LLVMGetOperand(instruction, i));
+        if (load) LLVMSetOperand(instruction, (unsigned)i, load);
+      }
+}
+
+Value end_outline(Emitter *emitter, Outline outline) {
+  LLVMBuilderRef builder = emitter->builder;
+  LLVMBuildRetVoid(builder);
+  ValueList captures = find_captures(emitter, outline.function);
+  LLVMTypeRef *fields = NEW_ARRAY(emitter->arena, LLVMTypeRef, captures.count + 1);
+  for (int i = 0; i < captures.count; i++) fields[i] = LLVMTypeOf(captures.items[i]);
+  LLVMTypeRef type = LLVMStructTypeInContext(emitter->context, fields, (unsigned)captures.count, false);
+  load_captures(emitter, outline.function, captures, type);
+  separate_debug_info(outline.function);
+
+  emitter->function = outline.parent;
+  LLVMPositionBuilderAtEnd(builder, outline.resume);
+  LLVMSetCurrentDebugLocation2(builder, outline.location);
+  Value frame = build_local(emitter, type, 8);
+  /* Frames that are not alive together share their stack slot. */
+  call_intrinsic(emitter, "llvm.lifetime.start", &emitter->pointer, 1, &frame, 1);
+  for (int i = 0; i < captures.count; i++)
+    LLVMBuildStore(builder, captures.items[i], LLVMBuildStructGEP2(builder, type, frame, (unsigned)i, ""));
+  return frame;
+}

@@ -1,0 +1,347 @@
+/* Runs a loop on the OpenMP runtime. The iterations are cut into consecutive parts; each thread takes the part with
+ * its own number, and then any that is left. Too little work, or a call from a parallel region, forks nothing: the
+ * caller then runs the same function itself. */
+#include "threads.h"
+
+enum {
+  FORK_COST = 1 << 16, /* In scalar operations, the work from which a fork pays. */
+  MERGE_COST = 2,      /* The same, for each byte of the copies of a reduction. */
+  UNEVEN_PARTS = 16,   /* For each thread, where iterations differ in length. */
+  KNOWN_TRIPS = 256,   /* The cost model's guess is a bound up to here. */
+};
+
+typedef struct {
+  const Scope *loop;
+  bool sets_errno, is_uneven;
+  CopiesList copies;
+} Fork;
+
+/* The words that all threads of one fork update. */
+enum { PARTS_TAKEN, LATEST_ERROR, SHARED_WORDS };
+
+static LLVMTypeRef int_type(Emitter *emitter) { return LLVMInt32TypeInContext(emitter->context); }
+
+static Value ask_runtime(Emitter *emitter, const char *name) {
+  return LLVMBuildZExt(emitter->builder, call_library(emitter, name, int_type(emitter), NULL, 0), emitter->index, "");
+}
+
+/* The runtime may change errno. Elsewhere than on Linux its address is unknown, and no call that sets it is lifted. */
+typedef struct {
+  Value address, value;
+} SavedErrno;
+
+static SavedErrno save_errno(Emitter *emitter) {
+  const char *triple = LLVMGetTarget(emitter->module);
+  if (!strstr(triple, "linux") || strstr(triple, "android")) return (SavedErrno){0};
+  Value address = call_library(emitter, "__errno_location", emitter->pointer, NULL, 0);
+  return (SavedErrno){address, LLVMBuildLoad2(emitter->builder, int_type(emitter), address, "")};
+}
+
+static void restore_errno(Emitter *emitter, SavedErrno saved) {
+  if (saved.address) LLVMBuildStore(emitter->builder, saved.value, saved.address);
+}
+
+CopiesList prepare_threads(Emitter *emitter) {
+  State *state = emitter->state;
+  CopiesList all = {0};
+  ScopeList loops = scope_loops(state, state->root);
+  EACH(loop, loops) {
+    if (!loop->is_threaded) continue;
+    /* Later rewrites have changed the storage, so the plan is made anew. */
+    ThreadPlan plan = plan_threads(state, loop);
+    if (plan.problem) continue;
+    Fork *fork = NEW(emitter->arena, Fork);
+    *fork = (Fork){loop, plan.sets_errno, .is_uneven = is_uneven(state, loop)};
+    EACH(reduction, plan.reductions) {
+      Copies *copies = arena_copy(emitter->arena, &(Copies){.reduction = reduction}, sizeof(Copies));
+      PUSH(emitter->arena, fork->copies, copies);
+      PUSH(emitter->arena, all, copies);
+      /* Fixed parts make the rounding the same in each run. */
+      fork->is_uneven &= reduction.container->type.kind != TYPE_FLOAT;
+    }
+    table_put(emitter->arena, &emitter->forks, loop, fork);
+  }
+  if (!emitter->forks.count) return all;
+  SavedErrno saved = save_errno(emitter);
+  Value is_nested = LLVMBuildIsNotNull(emitter->builder, ask_runtime(emitter, "omp_in_parallel"), "");
+  emitter->threads = LLVMBuildSelect(emitter->builder, is_nested, index_constant(emitter, 1),
+                                     ask_runtime(emitter, "omp_get_max_threads"), "");
+  restore_errno(emitter, saved);
+  return all;
+}
+
+static Value times_at_most(Emitter *emitter, Value work, Value factor) {
+  factor = build_extremum(emitter, false, factor, index_constant(emitter, 1 << 24));
+  return build_extremum(emitter, false, LLVMBuildMul(emitter->builder, work, factor, ""),
+                        index_constant(emitter, (int64_t)1 << 38));
+}
+
+static Value estimate_iterations(Emitter *emitter, const Site *site, int dim) {
+  State *state = emitter->state;
+  LLVMBuilderRef builder = emitter->builder;
+  const Tasklet *tasklet = site->tasklet;
+  double trips = estimate_trips(state, (TaskletList){&tasklet, 1, 1}, dim, site->loops[dim]->loop == LOOP_WHILE);
+  isl_set *alone = isl_set_project_out(set_at_depth(COPY(tasklet->domain), dim + 1), isl_dim_set, 0, dim);
+  if (isl_set_is_bounded(KEEP(state->arena, alone)) != isl_bool_true || trips <= KNOWN_TRIPS)
+    return index_constant(emitter, (int64_t)trips);
+  Interval bounds = emit_bounds(emitter, alone, 0);
+  Value span =
+      LLVMBuildAdd(builder, LLVMBuildSub(builder, bounds.high, bounds.low, ""), index_constant(emitter, 1), "");
+  return LLVMBuildSelect(builder, bounds.is_empty, index_constant(emitter, 0), span, "");
+}
+
+/* Operations in `count` iterations, judged by the box around the busiest tasklet. */
+static Value estimate_work(Emitter *emitter, const Scope *loop, Value count) {
+  State *state = emitter->state;
+  const Site *hottest = hottest_site(state, loop);
+  double cost = 0;
+  SiteList sites = scope_sites(state, loop);
+  EACH(site, sites) cost += (1 + expr_cost(state, site->tasklet->value)) * site_instances(site);
+  Value work =
+      times_at_most(emitter, index_constant(emitter, (int64_t)MIN(cost / site_instances(hottest), 4096)), count);
+  for (int d = loop->depth + 1; d < hottest->tasklet->depth; d++)
+    work = times_at_most(emitter, work, estimate_iterations(emitter, hottest, d));
+  return work;
+}
+
+/* A row inside other loops is often short, and then not even worth a call. */
+static bool is_inner_row(State *state, const Scope *loop) {
+  const Site *hottest = hottest_site(state, loop);
+  return loop->depth && (hottest->tasklet->depth == loop->depth + 1 || scope_is_lanes(hottest->loops[loop->depth + 1]));
+}
+
+static Value choose_threads(Emitter *emitter, const Fork *fork, Value count) {
+  LLVMBuilderRef builder = emitter->builder;
+  Value threads = build_extremum(emitter, false, emitter->threads, count);
+  if (emitter->state->options->force && !is_inner_row(emitter->state, fork->loop)) return threads;
+  Value overhead = index_constant(emitter, FORK_COST);
+  EACH(copies, fork->copies) {
+    Value merging =
+        times_at_most(emitter, times_at_most(emitter, index_constant(emitter, MERGE_COST), threads), copies->bytes);
+    overhead = LLVMBuildAdd(builder, overhead, merging, "");
+  }
+  Value pays = build_compare(emitter, LLVMIntSGE, estimate_work(emitter, fork->loop, count), overhead);
+  return LLVMBuildSelect(builder, pays, threads, index_constant(emitter, 1), "");
+}
+
+static Value local_like(Emitter *emitter, Value local) {
+  return build_local(emitter, LLVMGetAllocatedType(local), (int)LLVMGetAlignment(local));
+}
+
+static void copy_local(Emitter *emitter, Value to, Value from, LLVMTypeRef type) {
+  LLVMBuildStore(emitter->builder, LLVMBuildLoad2(emitter->builder, type, from, ""), to);
+}
+
+static const Copies *copies_of(const Fork *fork, const Container *container) {
+  EACH(copies, fork->copies)
+    if (copies->reduction.container == container) return copies;
+  return NULL;
+}
+
+/* A scalar that the threads share is handed over in a stand-in, so that the caller's own stays in a register. */
+typedef struct {
+  const Container *container;
+  Placement outside;
+  Value stand_in;
+} Handover;
+
+typedef VEC(Handover) HandoverList;
+
+static HandoverList hand_over(Emitter *emitter, const Fork *fork) {
+  HandoverList handovers = {0};
+  ContainerList containers = scope_containers(emitter->state, fork->loop);
+  EACH(container, containers) {
+    Handover handover = {container, .outside = *placement_of(emitter, container)};
+    if (container->storage != STORAGE_MEMORY && !container->rank && !is_private_to(container, fork->loop) &&
+        !copies_of(fork, container)) {
+      handover.stand_in = local_like(emitter, handover.outside.base[0]);
+      copy_local(emitter, handover.stand_in, handover.outside.base[0], LLVMGetAllocatedType(handover.stand_in));
+    }
+    PUSH(emitter->arena, handovers, handover);
+  }
+  return handovers;
+}
+
+static LLVMTypeRef element_bits(Emitter *emitter, const Container *container) {
+  return LLVMIntTypeInContext(emitter->context, 8U * (unsigned)type_bytes(container->type));
+}
+
+static void place_in_worker(Emitter *emitter, const Fork *fork, Handover handover, Value thread) {
+  const Container *container = handover.container;
+  Placement *placement = placement_of(emitter, container);
+  const Copies *copies = copies_of(fork, container);
+  if (copies) {
+    *placement = copies->layout;
+    placement->scope = handover.outside.scope;
+    placement->apart = handover.outside.apart;
+    Value own = placement->base[0] = copy_of_thread(emitter, copies, thread);
+    if (!copies->is_single) return;
+    placement->base[0] = build_local(emitter, element_bits(emitter, container), MAX(8, container->alignment));
+    copy_local(emitter, placement->base[0], own, element_bits(emitter, container));
+    for (int d = 0; d < container->rank; d++) placement->stride[d] = index_constant(emitter, 0);
+  } else if (is_private_to(container, fork->loop)) {
+    placement->base[0] = placement->thread_stride
+                             ? build_offset(emitter, placement->base[0],
+                                            LLVMBuildMul(emitter->builder, thread, placement->thread_stride, ""))
+                             : local_like(emitter, placement->base[0]);
+  } else if (handover.stand_in && !scope_writes(fork->loop, container)) {
+    placement->base[0] = local_like(emitter, handover.stand_in);
+    copy_local(emitter, placement->base[0], handover.stand_in, LLVMGetAllocatedType(handover.stand_in));
+  } else {
+    if (handover.stand_in) placement->base[0] = handover.stand_in;
+    /* Lanes that are masked off may belong to another thread. */
+    placement->is_register = false;
+  }
+}
+
+/* One run of the loop, as the caller has worked it out. */
+typedef struct {
+  Value low, high, step, count;
+  Value threads, parts, shared;
+} Share;
+
+static Value shared_word(Emitter *emitter, const Share *share, int word) {
+  return build_offset(emitter, share->shared, index_constant(emitter, 8 * word));
+}
+
+static Value update_shared(Emitter *emitter, const Share *share, int word, LLVMAtomicRMWBinOp op, Value operand) {
+  return LLVMBuildAtomicRMW(emitter->builder, op, shared_word(emitter, share, word), operand,
+                            LLVMAtomicOrderingMonotonic, false);
+}
+
+/* The counter with which a part begins. The first parts have one iteration more than the rest. */
+static Value start_of_part(Emitter *emitter, const Share *share, Value part) {
+  LLVMBuilderRef builder = emitter->builder;
+  Value longer = build_extremum(emitter, false, part, LLVMBuildURem(builder, share->count, share->parts, ""));
+  Value size = LLVMBuildUDiv(builder, share->count, share->parts, "");
+  Value before = LLVMBuildNSWAdd(builder, LLVMBuildNSWMul(builder, part, size, ""), longer, "");
+  return LLVMBuildNSWAdd(builder, share->low, LLVMBuildNSWMul(builder, before, share->step, ""), "");
+}
+
+/* Of the parts that set errno, the latest decides, as it would on one thread. */
+static void report_errno(Emitter *emitter, const Share *share, Value address, Value part) {
+  LLVMBuilderRef builder = emitter->builder;
+  Value error = LLVMBuildZExt(builder, LLVMBuildLoad2(builder, int_type(emitter), address, ""), emitter->index, "");
+  LLVMBasicBlockRef next = new_block(emitter, "sluice.next");
+  continue_if(emitter, LLVMBuildIsNotNull(builder, error, ""), next);
+  Value ranked = LLVMBuildOr(builder, LLVMBuildShl(builder, part, index_constant(emitter, 32), ""), error, "");
+  update_shared(emitter, share, LATEST_ERROR, LLVMAtomicRMWBinOpUMax, ranked);
+  continue_in(emitter, next);
+}
+
+/* A worker that the caller runs itself may stand in the user's team, whose numbers then mean nothing. */
+static Value ask_team(Emitter *emitter, const Share *share, const char *question, int alone) {
+  LLVMBasicBlockRef before = current_block(emitter), after = new_block(emitter, "sluice.next");
+  LLVMBasicBlockRef forked = new_block(emitter, "sluice.forked");
+  LLVMBuildCondBr(emitter->builder, build_compare(emitter, LLVMIntSGT, share->threads, index_constant(emitter, 1)),
+                  forked, after);
+  continue_in(emitter, forked);
+  Value answer = ask_runtime(emitter, question);
+  continue_in(emitter, after);
+  return build_phi(emitter, index_constant(emitter, alone), before, answer, forked);
+}
+
+static void emit_worker(Emitter *emitter, const Fork *fork, const Share *share, HandoverList handovers,
+                        RangeEmitter emit_range, void *user) {
+  LLVMBuilderRef builder = emitter->builder;
+  Value one = index_constant(emitter, 1), thread = ask_team(emitter, share, "omp_get_thread_num", 0);
+  Value team = ask_team(emitter, share, "omp_get_num_threads", 1);
+  EACH(handover, handovers) place_in_worker(emitter, fork, handover, thread);
+  SavedErrno saved = fork->sets_errno ? save_errno(emitter) : (SavedErrno){0};
+
+  LLVMBasicBlockRef before = current_block(emitter), header = new_block(emitter, "sluice.part"),
+                    finished = new_block(emitter, "sluice.finished"), done = new_block(emitter, "sluice.done");
+  continue_in(emitter, header);
+  Value part = build_phi(emitter, thread, before, NULL, NULL);
+  if (saved.address) LLVMBuildStore(builder, LLVMConstNull(int_type(emitter)), saved.address);
+  LLVMBasicBlockRef after_skipped = emitter->after_skipped;
+  if (after_skipped) emitter->after_skipped = finished;
+  Value first = start_of_part(emitter, share, part);
+  Value end = start_of_part(emitter, share, LLVMBuildNSWAdd(builder, part, one, ""));
+  emit_range(user, first, LLVMBuildNSWSub(builder, end, share->step, ""));
+  emitter->after_skipped = after_skipped;
+  continue_in(emitter, finished);
+  if (saved.address) report_errno(emitter, share, saved.address, part);
+  continue_if(emitter, build_compare(emitter, LLVMIntSLT, team, share->parts), done);
+  Value next =
+      LLVMBuildNSWAdd(builder, team, update_shared(emitter, share, PARTS_TAKEN, LLVMAtomicRMWBinOpAdd, one), "");
+  LLVMAddIncoming(part, &next, (LLVMBasicBlockRef[]){current_block(emitter)}, 1);
+  Value branch = LLVMBuildCondBr(builder, build_compare(emitter, LLVMIntSLT, next, share->parts), header, done);
+  LLVMMetadataRef is_done = named_node(emitter, LOOP_DONE, NULL);
+  set_metadata(emitter, branch, "llvm.loop",
+               LLVMMetadataAsValue(emitter->context, self_referential_node(emitter->context, &is_done, 1)));
+  continue_in(emitter, done);
+
+  restore_errno(emitter, saved);
+  EACH(copies, fork->copies) {
+    const Container *container = copies->reduction.container;
+    if (copies->is_single)
+      copy_local(emitter, copy_of_thread(emitter, copies, thread), placement_of(emitter, container)->base[0],
+                 element_bits(emitter, container));
+  }
+  EACH(handover, handovers) *placement_of(emitter, handover.container) = handover.outside;
+}
+
+static void start_workers(Emitter *emitter, const Fork *fork, const Share *share, Value worker, Value frame) {
+  LLVMBuilderRef builder = emitter->builder;
+  LLVMBasicBlockRef alone = new_block(emitter, "sluice.alone"), joined = new_block(emitter, "sluice.joined");
+  for (int word = 0; word < SHARED_WORDS; word++)
+    LLVMBuildStore(builder, index_constant(emitter, 0), shared_word(emitter, share, word));
+  continue_if(emitter, build_compare(emitter, LLVMIntSGT, share->threads, index_constant(emitter, 1)), alone);
+  SavedErrno saved = save_errno(emitter);
+  Value arguments[] = {worker, frame, LLVMBuildTrunc(builder, share->threads, int_type(emitter), ""),
+                       LLVMConstNull(int_type(emitter))};
+  call_library(emitter, "GOMP_parallel", NULL, arguments, LENGTH(arguments));
+  restore_errno(emitter, saved);
+  LLVMBuildBr(builder, joined);
+  continue_in(emitter, alone);
+  LLVMBuildCall2(builder, LLVMGlobalGetValueType(worker), worker, &frame, 1, "");
+  continue_in(emitter, joined);
+  call_intrinsic(emitter, "llvm.lifetime.end", &emitter->pointer, 1, &frame, 1);
+  saved = fork->sets_errno ? save_errno(emitter) : (SavedErrno){0};
+  if (!saved.address) return;
+  Value latest = LLVMBuildLoad2(builder, emitter->index, shared_word(emitter, share, LATEST_ERROR), "");
+  saved.value = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, latest, ""), saved.value,
+                                LLVMBuildTrunc(builder, latest, int_type(emitter), ""), "");
+  restore_errno(emitter, saved);
+}
+
+bool emit_threaded(Emitter *emitter, const Scope *loop, Value low, Value high, Value step, RangeEmitter emit_range,
+                   void *user) {
+  const Fork *fork = loop && high && !emitter->check ? table_get(&emitter->forks, loop) : NULL;
+  if (!fork) return false;
+  LLVMBuilderRef builder = emitter->builder;
+  Value one = index_constant(emitter, 1);
+  LLVMBasicBlockRef after = new_block(emitter, "sluice.after");
+  continue_if(emitter, build_compare(emitter, LLVMIntSLE, low, high), after);
+  Share share = {low, high, .step = step};
+  share.count =
+      LLVMBuildNSWAdd(builder, LLVMBuildUDiv(builder, LLVMBuildNSWSub(builder, high, low, ""), step, ""), one, "");
+  share.parts = share.threads = choose_threads(emitter, fork, share.count);
+  if (is_inner_row(emitter->state, loop)) {
+    LLVMBasicBlockRef long_row = new_block(emitter, "sluice.forks");
+    continue_if(emitter, build_compare(emitter, LLVMIntSLE, share.threads, one), long_row);
+    emit_range(user, low, high);
+    LLVMBuildBr(builder, after);
+    continue_in(emitter, long_row);
+  }
+  if (fork->is_uneven) {
+    Value many = LLVMBuildMul(builder, share.threads, index_constant(emitter, UNEVEN_PARTS), "");
+    share.parts = LLVMBuildSelect(builder, build_compare(emitter, LLVMIntSGT, share.threads, one),
+                                  build_extremum(emitter, false, many, share.count), one, "");
+  }
+  share.shared = build_local(emitter, LLVMArrayType2(emitter->index, SHARED_WORDS), 8);
+  HandoverList handovers = hand_over(emitter, fork);
+  EACH(copies, fork->copies) clear_copies(emitter, copies, share.threads);
+
+  Outline outline = begin_outline(emitter, "threads");
+  emit_worker(emitter, fork, &share, handovers, emit_range, user);
+  start_workers(emitter, fork, &share, outline.function, end_outline(emitter, outline));
+
+  EACH(copies, fork->copies) merge_copies(emitter, copies, share.threads);
+  EACH(handover, handovers)
+    if (handover.stand_in && scope_writes(loop, handover.container))
+      copy_local(emitter, handover.outside.base[0], handover.stand_in, LLVMGetAllocatedType(handover.stand_in));
+  continue_in(emitter, after);
+  return true;
+}
