@@ -9,6 +9,9 @@
 
 enum { MAX_REGION_BLOCKS = 600, MAX_REGION_STORES = 96, MAX_ATTEMPTS = 12 };
 
+/* Each region costs a few walks over the whole function, outside isl. The budget bounds those too, at this rate. */
+enum { OPERATIONS_PER_BLOCK = 12 };
+
 struct Finder {
   const State *model;
   Arena *arena;
@@ -24,6 +27,7 @@ struct Finder {
   VEC(Region *) pending;
   bool is_stale;
   int states;
+  uint64_t blocks_walked;
 };
 
 static void add_refusal(Finder *finder, LLVMBasicBlockRef block, RefusalKind kind, LLVMValueRef culprit) {
@@ -216,7 +220,8 @@ Region *finder_next(Finder *finder, uint64_t limit) {
     if (!finder->pending.count) return NULL;
     Region *region = finder->pending.items[--finder->pending.count];
     uint64_t spent = budget_spent(isl);
-    if (spent >= limit) {
+    finder->blocks_walked += finder->cfg->order.count;
+    if (spent >= limit || finder->blocks_walked > limit / OPERATIONS_PER_BLOCK) {
       EACH(header, region->headers) add_refusal(finder, header, REFUSE_BUDGET, NULL);
       continue;
     }
