@@ -42,7 +42,7 @@ void visit_loops(State *state, LoopVisitor visit) {
   for (const Scope *loop;
        patience > 0 && !budget_failed(state->isl) && (loop = next_loop(state, state->root, &seen));) {
     Checkpoint checkpoint = state_checkpoint(state);
-    if (loop->loop == LOOP_COUNTED && visit(state, loop)) {
+    if (loop->loop == LOOP_COUNTED && scope_tasklets(state, loop).count <= MANY_TASKLETS && visit(state, loop)) {
       patience--;
       continue;
     }

@@ -28,7 +28,7 @@ static void revive(State *state, Liveness *liveness, __isl_take isl_set *more) {
   KEEP(state->arena, more);
   if (liveness->is_whole || (more && (liveness->live ? set_is_subset(more, liveness->live) : set_is_empty(more))))
     return;
-  liveness->updates++;
+  liveness->updates += !liveness->is_pending;
   int depth = MIN(tasklet->depth, tasklet->depth + EXACT_UPDATES - liveness->updates);
   liveness->is_pending = true;
   liveness->is_whole = !more || tasklet->may_be_cut || depth < 0;
@@ -94,7 +94,7 @@ static const Scope *keep_live(State *state, const Tasklet *tasklet, void *user) 
   const Tasklet *rest = liveness->live ? tasklet_restrict(state, tasklet, COPY(liveness->live)) : NULL;
   const Container *container = tasklet->write ? tasklet->write->container : NULL;
   /* LLVM removes dead scalars by itself, and stores that the same iteration overwrites. */
-  bool is_obvious = !container || container->is_value;
+  bool is_obvious = !container || (container->storage == STORAGE_TRANSIENT && !is_worth_removing(container));
   EACH(site, ((const Analysis *)user)->sites)
     is_obvious |= !rest && site != liveness->site && site->tasklet->write == tasklet->write &&
                   sites_common_depth(site, liveness->site) == tasklet->depth && container &&

@@ -79,9 +79,8 @@ static isl_multi_aff *by_subscripts(State *state, const Tasklet *reader, const M
 static bool stretches_variable(Source source, int shared_depth) {
   EACH(node, source.writer->nodes) {
     const Container *read = node->memlet ? node->memlet->container : NULL;
-    if (read && read->is_value &&
-        (read->rank > shared_depth || carrying_depth(source.instances, read->rank) < read->rank))
-      return true;
+    int loops = read && read->storage == STORAGE_TRANSIENT ? read->rank - read->source_rank : 0;
+    if (loops > shared_depth || carrying_depth(source.instances, loops) < loops) return true;
   }
   return false;
 }
@@ -217,8 +216,9 @@ void forward_values(State *state) {
   TaskletList tasklets = scope_tasklets(state, before);
   EACH(tasklet, tasklets) {
     const Container *container = tasklet->write ? tasklet->write->container : NULL;
-    if (container && container->storage == STORAGE_TRANSIENT && table_add(state->arena, &seen, container) &&
-        !budget_failed(state->isl))
+    if (container && container->storage == STORAGE_TRANSIENT &&
+        (tasklets.count <= 2 * MANY_TASKLETS || is_worth_removing(container)) &&
+        table_add(state->arena, &seen, container) && !budget_failed(state->isl))
       forward_container(state, container);
   }
   if (state->root == before) return;

@@ -9,6 +9,16 @@ static int stride_penalty(State *state, const Tasklet *tasklet, int dim) {
   return penalty;
 }
 
+/* A loop that walks along no array only repeats, and may well be short. */
+static bool walks_densely(State *state, const Tasklet *tasklet, int dim) {
+  AccessList accesses = tasklet_accesses(state, tasklet);
+  EACH(access, accesses) {
+    StrideClass stride = stride_class(state, access.memlet, dim);
+    if (!access.memlet->container->is_value && (stride == STRIDE_UNIT || stride == STRIDE_SHORT)) return true;
+  }
+  return false;
+}
+
 /* A tasklet that would rather have `loop` innermost. */
 static const Tasklet *find_beneficiary(State *state, const Scope *loop) {
   const Site *best = NULL;
@@ -23,7 +33,9 @@ static const Tasklet *find_beneficiary(State *state, const Scope *loop) {
     if (!memlet_uses_dim(state, site->tasklet->write, loop->depth) && then + 12 > now) continue;
     bool is_better = 4 * then < 3 * now - 4 || (then <= MIN(now + 2, 7) && tasklet_is_widenable(site->tasklet) &&
                                                 loop_latency(state, site->loops[inner]) > 0);
-    if (is_better && (!best || site_instances(site) > site_instances(best))) best = site;
+    if (is_better && walks_densely(state, site->tasklet, loop->depth) &&
+        (!best || site_instances(site) > site_instances(best)))
+      best = site;
   }
   return best ? best->tasklet : NULL;
 }

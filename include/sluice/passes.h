@@ -10,6 +10,9 @@
 /* Work, in instances, from which a rewrite outweighs its guard. */
 enum { ALWAYS_PAYS = 1, LITTLE_WORK = 256, SOME_WORK = 4096, MUCH_WORK = 1 << 18 };
 
+/* In a nest with more tasklets than this, only fusion and storage are worth their analysis. */
+enum { MANY_TASKLETS = 64 };
+
 /* Null, or the first name in a comma-separated list that is no pass. */
 const char *find_unknown_pass(Arena *arena, const char *names);
 const char *list_passes(Arena *arena);

@@ -73,6 +73,41 @@ static const Scope *measure(Measuring *job, const Tasklet *at, const Container *
   return scope_tasklet(state, tasklet);
 }
 
+/* Whether the state reads all that the expression reads in any case. */
+static bool is_read_anyway(State *state, const Expr *expr, isl_set *domain) {
+  ExprList nodes = expr_nodes(state, expr);
+  TaskletList tasklets = scope_tasklets(state, state->lifted);
+  EACH(node, nodes) {
+    if (node_cost(node) > 1 ||
+        (node->memlet && (!memlet_is_affine(node->memlet) || node->memlet->container->storage != STORAGE_MEMORY)))
+      return false;
+    bool is_read = !node->memlet;
+    EACH(tasklet, tasklets) {
+      if (is_read || !tasklet_always_runs(tasklet) || !tasklet_reads(tasklet, node->memlet->container)) continue;
+      isl_set *needed = KEEP(state->arena, isl_map_range(memlet_relation(state, node->memlet, domain)));
+      GuardedMemletList memlets = guarded_memlets(state, tasklet);
+      EACH(other, memlets)
+        is_read =
+            is_read ||
+            (other.memlet->container == node->memlet->container && !other.condition && memlet_is_affine(other.memlet) &&
+             set_is_subset(needed,
+                           KEEP(state->arena, isl_map_range(memlet_relation(state, other.memlet, tasklet->domain)))));
+    }
+    if (!is_read) return false;
+  }
+  return true;
+}
+
+/* A condition on what the state computes is beyond an inspector, but leaving it out only widens the bounds. */
+static const Expr *inspectable_condition(State *state, const Tasklet *tasklet, const Expr *value,
+                                         const Expr *condition) {
+  ExprList nodes = expr_nodes(state, condition);
+  EACH(node, nodes)
+    if (node->memlet && scope_writes(state->lifted, node->memlet->container))
+      return is_read_anyway(state, value, tasklet->domain) ? NULL : condition;
+  return condition;
+}
+
 static const Scope *measure_subscripts(State *state, const Tasklet *tasklet, void *user) {
   Measuring *job = user;
   ScopeList items = {0};
@@ -81,6 +116,7 @@ static const Scope *measure_subscripts(State *state, const Tasklet *tasklet, voi
     EACH(unknown, job->planner->unknowns) {
       if (guarded.memlet->container != unknown.container) continue;
       const Expr *value = subscript_expr(state, guarded.memlet, unknown.dim);
+      guarded.condition = inspectable_condition(state, tasklet, value, guarded.condition);
       PUSH(state->arena, items, measure(job, tasklet, unknown.low, OP_SMIN, value, guarded.condition));
       PUSH(state->arena, items, measure(job, tasklet, unknown.high, OP_SMAX, value, guarded.condition));
     }

@@ -179,8 +179,7 @@ static void unfold_if_flat(Lifter *lifter, LoopModel *loop) {
     ReferenceList witnesses = witnesses_of(lifter, reference->base, loop);
     bool has_rows = false;
     EACH(witness, witnesses)
-      has_rows |= poly_depth(lifter, witness->offset) > poly_depth(lifter, start) + 1 &&
-                  witness->offset->count > start->count + 1;
+      has_rows |= poly_depth(lifter, witness->offset) > poly_depth(lifter, start) + 1 && witness->offset->count > 1;
     bool skips_first = poly_equal(start, poly_constant(arena, bytes));
     const Poly *trips =
         has_rows ? poly_add(arena, flat_trip_count(lifter, loop), poly_constant(arena, skips_first)) : NULL;

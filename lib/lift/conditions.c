@@ -130,9 +130,11 @@ const AffineCondition *condition_of(Lifter *lifter, LLVMValueRef value) {
   const AffineCondition *condition = table_get(&lifter->conditions, value);
   if (condition) return condition == &none ? NULL : condition;
   if (lifter->nesting >= MAX_NESTING) return NULL;
+  int premature = lifter->premature;
   lifter->nesting++;
   condition = find_condition(lifter, value);
   lifter->nesting--;
-  table_put(lifter->arena, &lifter->conditions, value, condition ? condition : &none);
+  if (premature == lifter->premature)
+    table_put(lifter->arena, &lifter->conditions, value, condition ? condition : &none);
   return condition;
 }

@@ -7,7 +7,7 @@
 #include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 
-enum { MAX_REGION_BLOCKS = 600, MAX_REGION_STORES = 96, MAX_ATTEMPTS = 12 };
+enum { MAX_REGION_BLOCKS = 600, MAX_REGION_STORES = 320, MAX_ATTEMPTS = 12 };
 
 /* Each region costs a few walks over the whole function, outside isl. The budget bounds those too, at this rate. */
 enum { OPERATIONS_PER_BLOCK = 12 };

@@ -381,6 +381,21 @@ static const Form *extremum_form(Lifter *lifter, LLVMValueRef value, Operator op
                                     is_signed, !is_signed, merge_obligations(lifter, a->pending, b->pending)});
 }
 
+/* Clamps at zero and reflections reach us as these intrinsics. */
+static const Form *clamp_form(Lifter *lifter, LLVMValueRef call) {
+  bool is_abs = !strncmp(callee_name(call), "llvm.abs.", strlen("llvm.abs."));
+  if (!is_abs && strncmp(callee_name(call), "llvm.usub.sat.", strlen("llvm.usub.sat.")) != 0) return NULL;
+  const Form *a = exact_form(lifter, LLVMGetOperand(call, 0), is_abs);
+  const Form *b = is_abs ? a : exact_form(lifter, LLVMGetOperand(call, 1), false);
+  const Poly *poly = !a || !b ? NULL : is_abs ? a->poly : poly_sub(lifter->arena, a->poly, b->poly);
+  if (!poly_is_affine(lifter, poly) || poly_is_invariant(poly)) return NULL;
+  int depth = poly_depth(lifter, poly);
+  isl_pw_aff *other = poly_function(lifter, poly_scale(lifter->arena, poly, is_abs ? -1 : 0), depth);
+  return form_create(lifter,
+                     (Form){NULL, function_atom(lifter, isl_pw_aff_max(poly_function(lifter, poly, depth), other)),
+                            .is_unsigned = true, .pending = merge_obligations(lifter, a->pending, b->pending)});
+}
+
 static const Form *select_form(Lifter *lifter, LLVMValueRef value) {
   const Form *a = form_of(lifter, LLVMGetOperand(value, 1)), *b = form_of(lifter, LLVMGetOperand(value, 2));
   bool has_allocation = (a && a->base && a->base->symbols[0]->kind == SYMBOL_ALLOCATION) ||
@@ -460,6 +475,7 @@ static const Form *structured_form(Lifter *lifter, LLVMValueRef value) {
   case OP_SMAX:
   case OP_UMIN:
   case OP_UMAX: return extremum_form(lifter, value, op);
+  case OP_CALL: return clamp_form(lifter, value);
   case OP_SELECT: return is_inside(lifter, value) ? select_form(lifter, value) : NULL;
   case OP_PTRTOINT:
     return type.bits == value_type(lifter, LLVMGetOperand(value, 0)).bits ? form_of(lifter, LLVMGetOperand(value, 0))
@@ -475,12 +491,13 @@ const Form *form_of(Lifter *lifter, LLVMValueRef value) {
   if (form == &in_progress) return opaque_form(lifter, value);
   if (form) return form == &none ? NULL : form;
   table_put(lifter->arena, &lifter->forms, value, &in_progress);
+  int premature = lifter->premature;
   if (!table_get(lifter->demoted, value) && lifter->nesting < MAX_NESTING) {
     lifter->nesting++;
     form = structured_form(lifter, value);
     lifter->nesting--;
   }
   if (!form) form = opaque_form(lifter, value);
-  table_put(lifter->arena, &lifter->forms, value, form ? form : &none);
+  table_put(lifter->arena, &lifter->forms, value, premature != lifter->premature ? NULL : form ? form : &none);
   return form;
 }

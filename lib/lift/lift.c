@@ -3,7 +3,7 @@
 
 #include <llvm-c/DebugInfo.h>
 
-enum { MAX_TASKLETS = 160 };
+enum { MAX_TASKLETS = 480 };
 
 void refuse(Lifter *lifter, RefusalKind kind, LLVMValueRef culprit) {
   Refusal *refusal = arena_copy(lifter->arena, &(Refusal){kind, culprit}, sizeof(Refusal));

@@ -194,7 +194,8 @@ typedef struct {
   ContainerList unchecked_rows; /* Those whose inner subscripts depend on data. */
   int position;
 
-  int nesting; /* Of the recursive questions about values. */
+  int premature; /* Counts questions about blocks that the walk has not reached. Such answers are not kept. */
+  int nesting;   /* Of the recursive questions about values. */
   Table variables, temporaries, after_region, privacies, large_sizes, origins;
   const Container *verdict;
 } Lifter;

@@ -122,7 +122,11 @@ static const Form *chain_step(Lifter *lifter, LLVMValueRef phi, LLVMValueRef val
   Form step = *before;
   step.poly = poly_add(arena, step.poly, poly_constant(arena, constant));
   for (int i = 0; i < count; i++) {
-    if (is_in_loop(lifter, loop, indices[i]) && !invariant_of(lifter, indices[i])) return NULL;
+    /* The step of a sum depends on the phi's own loop, and asking for it says nothing about the phi. */
+    int premature = lifter->premature;
+    bool varies = is_in_loop(lifter, loop, indices[i]) && !invariant_of(lifter, indices[i]);
+    if (varies) lifter->premature = premature;
+    if (varies) return NULL;
     const Form *part = exact_form(lifter, indices[i], true);
     if (!part) return NULL;
     step.poly = poly_add(arena, step.poly, poly_scale(arena, part->poly, scales[i]));
@@ -210,17 +214,17 @@ const Poly *loop_origin(Lifter *lifter, LoopModel *loop) {
   EACH_INSTRUCTION(phi, loop->loop->header->ref) {
     if (!LLVMIsAPHINode(phi)) break;
     Type type = value_type(lifter, phi);
-    const Form *step = type.kind == TYPE_INTEGER && type.bits > 1
-                           ? chain_step(lifter, phi, incoming_value(phi, loop->loop->latch), loop)
-                           : NULL;
-    if (!step) continue;
+    LLVMValueRef next = incoming_value(phi, loop->loop->latch);
+    if (type.bits < 2 || opcode_of(next) != LLVMAdd || LLVMGetOperand(next, 0) != phi ||
+        !LLVMIsAConstantInt(LLVMGetOperand(next, 1)))
+      continue;
     bool is_tested = false;
     EACH_USE(use, phi) is_tested |= LLVMIsAICmpInst(LLVMGetUser(use)) || LLVMIsACastInst(LLVMGetUser(use));
     if (!is_tested) continue;
     loop->name = value_name(lifter, phi, NULL);
     const Form *start = form_of(lifter, incoming_value(phi, loop->loop->preheader));
-    int64_t size;
-    if (!poly_is_constant(step->poly, &size) || size != 1 || start->base || !poly_is_affine(lifter, start->poly)) break;
+    if (LLVMConstIntGetSExtValue(LLVMGetOperand(next, 1)) != 1 || start->base || !poly_is_affine(lifter, start->poly))
+      break;
     bool has_atom = false;
     EACH(term, *start->poly) has_atom |= term.degree && term.variables[0] >= FIRST_ATOM;
     if (!has_atom) return start->poly;
@@ -364,6 +368,7 @@ static const Form *merge_form(Lifter *lifter, LLVMValueRef phi, const BlockModel
 
 const Form *phi_form(Lifter *lifter, LLVMValueRef phi) {
   const BlockModel *block = block_model_of(lifter, phi);
+  lifter->premature += !block;
   if (!block) return NULL;
   return block_is_header(block->block) ? recurrence_form(lifter, phi, block->loop) : merge_form(lifter, phi, block);
 }

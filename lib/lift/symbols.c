@@ -147,10 +147,11 @@ const Expr *invariant_of(Lifter *lifter, LLVMValueRef value) {
   if (expr) return expr == &none ? NULL : expr;
   if (lifter->nesting >= MAX_NESTING) return NULL;
   table_put(lifter->arena, &lifter->invariants, value, &none);
+  int premature = lifter->premature;
   lifter->nesting++;
   expr = find_invariant(lifter, value);
   lifter->nesting--;
-  if (expr) table_put(lifter->arena, &lifter->invariants, value, expr);
+  if (expr || premature != lifter->premature) table_put(lifter->arena, &lifter->invariants, value, expr);
   return expr;
 }
 
