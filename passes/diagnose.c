@@ -1,5 +1,5 @@
 /* Warns of accesses that are wrong whenever they run: those that leave their array, and reads of a transient that
- * nothing has written. "Whenever" means for all values of the symbols for which the tasklet has an instance. */
+ * nothing has written. That means: for all values of the symbols for which the tasklet has an instance. */
 #include "sluice/passes.h"
 
 static const Poly *allocated_bytes(const Container *container) {
