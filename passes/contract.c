@@ -65,7 +65,8 @@ static bool can_fold(State *state, SiteList users, const Container *container, i
     EACH(memlet, memlets)
       if (memlet->subscripts[dim].computed ||
           (inner >= 0 && pw_aff_uses_dim(memlet->subscripts[dim].affine, inner) &&
-           (scope_is_lanes(site->loops[inner]) || loop_vectorizes(state, site->loops[inner]))))
+           (site->loops[inner]->loop == LOOP_VECTOR ||
+            (!scope_is_lanes(site->loops[inner]) && loop_vectorizes(state, site->loops[inner])))))
         return false;
   }
   return !container->fold[dim];

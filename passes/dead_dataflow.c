@@ -22,6 +22,17 @@ static Liveness *liveness_of(const Analysis *analysis, const Tasklet *tasklet) {
   return at;
 }
 
+/* Whether each part of what is left has fewer dimensions than the whole. */
+static bool is_much_smaller(State *state, isl_set *part, isl_set *whole) {
+  isl_set *room = KEEP(state->arena, isl_set_from_basic_set(isl_set_affine_hull(COPY(whole))));
+  SetList parts = set_parts(state->arena, part);
+  EACH(piece, parts)
+    if (set_is_subset(
+            room, KEEP(state->arena, isl_set_from_basic_set(isl_set_affine_hull(isl_set_remove_divs(COPY(piece)))))))
+      return false;
+  return true;
+}
+
 /* Adds live instances; null adds all. A set that keeps growing, as on a recurrence, is widened one loop at a time. */
 static void revive(State *state, Liveness *liveness, __isl_take isl_set *more) {
   const Tasklet *tasklet = liveness->site->tasklet;
@@ -37,7 +48,10 @@ static void revive(State *state, Liveness *liveness, __isl_take isl_set *more) {
     if (isl_set_n_basic_set(live) > MAX_PARTS) live = isl_set_from_basic_set(isl_set_simple_hull(live));
     liveness->live = KEEP(state->arena, isl_set_intersect(set_at_depth(set_at_depth(live, depth), tasklet->depth),
                                                           COPY(tasklet->domain)));
-    liveness->is_whole = set_is_subset(tasklet->domain, liveness->live);
+    /* Trimming one tasklet among several would only put conditions into their loop. */
+    bool is_alone = !tasklet->depth || liveness->site->loops[tasklet->depth - 1]->children.count == 1;
+    liveness->is_whole = (!is_alone && !is_much_smaller(state, liveness->live, tasklet->domain)) ||
+                         set_is_subset(tasklet->domain, liveness->live);
   }
   if (liveness->is_whole) liveness->live = tasklet->domain;
 }
@@ -75,17 +89,6 @@ static void propagate(Analysis *analysis, Liveness *reader) {
   }
   for (int i = 0; site->tasklet->may_be_cut && i < analysis->sites.count; i++)
     if (is_exit_around(analysis->sites.items[i], site)) revive(state, &analysis->all[i], NULL);
-}
-
-/* Whether each part of what is left has fewer dimensions than the whole. */
-static bool is_much_smaller(State *state, isl_set *part, isl_set *whole) {
-  isl_set *room = KEEP(state->arena, isl_set_from_basic_set(isl_set_affine_hull(COPY(whole))));
-  SetList parts = set_parts(state->arena, part);
-  EACH(piece, parts)
-    if (set_is_subset(
-            room, KEEP(state->arena, isl_set_from_basic_set(isl_set_affine_hull(isl_set_remove_divs(COPY(piece)))))))
-      return false;
-  return true;
 }
 
 static const Scope *keep_live(State *state, const Tasklet *tasklet, void *user) {

@@ -18,7 +18,7 @@ static int operations_in(State *state, const Scope *loop) {
 static int rows_needed(State *state, const Scope *loop) {
   if (!scope_is_innermost(loop) || loop->loop != LOOP_COUNTED || loop->trips <= 2 * TINY_LOOP) return 1;
   double idle = 3.5 * loop_latency(state, loop) / operations_in(state, loop);
-  return idle >= 2 ? 8 : idle >= 1.3 ? 4 : 1;
+  return idle >= 2 && 8 * loop->children.count <= state->target->vector_registers ? 8 : idle >= 1.3 ? 4 : 1;
 }
 
 static bool has_sum(State *state, const Scope *loop) {

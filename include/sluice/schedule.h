@@ -71,6 +71,10 @@ __isl_give isl_aff *only_value(State *state, const Tasklet *tasklet, int dim);
 const Scope *drop_single_iterations(State *state, const Scope *scope, bool is_bold);
 const Scope *shift_loop(State *state, const Scope *loop, int outer_dim, int factor, int64_t constant);
 const Scope *strip_mine(State *state, const Scope *loop, int size);
+enum {
+  SINK_EVERYWHERE = -1,
+  SINK_INTO_CHAINS = -2, /* Everywhere but into loops of several statements that vectorize as they are. */
+};
 const Scope *sink_loop(State *state, const Scope *loop, int levels);
 const Scope *split_loop(State *state, const Scope *loop, __isl_keep isl_aff *cut);
 /* The groups of tasklets that must stay in one loop, in an order that keeps the dependences. */

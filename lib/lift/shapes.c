@@ -80,8 +80,9 @@ static PolyList stride_chain(Arena *arena, PolyList coefficients, int attempt) {
 }
 
 /* Whether the violation depends on a size that spans several rows, such as rows*columns against columns. */
-static bool spans_rows(Lifter *lifter, isl_set *violation, const Poly *limit) {
+static bool spans_rows(Lifter *lifter, isl_set *domain, isl_set *violation, const Poly *limit) {
   if (!poly_degree(limit)) return false;
+  violation = KEEP(lifter->arena, isl_set_gist(COPY(violation), isl_set_params(COPY(domain))));
   limit = primitive_part(lifter->arena, limit, false);
   EACH(symbol, lifter->state->symbols) {
     int position = symbol->product && symbol->id ? isl_set_find_dim_by_id(violation, isl_dim_param, symbol->id) : -1;
@@ -129,7 +130,7 @@ static bool settle_dimension(const Search *search, Shape *shape, int dim, bool n
       if (!violation) return false;
       bool is_proved = set_is_empty(violation);
       if (!is_proved &&
-          (needs_proof || spans_rows(lifter, violation, limit) || !is_plausible(lifter, domain, violation)))
+          (needs_proof || spans_rows(lifter, domain, violation, limit) || !is_plausible(lifter, domain, violation)))
         continue;
       if (!is_proved) PUSH(arena, shape->violations, violation);
       *inner = moved;

@@ -73,7 +73,8 @@ Outcome jam_loop(State *state, const Scope *loop, int lanes, bool is_vector) {
   model.width = vector_width(state, loop);
   while (lanes % model.width) model.width /= 2;
   const Scope *sunk =
-      sink_loop(state, scope_loop(state, &model, model.depth, scope_body(state, tiles->children.items[0])), -1);
+      sink_loop(state, scope_loop(state, &model, model.depth, scope_body(state, tiles->children.items[0])),
+                is_vector ? SINK_EVERYWHERE : SINK_INTO_CHAINS);
   model.loop = is_vector && model.width > 1 ? LOOP_VECTOR : LOOP_UNROLLED;
   Scope settled = *tiles;
   settled.is_settled = true;

@@ -172,7 +172,6 @@ static const Scope *sink_into(State *state, const Scope *loop, const Scope *inne
   return scope_loop(state, inner, dim, scope_sequence(state, items));
 }
 
-/* A negative `levels` enters every loop that can be entered. */
 const Scope *sink_loop(State *state, const Scope *loop, int levels) {
   ScopeList items = {0};
   int start = 0;
@@ -182,6 +181,7 @@ const Scope *sink_loop(State *state, const Scope *loop, int levels) {
         (!levels && (child->loop == LOOP_WHILE || child->trips <= TINY_LOOP) && scope_loops(state, child).count == 1) ||
         !can_enter(state, loop, child))
       continue;
+    if (levels == SINK_INTO_CHAINS && child->children.count > 1 && loop_vectorizes(state, child)) continue;
     PUSH(state->arena, items, wrap_items(state, loop, start, i));
     PUSH(state->arena, items, sink_into(state, loop, child, levels));
     start = i + 1;
