@@ -62,7 +62,7 @@ static isl_stat examine_piece(isl_set *where, isl_multi_aff *element, void *user
   extreme->is_outside &= is_positive(
       state, extreme->is_last ? poly_sub(arena, offset, allocated_bytes(container)) : poly_scale(arena, offset, -1),
       sizes);
-  if (!extreme->offset || poly_degree(offset) > poly_degree(extreme->offset)) extreme->offset = offset;
+  if (offset && (!extreme->offset || poly_degree(offset) > poly_degree(extreme->offset))) extreme->offset = offset;
   return isl_stat_ok;
 }
 
