@@ -102,6 +102,19 @@ EvolutionRef scratch_back_edge_count(Scratch *scratch, LLVMBasicBlockRef header)
 EvolutionNode evolution_node(EvolutionRef evolution);
 EvolutionRef evolution_operand(EvolutionRef evolution, int index);
 
+/* ---- Polly ---- */
+
+/* The blocks of a function's only loop, its header first, and the integers that the loop does not change. */
+typedef struct {
+  const LLVMBasicBlockRef *blocks;
+  const LLVMValueRef *parameters;
+  int block_count, parameter_count;
+} ScopQuestion;
+
+/* Gives, in isl's notation, each block's domain over [parameters, iteration], and the parameters for which Polly's
+ * assumptions hold. False if Polly has no exact model. The caller frees whatever was set, in either case. */
+bool polly_domains(const ScopQuestion *question, char **domains, char **trusted);
+
 /* ---- Editing ---- */
 
 /* Moves `instruction` and all after it into a new block, which it returns. */

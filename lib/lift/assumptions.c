@@ -17,8 +17,7 @@ static __isl_give isl_set *symbol_bounds(Lifter *lifter, isl_set *set) {
   return bounds;
 }
 
-/* The violation without the parts that cannot happen, or null if that is all of it. */
-static isl_set *possible_part(Lifter *lifter, __isl_take isl_set *violation) {
+isl_set *possible_part(Lifter *lifter, isl_set *violation) {
   KEEP(lifter->arena, violation);
   if (!violation || set_is_empty(violation)) return NULL;
   isl_set *bounds = symbol_bounds(lifter, violation);

@@ -69,6 +69,8 @@ static Condition switch_test(Lifter *lifter, BlockModel *block, LLVMValueRef bra
   LLVMValueRef value = LLVMGetOperand(branch, 0);
   const Form *form = exact_form(lifter, value, true);
   bool is_affine = form && poly_is_affine(lifter, form->poly) && LLVMGetNumSuccessors(branch) <= 9;
+  isl_set *from_polly = is_affine ? NULL : polly_branch_test(lifter, block, successor);
+  if (from_polly) return (Condition){.set = from_polly};
   int depth = block->loop->depth;
   isl_set *matches = is_affine ? isl_set_empty(state_space(lifter->state, depth)) : NULL;
   const Predicate *predicate = NULL;
@@ -95,6 +97,8 @@ static Condition branch_test(Lifter *lifter, BlockModel *block, int successor) {
   if (LLVMIsASwitchInst(branch)) return switch_test(lifter, block, branch, successor);
   if (!LLVMIsABranchInst(branch) || !LLVMIsConditional(branch)) return (Condition){0};
   const AffineCondition *affine = condition_of(lifter, LLVMGetCondition(branch));
+  isl_set *from_polly = affine ? NULL : polly_branch_test(lifter, block, successor);
+  if (from_polly) return (Condition){.set = from_polly};
   if (!affine) {
     const Predicate *predicate = predicate_create(lifter, (Predicate){IF_VALUE, .value = LLVMGetCondition(branch)});
     return (Condition){.predicate = successor ? predicate_not(lifter, predicate) : predicate};
@@ -307,6 +311,8 @@ static void walk_loop(Lifter *lifter, LoopModel *parent, const Loop *source) {
 
   EdgeList exits = member_exits(lifter->arena, source->parent, source->header);
   find_iterations(lifter, loop, exits);
+  loop->own_iterations = loop->iterations;
+  polly_iterations(lifter, loop);
   loop->is_walked = true;
   if (!loop->affine_exits && (!loop->is_while || !scratch_loop_must_progress(lifter->scratch, source->header->ref)))
     refuse(lifter, REFUSE_ENDLESS, branch);

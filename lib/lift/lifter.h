@@ -65,6 +65,8 @@ typedef struct {
   const Predicate *predicate;
 } Condition;
 
+typedef struct Scop Scop;
+
 typedef struct LoopModel {
   const Loop *loop; /* Null for the region itself. */
   struct LoopModel *parent;
@@ -73,6 +75,9 @@ typedef struct LoopModel {
   Condition entry;
   isl_set *iterations, *domain; /* Of its header: given the entry, and in all. */
   isl_set *stops;               /* The outer iterations in which an affine exit ends it. */
+  isl_set *own_iterations;      /* As the exits imply them, even if `iterations` is Polly's. */
+  Scop *scop;                   /* Polly's answer, once it has been asked. */
+  bool is_from_polly;
   bool is_while, is_walked, has_conditions;
   int first_position, last_position;
   int affine_exits;
@@ -226,6 +231,15 @@ const Predicate *predicate_both(Lifter *lifter, const Predicate *a, const Predic
 /* The predicate together with those of the loops around it, out to the nearest while loop. */
 const Predicate *predicate_in_loop(Lifter *lifter, const LoopModel *loop, const Predicate *predicate);
 
+/* polly.c */
+/* When the branch takes this successor, if it helps to decide the end of a loop that Polly can model; or null. */
+isl_set *polly_branch_test(Lifter *lifter, BlockModel *block, int successor);
+/* Takes the iterations of a loop with hard static control from Polly. */
+void polly_iterations(Lifter *lifter, LoopModel *loop);
+void assume_like_polly(Lifter *lifter);
+/* For -sluice-verify. */
+void compare_with_polly(Lifter *lifter);
+
 /* effects.c */
 Effect *add_effect(Lifter *lifter, EffectKind kind, Place place, Condition condition);
 Place next_place(Lifter *lifter, BlockModel *block, const Edge *edge);
@@ -326,6 +340,8 @@ const Poly *allocation_size(Lifter *lifter, const Symbol *base);
 void settle_allocations(Lifter *lifter);
 
 /* assumptions.c */
+/* The violation without the parts that cannot happen, or null if that is all of it. */
+isl_set *possible_part(Lifter *lifter, __isl_take isl_set *violation);
 void assume_outside(Lifter *lifter, __isl_take isl_set *violation, Location location, const char *failure);
 void exclude(Lifter *lifter, __isl_take isl_set *violation, Location location, const char *failure);
 /* Whether large sizes exist for which the domain has points and the symbols lie outside `violation`. */
