@@ -41,6 +41,7 @@ void diagnose_sizes(State *state);
   X(jam_rows, "jam")                                                                                                   \
   X(isolate_scalar_work, "distribute")                                                                                 \
   X(tile_caches, "cache-tiles")                                                                                        \
+  X(review_vector_math, "vector-math")                                                                                 \
   X(share_among_threads, "threads")                                                                                    \
   X(contract_transients, "contract")                                                                                   \
   X(hoist_allocations, "allocations")                                                                                  \

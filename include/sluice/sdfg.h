@@ -192,8 +192,9 @@ enum { FAST_MATH_REASSOCIATE = 1 };
 
 typedef struct {
   const char *name;
-  Handle call;       /* A call to imitate. */
-  bool is_widenable; /* The target has it for vectors. */
+  Handle call;                 /* A call to imitate. */
+  bool is_widenable;           /* The target has it for vectors. */
+  const char *vector_function; /* Its C name, if the chosen vector math library has it. */
   bool is_square_root;
   int cost;
   ErrnoEffect errno_effect;

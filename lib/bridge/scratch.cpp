@@ -9,6 +9,7 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/Utils/BuildLibCalls.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include <cstring>
 
@@ -251,4 +252,9 @@ void scratch_commit(Scratch *scratch) {
   ValueToValueMapTy values;
   remap(original, values, exporter);
   while (!exporter.definitions.empty()) remap(*exporter.definitions.pop_back_val(), values, exporter);
+
+  // Only attributes name the vector variants of calls, and they must still be declared when the vectorizer runs.
+  for (Function &function : *scratch->module)
+    if (function.isDeclaration() && function.getName().starts_with("_ZGV") && !scratch->originals.count(&function))
+      appendToCompilerUsed(*original.getParent(), cast<GlobalValue>(exporter.materialize(&function)));
 }

@@ -1,6 +1,7 @@
 /* Checks the options, and chooses the functions to optimize. */
 #include "driver.h"
 #include "sluice/passes.h"
+#include "sluice/vector_math.h"
 
 #include <regex.h>
 #include <stdlib.h>
@@ -70,6 +71,7 @@ bool sluice_run(Host *host, LLVMModuleRef module, const Options *options) {
   regex_t *only = NULL, *skip = NULL;
   const char *error = check_pass_names(arena, "sluice-passes", options->passes);
   if (!error) error = check_pass_names(arena, "sluice-print-after", options->print_after);
+  if (!error) error = check_vector_library(arena, options->vector_math);
   if (!error) error = compile_pattern(arena, "sluice-only", options->only, &only);
   if (!error) error = compile_pattern(arena, "sluice-skip", options->skip, &skip);
   if (!error && *options->script) error = script_load(arena, options->script, &run.script);

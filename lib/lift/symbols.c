@@ -1,6 +1,7 @@
 /* Values that are fixed while the region runs, loads of bounds and bases among them. */
 #include "lifter.h"
 #include "sluice/analysis.h"
+#include "sluice/vector_math.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -47,6 +48,18 @@ static const Expr *address_expr(Lifter *lifter, LLVMValueRef gep, OperandSource 
   return start ? expr_binary(state, OP_PTRADD, start, offset) : NULL;
 }
 
+static void consider_vector_math(Lifter *lifter, LLVMValueRef call, Callee *callee) {
+  const char *triple = LLVMGetTarget(lifter->module);
+  if (!*lifter->state->options->vector_math || strncmp(triple, "x86_64", strlen("x86_64")) != 0 ||
+      !strstr(triple, "linux") || !(call_facts(call).is_library || LLVMIsAIntrinsicInst(call)))
+    return;
+  int arguments = (int)LLVMGetNumArgOperands(call);
+  for (int i = 0; i < arguments; i++)
+    if (LLVMTypeOf(LLVMGetOperand(call, i)) != LLVMTypeOf(call)) return;
+  callee->vector_function = find_vector_function(lifter->arena, callee->name, value_type(lifter, call), arguments);
+  if (callee->vector_function && !callee->errno_effect) callee->is_widenable = true;
+}
+
 static const Callee *callee_of(Lifter *lifter, LLVMValueRef call) {
   Callee described = describe_callee(call);
   /* Calls of one function differ when only some may set errno. */
@@ -54,6 +67,7 @@ static const Callee *callee_of(Lifter *lifter, LLVMValueRef call) {
   const Callee *callee = table_get(&lifter->callees, key);
   if (!callee) {
     described.name = arena_format(lifter->arena, "%s", described.name);
+    consider_vector_math(lifter, call, &described);
     callee = arena_copy(lifter->arena, &described, sizeof described);
     table_put(lifter->arena, &lifter->callees, key, callee);
   }

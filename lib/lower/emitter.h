@@ -130,6 +130,11 @@ Value emit_expr(Instance *instance, const Expr *expr);
 Value widen(Instance *instance, Value value);
 bool is_vector(Value value);
 
+/* vector_math.c */
+Value emit_vector_math(Emitter *emitter, const Expr *expr, LLVMTypeRef type, const Value *operands);
+/* Tells LLVM's vectorizer which library functions can stand for the scalar call. */
+void offer_vector_variants(Emitter *emitter, const Expr *expr, Value call);
+
 /* memory.c */
 Value emit_load(Instance *instance, const Memlet *memlet);
 void emit_store(Instance *instance, const Memlet *memlet, Value value);

@@ -77,6 +77,9 @@ static LLVMIntPredicate integer_predicate(uint64_t outcomes) {
 
 static Value emit_call(Emitter *emitter, const Expr *expr, LLVMTypeRef type, Value *operands) {
   Value model = expr->callee->call, callee = LLVMGetCalledValue(model);
+  bool is_vector_math = expr->callee->vector_function && expr->callee->is_widenable;
+  if (is_vector_math && LLVMGetTypeKind(type) == LLVMVectorTypeKind)
+    return emit_vector_math(emitter, expr, type, operands);
   if (LLVMGetTypeKind(type) == LLVMVectorTypeKind)
     callee = LLVMGetIntrinsicDeclaration(emitter->module, LLVMGetIntrinsicID(callee), &type, 1);
   Value call =
@@ -93,6 +96,7 @@ static Value emit_call(Emitter *emitter, const Expr *expr, LLVMTypeRef type, Val
   LLVMAttributeRef *attributes = NEW_ARRAY(emitter->arena, LLVMAttributeRef, count + 1);
   LLVMGetCallSiteAttributes(model, LLVMAttributeFunctionIndex, attributes);
   for (unsigned i = 0; i < count; i++) LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, attributes[i]);
+  if (is_vector_math) offer_vector_variants(emitter, expr, call);
   return call;
 }
 
