@@ -54,6 +54,14 @@ void visit_loops(State *state, LoopVisitor visit) {
   }
 }
 
+void settle_loop(State *state, const Scope *loop, double trips) {
+  Scope settled = *loop;
+  settled.is_settled = true;
+  settled.trips = trips;
+  state->root =
+      scope_replace(state, state->root, loop, scope_loop(state, &settled, loop->depth, scope_body(state, loop)));
+}
+
 int effective_depth(const Site *site) {
   int depth = site->tasklet->depth;
   while (depth && site->loops[depth - 1] &&

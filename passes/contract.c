@@ -72,10 +72,14 @@ static bool can_fold(State *state, SiteList users, const Container *container, i
   return !container->fold[dim];
 }
 
-static const Container *roll(State *state, const Container *container) {
+static int rolling_rows(State *state, const Container *container, int dim) {
   SiteList users = sites_using(state, scope_sites(state, state->root), container, &(int){0});
+  return can_fold(state, users, container, dim) ? rows_alive(state, users, container, dim) : 0;
+}
+
+static const Container *roll(State *state, const Container *container) {
   for (int dim = 0; dim < container->rank; dim++) {
-    Folding folding = {dim, can_fold(state, users, container, dim) ? rows_alive(state, users, container, dim) : 0};
+    Folding folding = {dim, rolling_rows(state, container, dim)};
     if (!folding.rows) continue;
     /* Where the modulus is taken for each element, it should be cheap. */
     while (dim == container->rank - 1 && folding.rows & (folding.rows - 1)) folding.rows++;
@@ -127,10 +131,21 @@ static const char *describe_size(State *state, const Container *container) {
   return container->rank == 1 ? "one row" : "one slice";
 }
 
+/* A recurrence must not wait for its own stores to elements that are used in turn. */
+static void carry_recurrences(State *state, const Container *container) {
+  ScopeList loops = scope_loops(state, state->root);
+  EACH(loop, loops) {
+    bool is_recurrence = scope_writes(loop, container) && loop->loop == LOOP_COUNTED && loop_latency(state, loop);
+    const Scope *carried = is_recurrence ? carry_values(state, loop).result : NULL;
+    if (carried) state->root = scope_replace(state, state->root, loop, carried);
+  }
+}
+
 static void contract(State *state, const Container *container) {
   const Scope *root = drop_private_dims(state, state->root, container);
   const Container *smaller = root == state->root ? container : state->containers.items[state->containers.count - 1];
   state->root = root;
+  if (!container->is_value && smaller->rank == 1 && rolling_rows(state, smaller, 0)) carry_recurrences(state, smaller);
   if (!container->is_value) smaller = roll(state, smaller);
   if (container->is_value && smaller->rank > 1) lay_out_value(state, smaller);
   int folded = 0;

@@ -2,7 +2,7 @@
  * needs the one before it, the rows follow each other at a distance, as a wavefront. */
 #include "sluice/passes.h"
 
-enum { MAX_SKEW = 3 };
+enum { MAX_SKEW = 3, LONG_CHAIN = 10 };
 
 static int operations_in(State *state, const Scope *loop) {
   int cost = 0;
@@ -16,9 +16,39 @@ static int operations_in(State *state, const Scope *loop) {
 
 /* The rows that it takes to hide the latency of the loop; 1 if it is busy enough already. */
 static int rows_needed(State *state, const Scope *loop) {
-  if (!scope_is_innermost(loop) || loop->loop != LOOP_COUNTED || loop->trips <= 2 * TINY_LOOP) return 1;
+  if (!scope_is_innermost(loop) || loop->loop != LOOP_COUNTED || loop->trips <= 2 * TINY_LOOP ||
+      operations_in(state, loop) == INT32_MAX)
+    return 1;
+  /* Integer chains are short, and hard to overlap without more loads than they save. */
+  if (hottest_site(state, loop)->tasklet->value->type.kind != TYPE_FLOAT && loop_latency(state, loop) < LONG_CHAIN)
+    return 1;
   double idle = 3.5 * loop_latency(state, loop) / operations_in(state, loop);
   return idle >= 2 && 8 * loop->children.count <= state->target->vector_registers ? 8 : idle >= 1.3 ? 4 : 1;
+}
+
+/* Whether vectors across the rows save more arithmetic than it costs to gather and scatter their lanes. */
+static bool suits_vectors(State *state, const Scope *loop) {
+  double scalar = 0, vector = 0, width = vector_width(state, loop);
+  Table seen = {0};
+  SiteList sites = scope_sites(state, loop);
+  EACH(site, sites) {
+    const Tasklet *tasklet = site->tasklet;
+    if (tasklet->depth != loop->depth + 2) continue;
+    const Scope *chain = site->loops[loop->depth + 1];
+    if (loop_vectorizes(state, chain) || !tasklet_is_widenable(tasklet)) return false;
+    ExprList nodes = {0};
+    PUSH(state->arena, nodes, expr_read(state, tasklet->write));
+    EACH(node, tasklet->nodes)
+      if (!node->memlet || !scope_writes(chain, node->memlet->container)) PUSH(state->arena, nodes, node);
+    EACH(node, nodes) {
+      if (!table_add(state->arena, &seen, node) || (node->memlet && node->memlet->container->is_value)) continue;
+      bool is_gathered = node->memlet && memlet_uses_dim(state, node->memlet, loop->depth) &&
+                         !is_contiguous(state, node->memlet, loop->depth);
+      scalar += node_cost(node);
+      vector += is_gathered ? 2 : node_cost(node) / width;
+    }
+  }
+  return vector < 0.8 * scalar && loop_is_map(state, loop);
 }
 
 static bool has_sum(State *state, const Scope *loop) {
@@ -40,26 +70,32 @@ static void tidy_loops(State *state, const Scope *tiles) {
         has_sum(state, steady) ? apply_step(state, (Step){STEP_DISTRIBUTE, .loop = steady}).result : NULL;
     ScopeList pieces = scope_items(state, parts ? parts : steady);
     EACH(piece, pieces)
-      if (piece->kind == SCOPE_LOOP && has_sum(state, piece)) apply_step(state, (Step){STEP_ACCUMULATE, .loop = piece});
+      if (piece->kind == SCOPE_LOOP)
+        apply_step(state, (Step){has_sum(state, piece) ? STEP_ACCUMULATE : STEP_CARRY, .loop = piece});
   }
 }
 
 static bool jam(State *state, const Scope *loop) {
   const Site *hottest = hottest_site(state, loop);
   int rows = 1;
+  double waiting = 0;
   const Scope *chain = NULL;
   EACH(child, loop->children) {
     int needed = child->kind == SCOPE_LOOP ? rows_needed(state, child) : 1;
     if (needed > rows) chain = child;
     rows = MAX(rows, needed);
+    if (needed > 1) waiting += estimate_cycles(state, child);
   }
-  if (!chain || hottest->tasklet->depth != loop->depth + 2 || hottest->tasklet->may_be_cut || loop->trips < rows)
+  if (!chain || hottest->tasklet->depth != loop->depth + 2 || hottest->tasklet->may_be_cut || loop->trips < rows ||
+      waiting * loop->trips < 0.4 * estimate_cycles(state, loop))
     return false;
   const Tasklet *link = hottest_site(state, chain)->tasklet;
   if (!memlet_uses_dim(state, link->write, loop->depth) && !memlet_uses_dim(state, link->write, loop->depth + 1))
     return false;
   Checkpoint checkpoint = state_checkpoint(state);
-  const Scope *tiles = apply_step(state, (Step){STEP_UNROLL, loop, .number = rows}).result;
+  bool is_vector = suits_vectors(state, loop);
+  if (is_vector) rows = MAX(8, vector_width(state, loop));
+  const Scope *tiles = apply_step(state, (Step){is_vector ? STEP_VECTORIZE : STEP_UNROLL, loop, .number = rows}).result;
   bool is_recurrence = memlet_uses_dim(state, link->write, loop->depth + 1);
   /* A triangular solve needs its last statement inside the loop of its sum. */
   if (!tiles && !is_recurrence) apply_step(state, (Step){STEP_DISTRIBUTE, loop, .number = 1});
@@ -76,7 +112,7 @@ static bool jam(State *state, const Scope *loop) {
               .result;
   }
   const Site *site = tiles ? descendant_site(state, tiles, link) : NULL;
-  if (!site || site->loops[site->tasklet->depth - 1]->loop != LOOP_UNROLLED) return false;
+  if (!site || !scope_is_lanes(site->loops[site->tasklet->depth - 1])) return false;
   while (tiles->children.count == 1 && !scope_is_lanes(tiles->children.items[0]) &&
          tiles->depth + 3 < site->tasklet->depth)
     tiles = tiles->children.items[0];

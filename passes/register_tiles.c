@@ -43,20 +43,36 @@ static bool is_streamed(const Site *site, const Memlet *memlet, int first) {
   return subscripts >= site->tasklet->depth - first;
 }
 
+static bool is_packable(State *state, const Site *site, const Tiling *tiling, const Memlet *memlet) {
+  return memlet && tiling->row >= 0 && memlet_is_affine(memlet) &&
+         memlet_uses_dim(state, memlet, tiling->row) != memlet_uses_dim(state, memlet, tiling->vector) &&
+         !scope_writes(site->loops[tiling->first], memlet->container);
+}
+
 /* Cycles for each update, or 0 if the tile does not fit the registers. */
 static double tile_cost(State *state, const Site *site, const Tiling *tiling) {
   enum { LATENCY = 4 };
   const Tasklet *update = site->tasklet;
   double loads = 0, operations = 0;
   int registers = tiling->rows * tiling->chunks + 1;
+  /* Work on one operand alone is done while it is packed. */
+  Table packed = {0};
+  EACH(node, update->nodes) {
+    if (!is_packable(state, site, tiling, node->memlet)) continue;
+    ExprList parts = expr_nodes(state, operand_around(state, update, node->memlet));
+    EACH(part, parts)
+      if (part != node) table_add(state->arena, &packed, part);
+  }
   EACH(node, update->nodes) {
     bool by_lane = expr_uses_dim(state, node, tiling->vector),
          by_row = tiling->row >= 0 && expr_uses_dim(state, node, tiling->row);
     double copies = (by_lane ? tiling->chunks : 1) * (by_row ? tiling->rows : 1);
+    /* A multiply-add negates for nothing. */
+    if (table_get(&packed, node) || node->op == OP_FNEG) continue;
     if (!node->memlet) operations += node->type.kind == TYPE_FLOAT || by_lane ? copies * node_cost(node) : 0;
+    registers += node->type.kind == TYPE_FLOAT && (node->kind == EXPR_SYMBOL || node->kind == EXPR_CONSTANT);
     if (!node->memlet || node->memlet == update->write) continue;
-    bool is_packed = !by_row && tiling->row >= 0 && memlet_is_affine(node->memlet) &&
-                     !scope_writes(site->loops[tiling->first], node->memlet->container);
+    bool is_packed = is_packable(state, site, tiling, node->memlet);
     bool is_dense = !by_lane || is_packed || node->memlet->container->is_value ||
                     is_contiguous(state, node->memlet, tiling->vector);
     if (by_lane && !node->memlet->container->is_value && is_streamed(site, node->memlet, tiling->first)) return 0;
@@ -67,12 +83,16 @@ static double tile_cost(State *state, const Site *site, const Tiling *tiling) {
   }
   /* A test that skips a whole row may skip most of the work, which masks would do all the same. */
   if (registers > state->target->vector_registers ||
-      (update->predicate && !expr_uses_dim(state, update->predicate, tiling->vector)))
+      (update->predicate && (!expr_uses_dim(state, update->predicate, tiling->vector) ||
+                             !expr_uses_dim(state, update->predicate, update->depth - 1))))
     return 0;
   double lanes = MIN(site->loops[tiling->vector]->trips, tiling->chunks * tiling->width);
   double edge = tiling->chunks * tiling->width / (2 * site->loops[tiling->vector]->trips);
-  double cycles = MAX(MAX(loads / 2, operations / 2), LATENCY) + 0.1 * loads + 1;
   bool writes_densely = update->write->container->is_value || is_contiguous(state, update->write, tiling->vector);
+  /* Sums that may not be written cannot stay in registers. */
+  if (!update->write->container->is_value && !tasklet_always_runs(update))
+    loads += tiling->rows * tiling->chunks * (writes_densely ? 4 : 8 * tiling->width);
+  double cycles = MAX(MAX(loads / 2, operations / 2), LATENCY) + 0.1 * loads + 1;
   return cycles / (tiling->rows * lanes) * (1 + edge) * (writes_densely ? 1 : 1.3);
 }
 
@@ -93,14 +113,15 @@ static bool shares_operand(State *state, const Tasklet *update, int vector, int 
   return false;
 }
 
-static Tiling choose_tiling(State *state, const Scope *nest, const Site *site, bool with_rows) {
+static Tiling choose_tiling(State *state, const Scope *nest, const Site *site, bool with_rows, int not_vector) {
   enum { MAX_CHUNKS = 8, MAX_ROWS = 8 };
   const Tasklet *update = site->tasklet;
   Tiling best = {0}, tiling = {update, nest->depth, .width = vector_width(state, scope_tasklet(state, update))};
   for (tiling.vector = update->depth - 1; tiling.vector >= nest->depth; tiling.vector--)
     for (tiling.row = with_rows ? update->depth - 1 : -1; tiling.row >= (with_rows ? nest->depth : -1); tiling.row--) {
       const Scope *across = site->loops[tiling.vector];
-      if (is_sum_dim(state, update, tiling.vector) || across->loop != LOOP_COUNTED || 2 * across->trips < tiling.width)
+      if (tiling.vector == not_vector || is_sum_dim(state, update, tiling.vector) || across->loop != LOOP_COUNTED ||
+          2 * across->trips < tiling.width)
         continue;
       if (with_rows && (is_sum_dim(state, update, tiling.row) || site->loops[tiling.row]->loop != LOOP_COUNTED ||
                         !shares_operand(state, update, tiling.vector, tiling.row)))
@@ -162,37 +183,63 @@ static int first_sum_dim(State *state, const Site *site) {
   return dim;
 }
 
-static void finish_tile(State *state, const Tiling *tiling) {
+/* A nest keeps its place in the tree, though steps replace it. */
+static const Scope *loop_at_position(State *state, const int *position, int depth) {
+  const Scope *scope = state->root;
+  ScopeList items = scope_items(state, scope);
+  for (int d = 0; d <= depth; d++) {
+    if (position[d] >= items.count) return NULL;
+    scope = items.items[position[d]];
+    items = scope->children;
+  }
+  return scope->kind == SCOPE_LOOP ? scope : NULL;
+}
+
+static bool pack(State *state, const Scope *loop, const Memlet *memlet, bool is_before) {
+  if (!apply_step(state, (Step){STEP_PACK, loop, .number = is_before, .container = memlet->container}).result)
+    return false;
+  state_remark(state, REMARK_PASSED, "Packed", loop->location, "packed '%s' into dense panels",
+               memlet->container->name);
+  return true;
+}
+
+/* Tells whether the sums are in registers, or else at least next to each other in memory. */
+static bool finish_tile(State *state, const Tiling *tiling) {
   const Site *site = descendant_site(state, state->root, tiling->update);
   int dim = first_sum_dim(state, site);
-  if (scope_is_lanes(site->loops[dim])) return;
+  bool is_dense =
+      site->tasklet->write->container->is_value || is_contiguous(state, site->tasklet->write, site->tasklet->depth - 1);
+  if (scope_is_lanes(site->loops[dim])) return is_dense;
   if (apply_step(state, (Step){STEP_PEEL, .loop = site->loops[dim]}).result)
     apply_step(state, (Step){STEP_DISTRIBUTE, .loop = loop_at(state, tiling, dim)});
   site = descendant_site(state, state->root, tiling->update);
-  if (!site) return;
+  if (!site) return false;
   const Tasklet *update = site->tasklet;
-  if (!update->write->container->is_value) apply_step(state, (Step){STEP_ACCUMULATE, .loop = site->loops[dim]});
-  if (tiling->row < tiling->vector) return;
-  /* The vector loop keeps its place in the tree, though the steps replace it. */
+  if (!update->write->container->is_value &&
+      !apply_step(state, (Step){STEP_ACCUMULATE, .loop = site->loops[dim]}).result && !is_dense)
+    return false;
+  if (tiling->row < tiling->vector) return true;
   int position[MAX_DEPTH + 1];
   memcpy(position, site->position, sizeof position);
   EACH(node, update->nodes) {
     const Memlet *memlet = node->memlet;
-    if (!memlet || memlet == update->write || memlet_uses_dim(state, memlet, tiling->row) ||
-        !memlet_uses_dim(state, memlet, tiling->vector))
-      continue;
-    const Scope *loop = scope_items(state, state->root).items[position[0]];
-    for (int d = 1; d <= tiling->vector; d++) loop = loop->children.items[position[d]];
-    if (apply_step(state, (Step){STEP_PACK, loop, .container = memlet->container}).result)
-      state_remark(state, REMARK_PASSED, "Packed", loop->location, "packed '%s' into dense panels",
-                   memlet->container->name);
+    if (memlet && memlet != update->write && !memlet_uses_dim(state, memlet, tiling->row) &&
+        memlet_uses_dim(state, memlet, tiling->vector))
+      pack(state, loop_at_position(state, position, tiling->vector), memlet, 0);
   }
+  /* The rows' operand is read in a good order as it is, so only work on it is worth a copy of all of it. */
+  EACH(node, update->nodes) {
+    const Memlet *memlet = node->memlet;
+    if (memlet && memlet_uses_dim(state, memlet, tiling->row) && !memlet_uses_dim(state, memlet, tiling->vector) &&
+        operand_around(state, update, memlet) != node &&
+        pack(state, loop_at_position(state, position, tiling->vector), memlet, 1))
+      position[tiling->vector]++;
+  }
+  return true;
 }
 
-static bool build_tile(State *state, const Scope *nest, bool with_rows) {
-  const Site *site = hottest_site(state, nest);
-  Tiling tiling = is_update(state, site, nest->depth) ? choose_tiling(state, nest, site, with_rows) : (Tiling){0};
-  if (!tiling.update) return false;
+static bool build_tile(State *state, const Scope *nest, const Site *site, Tiling tiling) {
+  bool with_rows = tiling.row >= 0;
   double now = estimate_cycles(state, nest) / site_instances(site);
   int lanes = tiling.chunks * tiling.width;
   if ((tiling.cost > 0.7 * now && !state->options->force) || !arrange(state, &tiling) ||
@@ -201,8 +248,7 @@ static bool build_tile(State *state, const Scope *nest, bool with_rows) {
        !apply_step(state, (Step){STEP_UNROLL, loop_at(state, &tiling, tiling.row), .number = tiling.rows}).result))
     return false;
   site = descendant_site(state, state->root, tiling.update);
-  if (!site || site->loops[site->tasklet->depth - 1]->loop != LOOP_VECTOR) return false;
-  finish_tile(state, &tiling);
+  if (!site || site->loops[site->tasklet->depth - 1]->loop != LOOP_VECTOR || !finish_tile(state, &tiling)) return false;
   state_remark(state, REMARK_PASSED, "RegisterTile", tiling.update->location,
                "runs %d x %d sums of '%s' at once, in registers", tiling.rows, lanes,
                tiling.update->write->container->name);
@@ -211,35 +257,31 @@ static bool build_tile(State *state, const Scope *nest, bool with_rows) {
 }
 
 static bool attempt(State *state, const Scope *nest, bool with_rows) {
+  const Site *site = hottest_site(state, nest);
   Checkpoint checkpoint = state_checkpoint(state);
-  if (build_tile(state, nest, with_rows)) return true;
-  state_restore(state, checkpoint);
-  return false;
-}
-
-/* The nest that has taken the place of `loop` after a step that rebuilt the root. */
-static const Scope *same_place(State *state, const Site *site, int depth) {
-  const Scope *scope = state->root;
-  ScopeList items = scope_items(state, scope);
-  for (int d = 0; d <= depth; d++) {
-    if (site->position[d] >= items.count) return NULL;
-    scope = items.items[site->position[d]];
-    items = scope->children;
+  Tiling tiling = {.vector = -1};
+  /* The best direction for the vectors may be one that the dependences forbid. */
+  for (int tries = 0; tries <= with_rows && is_update(state, site, nest->depth); tries++) {
+    tiling = choose_tiling(state, nest, site, with_rows, tiling.vector);
+    if (!tiling.update) break;
+    if (build_tile(state, nest, site, tiling)) return true;
+    state_restore(state, checkpoint);
   }
-  return scope->kind == SCOPE_LOOP ? scope : NULL;
+  return false;
 }
 
 /* A factorization updates the array that it reads. Its statements must first be brought into one perfect nest. */
 static bool attempt_embedded(State *state, const Scope *nest) {
   const Site *hottest = hottest_site(state, nest);
-  if (hottest->tasklet->depth != nest->depth + 3 || !choose_tiling(state, nest, hottest, true).update) return false;
+  if (hottest->tasklet->depth != nest->depth + 3 || !choose_tiling(state, nest, hottest, true, -1).update) return false;
   Checkpoint checkpoint = state_checkpoint(state);
   const Site *place = site_of(scope_sites(state, state->root), hottest->tasklet);
   ContainerList containers = scope_containers(state, nest);
   EACH(container, containers)
     if (container->is_value && container->rank > nest->depth)
       apply_step(state, (Step){STEP_OVERLAY, .container = container});
-  nest = apply_step(state, (Step){STEP_EMBED, same_place(state, place, nest->depth), .number = 3}).result;
+  nest =
+      apply_step(state, (Step){STEP_EMBED, loop_at_position(state, place->position, nest->depth), .number = 3}).result;
   if (nest && attempt(state, nest, true)) return true;
   state_restore(state, checkpoint);
   return false;
@@ -253,7 +295,8 @@ static bool tile_nest(State *state, const Scope *loop) {
     bool is_settled = false;
     for (int d = loop->depth; d < site->tasklet->depth; d++) is_settled |= site->loops[d]->is_settled;
     if (is_settled || site_instances(site) <= most || !is_update(state, site, loop->depth)) continue;
-    if (!choose_tiling(state, loop, site, true).update && !choose_tiling(state, loop, site, false).update) continue;
+    if (!choose_tiling(state, loop, site, true, -1).update && !choose_tiling(state, loop, site, false, -1).update)
+      continue;
     update = site->tasklet;
     most = site_instances(site);
   }

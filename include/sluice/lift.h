@@ -30,8 +30,6 @@ typedef struct {
 const char *survey_objection(Survey *survey, LLVMValueRef function);
 /* Whether the function, with what would be inlined into it, has loops that could gain. */
 bool survey_is_promising(Survey *survey, LLVMValueRef function, bool force);
-/* Whether the function itself allocates a variable size, and has a loop that could overrun it. */
-bool survey_is_checkable(Survey *survey, LLVMValueRef function);
 /* Whether the function calls unknown code, and so may be on the stack many times. */
 bool survey_may_recurse(Survey *survey, LLVMValueRef function);
 /* Inlines and simplifies, and gives each call that might end a state a block of its own. */

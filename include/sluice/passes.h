@@ -32,6 +32,7 @@ void diagnose_sizes(State *state);
   X(eliminate_copies, "copies")                                                                                        \
   X(detect_updates, "updates")                                                                                         \
   X(expose_square_roots, "square-roots")                                                                               \
+  X(split_borders, "borders")                                                                                          \
   X(tile_registers, "register-tiles")                                                                                  \
   X(interchange_loops, "interchange")                                                                                  \
   X(split_index_sets, "index-sets")                                                                                    \
@@ -53,7 +54,7 @@ void diagnose_sizes(State *state);
 #define LAST_REPEATED_PASS "copies"
 
 /* A script replaces the passes from the one up to the other, which stays, and also the last pass. */
-#define FIRST_SCHEDULE_PASS "register-tiles"
+#define FIRST_SCHEDULE_PASS "borders"
 #define FIRST_STORAGE_PASS "contract"
 
 #define DECLARE_PASS(function, name) void function(State *state);
@@ -70,6 +71,8 @@ void report_vanished(State *state, const Scope *before, const char *name, const 
 /* Calls `visit` for each loop, outer loops first, except those that a call has replaced, or that are settled. */
 typedef bool (*LoopVisitor)(State *state, const Scope *loop);
 void visit_loops(State *state, LoopVisitor visit);
+/* Makes the schedule of a loop final, and gives the cost model its trips. */
+void settle_loop(State *state, const Scope *loop, double trips);
 /* The first depth from which all loops around the site are tiny, or end by data: what LLVM sees as straight code. */
 int effective_depth(const Site *site);
 

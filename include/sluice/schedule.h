@@ -19,7 +19,8 @@ typedef enum {
   STEP_VECTORIZE,   /* The same, as vectors. */
   STEP_PEEL,        /* Cuts `loop` where its register tiles begin and cease to be full. */
   STEP_ACCUMULATE,  /* Keeps what `loop` updates in registers while it runs. */
-  STEP_PACK,        /* Copies what one iteration of `loop` reads of `container` into a dense transient. */
+  STEP_CARRY,       /* Keeps what an iteration of `loop` writes for the next ones in registers. */
+  STEP_PACK,        /* Copies what an iteration of `loop` (with `number` 1: all of them) reads of `container`. */
   STEP_EMBED,       /* Makes `loop` begin with `number` loops that can be freely reordered. */
   STEP_OVERLAY,     /* Stores the transient `container` in the array that finally receives it. */
   STEP_FLATTEN,     /* Merges `loop` and its only child into one loop over contiguous data. */
@@ -90,12 +91,17 @@ Outcome move_node(State *state, const Scope *node, const Scope *anchor, bool is_
 Outcome jam_loop(State *state, const Scope *loop, int lanes, bool is_vector);
 Outcome peel_loop(State *state, const Scope *loop);
 Outcome accumulate_loop(State *state, const Scope *loop);
-Outcome pack_operand(State *state, const Scope *loop, const Container *container);
+Outcome carry_values(State *state, const Scope *loop);
+Outcome pack_operand(State *state, const Scope *loop, const Container *container, bool is_before);
+/* The read, with the arithmetic on it that needs nothing else but constants and symbols. */
+const Expr *operand_around(State *state, const Tasklet *tasklet, const Memlet *memlet);
 Outcome embed_loop(State *state, const Scope *loop, int members);
 Outcome overlay_transient(State *state, const Container *container, bool only_copies);
 Outcome flatten_loop(State *state, const Scope *loop);
 Outcome cut_into_strips(State *state, const Scope *loop, int size);
 Outcome parallelize_loop(State *state, const Scope *loop);
+/* Whether lowering can mask the partial register tiles of the scope. */
+bool has_simple_lanes(State *state, const Scope *scope);
 Outcome checked(State *state, const Scope *before, const Scope *after);
 static inline Outcome refused(const char *problem) { return (Outcome){.problem = problem}; }
 /* The elements of one vector, for the widest type that the scope's tasklets use. */

@@ -170,13 +170,14 @@ typedef VEC(const Memlet *) MemletList;
   X(SDIV, "/")                                                                                                         \
   X(UDIV, "/u")                                                                                                        \
   X(SREM, "%")                                                                                                         \
-  X(UREM, "%u") X(SHL, "<<") X(LSHR, ">>u") X(ASHR, ">>") X(AND, "&") X(OR, "|") X(XOR, "^") X(FADD, "+") X(FSUB, "-") \
-      X(FMUL, "*") X(FDIV, "/") X(FREM, "%") X(PTRADD, "+") X(AND_THEN, "&&") X(OR_ELSE, "||") X(ICMP, "icmp")         \
-          X(FCMP, "fcmp") X(FNEG, "neg") X(TRUNC, "trunc") X(ZEXT, "zext") X(SEXT, "sext") X(FPTOUI, "fptoui")         \
-              X(FPTOSI, "fptosi") X(UITOFP, "uitofp") X(SITOFP, "sitofp") X(FPTRUNC, "fptrunc") X(FPEXT, "fpext")      \
-                  X(PTRTOINT, "ptrtoint") X(INTTOPTR, "inttoptr") X(BITCAST, "bitcast") X(FREEZE, "freeze")            \
-                      X(SELECT, "select") X(CHOOSE, "choose") X(SMIN, "min") X(SMAX, "max") X(UMIN, "umin")            \
-                          X(UMAX, "umax") X(FMULADD, "fmuladd") X(SQRT, "sqrt") X(CALL, "call")
+  X(UREM, "%u")                                                                                                        \
+  X(SHL, "<<") X(LSHR, ">>u") X(ASHR, ">>") X(AND, "&") X(OR, "|") X(XOR, "^") X(FADD, "+") X(FSUB, "-") X(FMUL, "*")  \
+      X(FDIV, "/") X(FREM, "%") X(PTRADD, "+") X(AND_THEN, "&&") X(OR_ELSE, "||") X(ICMP, "icmp") X(FCMP, "fcmp")      \
+          X(FNEG, "neg") X(TRUNC, "trunc") X(ZEXT, "zext") X(SEXT, "sext") X(FPTOUI, "fptoui") X(FPTOSI, "fptosi")     \
+              X(UITOFP, "uitofp") X(SITOFP, "sitofp") X(FPTRUNC, "fptrunc") X(FPEXT, "fpext") X(PTRTOINT, "ptrtoint")  \
+                  X(INTTOPTR, "inttoptr") X(BITCAST, "bitcast") X(FREEZE, "freeze") X(SELECT, "select")                \
+                      X(CHOOSE, "choose") X(SMIN, "min") X(SMAX, "max") X(UMIN, "umin") X(UMAX, "umax")                \
+                          X(FMULADD, "fmuladd") X(SQRT, "sqrt") X(CALL, "call")
 
 /* AND_THEN, OR_ELSE and CHOOSE evaluate later operands only when needed. The others evaluate all. */
 #define OPERATOR_ENUM(name, text) OP_##name,
@@ -472,9 +473,10 @@ struct State {
   int index;
   Location location;
 
-  int first_loop;   /* The number of its first loop among those of the function, from 1. Scripts name it by that. */
-  bool is_alone;    /* It is one nest of an earlier state, which fell back or failed. */
-  bool is_scripted; /* A script replaces the schedule passes in its function. */
+  int first_loop;      /* The number of its first loop among those of the function, from 1. Scripts name it by that. */
+  bool is_alone;       /* It is one nest of an earlier state, which fell back or failed. */
+  bool is_speculative; /* Its guard assumes that an array has room, which may well be false. */
+  bool is_scripted;    /* A script replaces the schedule passes in its function. */
   const struct Section *section; /* That script's commands for it, if any. */
   Table contracted;              /* From the script's contract commands to their transients. */
 

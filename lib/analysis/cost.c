@@ -306,8 +306,9 @@ static double body_cycles(State *state, SiteList sites, const Scope *loop) {
   }
   /* Short chains overlap with those of the next outer iteration. */
   double latency = loop->trips <= 16 ? 0 : loop_latency(state, loop);
-  return site_instances(sites.items[0]) *
-         (MAX(MAX(cycles, 0.5 / lanes), latency) + LOOP_OVERHEAD / MAX(loop->trips, 16));
+  double instances = 0;
+  EACH(site, sites) instances = MAX(instances, site_instances(site));
+  return instances * (MAX(MAX(cycles, 0.5 / lanes), latency) + LOOP_OVERHEAD / MAX(loop->trips, 16));
 }
 
 double estimate_cycles(State *state, const Scope *scope) {

@@ -16,8 +16,6 @@ typedef struct {
   Report *report; /* Null unless one is wanted. */
 } Run;
 
-/* Only warns of wrong sizes, in a function that has nothing to gain. */
-void check_function(Run *run, LLVMValueRef function, const char *name);
 /* The copy to commit, or null if the function stays as it is. */
 Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script);
 

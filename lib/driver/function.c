@@ -94,7 +94,7 @@ static void optimize_region(Job *job, Region *region) {
   state->is_lowered = job->has_lowered = true;
   finder_lowered(job->finder, region);
   /* Called in place, the fallback can still gain from the rewrites that stay within one nest. */
-  if (relies_across_nests(state) && !options->force) finder_split(job->finder, region);
+  if ((relies_across_nests(state) || state->is_speculative) && !options->force) finder_split(job->finder, region);
 }
 
 static void reword_for_fallback(State *state) {
@@ -194,38 +194,13 @@ static void process(Job *job) {
     report_function(job->run->report, &job->graph, job->states.items, job->states.count);
 }
 
-static void start(Job *job, Target *target) {
-  Run *run = job->run;
-  LLVMValueRef function = job->original;
-  *target = target_of(run->host, function);
-  job->model =
-      (State){job->arena, budget_create_context(job->arena), run->options, target, .function = job->graph.function};
-  job->model.may_use_heap = !has_function_attribute(function, "no-builtins");
-  job->model.may_use_stack = !survey_may_recurse(&run->survey, function);
-}
-
-void check_function(Run *run, LLVMValueRef function, const char *name) {
-  Job job = {run, arena_create(), function, .scratch = scratch_create(function), .graph.function = name};
-  Target target;
-  start(&job, &target);
-  if (job.scratch) {
-    prepare_function(&run->survey, job.scratch, function);
-    Finder *finder = finder_create(&job.model, job.scratch);
-    for (Region *region; (region = finder_next(finder, run->options->budget / 8));) {
-      region->state->remarks.count = 0;
-      diagnose_sizes(region->state);
-      report_remarks(&job, region->state->remarks);
-    }
-  }
-  arena_destroy(job.arena);
-  if (job.scratch) scratch_destroy(job.scratch);
-}
-
 Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script) {
   Job job = {
       run, arena_create(), function, .scratch = scratch_create(function), .graph.function = name, .script = script};
-  Target target;
-  start(&job, &target);
+  Target target = target_of(run->host, function);
+  job.model = (State){job.arena, budget_create_context(job.arena), run->options, &target, .function = name};
+  job.model.may_use_heap = !has_function_attribute(function, "no-builtins");
+  job.model.may_use_stack = !survey_may_recurse(&run->survey, function);
   if (job.scratch) process(&job);
   arena_destroy(job.arena);
   if (job.has_lowered && !job.has_failed) return job.scratch;

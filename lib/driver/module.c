@@ -40,17 +40,13 @@ static bool optimize_module(Run *run, const regex_t *only, const regex_t *skip) 
     if (LLVMIsDeclaration(function)) continue;
     bool is_promising =
         survey_is_promising(&run->survey, function, options->force || options->print_only || options->parallel);
-    bool is_checked = !is_promising && options->warnings && survey_is_checkable(&run->survey, function);
-    if (!is_promising && !is_checked && !run->script.functions.count) continue;
+    if (!is_promising && !run->script.functions.count) continue;
     const char *symbol = LLVMGetValueName2(function, &(size_t){0});
     const char *name = arena_own(run->arena, host_demangle(symbol), free);
     const FunctionScript *script = script_for_function(&run->script, symbol, name);
     if ((only && !matches(only, symbol, name)) || (skip && matches(skip, symbol, name))) continue;
     const char *objection = survey_objection(&run->survey, function);
-    if (!is_promising && !script) {
-      if (is_checked && !objection) check_function(run, function, name);
-      continue;
-    }
+    if (!is_promising && !script) continue;
     if (objection && LLVMGetLinkage(function) != LLVMAvailableExternallyLinkage)
       host_report(function, HOST_MISSED, "FunctionSkipped", NULL,
                   arena_format(run->arena, "'%s' left alone: %s", name, objection));

@@ -81,7 +81,9 @@ static void discharge_affine(Lifter *lifter, const Obligation *obligation, isl_s
     outside = isl_set_union(outside, is_high ? isl_pw_aff_gt_set(value, limit) : isl_pw_aff_lt_set(value, limit));
   }
   isl_set *violation = possible_part(lifter, isl_set_params(isl_set_intersect(outside, COPY(domain))));
-  if (violation && !is_plausible(lifter, domain, violation)) demote(lifter, obligation->culprit);
+  bool is_wrong_guess = violation && obligation->is_guess &&
+                        !set_was_empty(isl_set_intersect(COPY(large_sizes(lifter, domain)), COPY(violation)));
+  if (is_wrong_guess || (violation && !is_plausible(lifter, domain, violation))) demote(lifter, obligation->culprit);
   if (violation) add_check(lifter, violation, value_location(lifter, obligation->culprit), wraps);
 }
 
@@ -123,9 +125,16 @@ void narrow_context(Lifter *lifter, isl_set *violation, bool must) {
 }
 
 void discharge_assumptions(Lifter *lifter) {
-  EACH(edge, lifter->avoided_edges)
-    exclude(lifter, isl_set_params(edge_domain(lifter, edge)), value_location(lifter, terminator_of(edge->from)),
-            edge->is_cold ? "an error path may be taken" : "an array is nearly empty");
+  EACH(edge, lifter->avoided_edges) {
+    isl_set *violation = KEEP(lifter->arena, isl_set_params(edge_domain(lifter, edge)));
+    if (edge->grows && !is_plausible(lifter, block_domain(lifter, block_model(lifter, edge->from)), violation))
+      refuse(lifter, REFUSE_GROWTH, terminator_of(edge->from));
+    lifter->state->is_speculative |= edge->grows && !set_is_empty(violation);
+    exclude(lifter, COPY(violation), value_location(lifter, terminator_of(edge->from)),
+            edge->grows     ? "an array has to grow"
+            : edge->is_cold ? "an error path may be taken"
+                            : "an array is nearly empty");
+  }
   /* Sizes 0 and 1 can be cut off in one piece only after the negative ones. */
   for (int round = 0; round < 3; round++)
     EACH(violation, lifter->excluded) narrow_context(lifter, violation, false);

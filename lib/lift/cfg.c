@@ -82,6 +82,36 @@ static Table find_doomed(Arena *arena, const BlockList *blocks) {
   return doomed;
 }
 
+/* Whether the blocks that only this edge leads to allocate memory, release other memory, and hold no loop. */
+static bool leads_to_growth(Arena *arena, const Edge *edge) {
+  enum { MAX_BLOCKS = 24 };
+  BlockList found = {0};
+  Table members = {0};
+  bool allocates = false, releases = false;
+  if (LLVMGetNextUse(LLVMGetFirstUse(LLVMBasicBlockAsValue(edge->to->ref)))) return false;
+  PUSH(arena, found, edge->to);
+  table_add(arena, &members, edge->to->ref);
+  for (int i = 0; i < found.count; i++) {
+    if (found.count > MAX_BLOCKS || found.items[i]->loop != edge->from->loop) continue;
+    EACH_INSTRUCTION(call, found.items[i]->ref) {
+      allocates |= is_allocation_call(call);
+      LLVMValueRef freed = is_call(call) && classify_call(call) == CALL_FREE ? LLVMGetOperand(call, 0) : NULL;
+      releases |= allocates && freed &&
+                  !(LLVMIsAInstruction(freed) && !LLVMIsALoadInst(freed) &&
+                    table_get(&members, LLVMGetInstructionParent(freed)));
+    }
+    EACH(next, found.items[i]->out) {
+      bool is_dominated = !next->is_cold;
+      EACH_USE(use, LLVMBasicBlockAsValue(next->to->ref))
+        is_dominated &=
+            LLVMIsAInstruction(LLVMGetUser(use)) && table_get(&members, LLVMGetInstructionParent(LLVMGetUser(use)));
+      if (!next->is_cold && block_is_header(next->to) && next->to->loop != edge->from->loop) return false;
+      if (is_dominated && table_add(arena, &members, next->to->ref)) PUSH(arena, found, next->to);
+    }
+  }
+  return allocates && releases;
+}
+
 static void mark_cold_edges(Arena *arena, const BlockList *blocks) {
   EACH(block, *blocks)
     EACH(edge, block->out) edge->is_cold = is_failure_edge(edge);
@@ -96,6 +126,13 @@ static void mark_cold_edges(Arena *arena, const BlockList *blocks) {
     EACH(edge, block->out)
       edge->is_cold |= table_get(&doomed, edge->to) && !table_get(&doomed, block) && !is_only_way_out;
   }
+  /* Of nested branches, the innermost is the one that decides on growth. */
+  for (int b = blocks->count - 1; b >= 0; b--)
+    for (int i = 0; i < 2 && blocks->items[b]->out.count == 2; i++) {
+      Edge *edge = blocks->items[b]->out.items[i], *other = blocks->items[b]->out.items[!i];
+      if (!edge->is_cold && !other->is_cold && other->to->loop == edge->from->loop)
+        edge->is_cold = edge->grows = leads_to_growth(arena, edge);
+    }
 }
 
 static void number_blocks(Arena *arena, Cfg *cfg, Block *entry) {

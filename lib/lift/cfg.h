@@ -19,6 +19,7 @@
     "write it as a loop")                                                                                              \
   X(ALLOCATION, "EscapingAllocation", "an allocation or release of memory that is used elsewhere",                     \
     "allocate and free temporaries in the code that uses them")                                                        \
+  X(GROWTH, "GrowingArray", "an array that grows", "reserve its size before the loop")                                 \
   X(EXIT, "ErrorExit", "an error exit that depends on data which the loops write", "test the data after the loop")     \
   X(LARGE, "TooLarge", "more nesting, statements or symbols than the limits allow", "split the loop")                  \
   X(BUDGET, "BudgetSpent", "more analysis than the budget allows", "raise -sluice-budget")                             \
@@ -46,6 +47,7 @@ typedef struct {
   Block *from, *to;
   int successor; /* Its index in the terminator. */
   bool is_cold;  /* It leads to error handling, and is assumed not to be taken. */
+  bool grows;    /* It is cold, since it leads to code that replaces one allocation by another. */
 } Edge;
 
 struct Block {

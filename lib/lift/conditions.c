@@ -43,6 +43,9 @@ static const AffineCondition *pointer_comparison(Lifter *lifter, LLVMValueRef le
                     !poly_is_invariant(a->poly) || !poly_is_invariant(b->poly);
   const Form *difference = is_related ? pointer_difference(lifter, a, b, 0) : NULL;
   if (!difference || !poly_is_affine(lifter, difference->poly)) return NULL;
+  EACH(term, *difference->poly)
+    if (term_varying_part(term).degree && !(outcomes & COMPARE_LESS) == !(outcomes & COMPARE_GREATER))
+      learn_unit(lifter, difference->poly, MAX(term.coefficient, -term.coefficient));
   return create(lifter, sign_set(lifter, difference->poly, outcomes, poly_depth(lifter, difference->poly)),
                 difference->pending);
 }

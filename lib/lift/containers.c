@@ -66,9 +66,14 @@ void unify_bases(Lifter *lifter) {
   lifter->references = kept;
 }
 
-static void note_use(Container *container, Place place) {
+const LoopModel *outermost_loop(Place place) {
   const LoopModel *nest = place.block->loop;
   while (nest->parent && nest->parent->parent) nest = nest->parent;
+  return nest;
+}
+
+static void note_use(Container *container, Place place) {
+  const LoopModel *nest = outermost_loop(place);
   int first = nest->loop ? nest->first_position : place.position,
       last = nest->loop ? nest->last_position : place.position;
   container->first_use = container->first_use ? MIN(container->first_use, first) : first;
@@ -233,7 +238,12 @@ static void build_group(Lifter *lifter, ReferenceList references) {
     is_mixed |= type_bytes(reference->type) != type_bytes(first->type);
     if (!is_table_load(lifter, reference)) continue;
     is_table = true;
-    if (is_written || !block_always_runs(reference->place.block)) demote(lifter, reference->instruction);
+    /* A table that is filled beforehand is fixed in the rest of the region. */
+    EACH(write, references)
+      if (write->is_write && outermost_loop(write->place) != outermost_loop(reference->place))
+        refuse(lifter, REFUSE_POINTER, write->instruction);
+    if (!lifter->refusal && (is_written || !block_always_runs(reference->place.block)))
+      demote(lifter, reference->instruction);
   }
   bool is_plain = first->base->count == 1 && !first->base->row;
   Privacy privacy = is_plain ? privacy_of(lifter, first->base->symbols[0]) : SHARED;
@@ -306,6 +316,14 @@ static bool bases_may_alias(Lifter *lifter, const Container *a, const Container 
   return false;
 }
 
+/* Hoisting a load has already dealt with the stores at a constant distance from it. */
+static bool is_known_cell(const Container *cell, const Container *other, ReferenceList references) {
+  bool is_known = cell->is_hoisted && poly_is_constant(cell->offset, &(int64_t){0}) && other->base_count == 1 &&
+                  !other->rows && other->bases[0] == cell->bases[0];
+  EACH(reference, references) is_known &= !reference->is_write || poly_is_constant(reference->offset, &(int64_t){0});
+  return is_known;
+}
+
 static bool may_overlap(Lifter *lifter, const Container *a, const Container *b) {
   ReferenceList of_a = *(ReferenceList *)table_get(&lifter->origins, a),
                 of_b = *(ReferenceList *)table_get(&lifter->origins, b);
@@ -313,7 +331,8 @@ static bool may_overlap(Lifter *lifter, const Container *a, const Container *b) 
   if (a->is_field && b->is_field && a->rows == b->rows && same_storage(of_a.items[0]->base, of_b.items[0]->base) &&
       a->base_count == 1 && !a->rows)
     return false;
-  if (!bases_may_alias(lifter, a, b, of_a, of_b)) return false;
+  if (!bases_may_alias(lifter, a, b, of_a, of_b) || is_known_cell(a, b, of_b) || is_known_cell(b, a, of_a))
+    return false;
   EACH(x, of_a)
     EACH(y, of_b)
       if ((x->is_write || y->is_write) && scratch_types_may_alias(lifter->scratch, x->instruction, y->instruction))

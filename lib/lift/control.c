@@ -138,7 +138,9 @@ static void record_cold_edge(Lifter *lifter, BlockModel *block, const Edge *edge
   Condition condition = refine(lifter, block->condition, test);
   table_put(lifter->arena, &lifter->edge_models, edge,
             arena_copy(lifter->arena, &(EdgeModel){condition, condition}, sizeof(EdgeModel)));
-  if (test.predicate)
+  if (test.predicate && edge->grows)
+    refuse(lifter, REFUSE_GROWTH, terminator_of(block->block));
+  else if (test.predicate)
     add_effect(lifter, EFFECT_ERROR, next_place(lifter, block, edge), condition)->value = terminator_of(block->block);
   else
     PUSH(lifter->arena, lifter->avoided_edges, edge);
@@ -200,8 +202,7 @@ static const Block *common_dominator(const Lifter *lifter, const Block *a, const
   return a;
 }
 
-/* Whether every path from `from` that stays in the level meets `target`. */
-static bool always_meets(Lifter *lifter, const Loop *level, const Block *from, const Block *target, Table *seen) {
+bool always_meets(Lifter *lifter, const Loop *level, const Block *from, const Block *target, Table *seen) {
   if (from == target || !table_add(lifter->arena, seen, from)) return true;
   EdgeList edges = member_exits(lifter->arena, level, from);
   EACH(edge, edges) {

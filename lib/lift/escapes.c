@@ -12,11 +12,17 @@ static bool is_modelled_access(Lifter *lifter, LLVMValueRef user, LLVMValueRef p
 }
 
 /* An address that is only compared or subtracted cannot be turned back into a pointer. */
-static bool is_only_measured(LLVMValueRef address) {
+static bool is_only_measured(Lifter *lifter, LLVMValueRef address, const Symbol *base, Table *seen) {
+  if (!table_add(lifter->arena, seen, address)) return true;
   EACH_USE(use, address) {
     LLVMValueRef user = LLVMGetUser(use);
-    bool is_distance = opcode_of(user) == LLVMSub && LLVMIsAPtrToIntInst(LLVMGetOperand(user, 0)) &&
-                       LLVMIsAPtrToIntInst(LLVMGetOperand(user, 1));
+    if (LLVMIsAPHINode(user) && is_only_measured(lifter, user, base, seen)) continue;
+    bool is_distance = opcode_of(user) == LLVMSub;
+    for (int i = 0; is_distance && i < 2; i++) {
+      const Form *form = table_get(&lifter->forms, LLVMGetOperand(user, i));
+      is_distance =
+          LLVMIsAPtrToIntInst(LLVMGetOperand(user, i)) || (form && form->base && form->base->symbols[0] == base);
+    }
     if (!LLVMIsAICmpInst(user) && !is_distance) return false;
   }
   return true;
@@ -34,7 +40,7 @@ static bool stays_private(Lifter *lifter, LLVMValueRef pointer, const Symbol *ba
       is_harmless = stays_private(lifter, user, base, seen);
     if (LLVMIsALoadInst(user) || LLVMIsAStoreInst(user) || kind >= CALL_MEMSET)
       is_harmless = is_modelled_access(lifter, user, pointer, base);
-    if (LLVMIsAPtrToIntInst(user)) is_harmless = is_only_measured(user);
+    if (LLVMIsAPtrToIntInst(user)) is_harmless = is_only_measured(lifter, user, base, seen);
     if (!is_harmless) return false;
   }
   return true;

@@ -12,7 +12,7 @@ const Obligation *oblige(Lifter *lifter, const Obligation *pending, const Poly *
                          LLVMValueRef culprit) {
   int64_t value;
   if (poly_is_constant(poly, &value) && value >= low && value <= high) return pending;
-  return arena_copy(lifter->arena, &(Obligation){poly, low, high, culprit, pending}, sizeof(Obligation));
+  return arena_copy(lifter->arena, &(Obligation){poly, low, high, culprit, .next = pending}, sizeof(Obligation));
 }
 
 static bool same_obligation(const Obligation *a, const Obligation *b) {
@@ -23,7 +23,10 @@ const Obligation *merge_obligations(Lifter *lifter, const Obligation *a, const O
   for (; b; b = b->next) {
     const Obligation *twin = a;
     while (twin && !same_obligation(twin, b)) twin = twin->next;
-    if (!twin) a = oblige(lifter, a, b->poly, b->low, b->high, b->culprit);
+    if (twin) continue;
+    Obligation *copy = arena_copy(lifter->arena, b, sizeof *b);
+    copy->next = a;
+    a = copy;
   }
   return a;
 }
@@ -111,8 +114,22 @@ static const Expr *bytes_between(State *state, const Symbol *end, const Symbol *
                      expr_convert(state, expr_symbol(state, start), address));
 }
 
+static bool is_subtracted_from(LLVMValueRef start, LLVMValueRef end) {
+  if (!start || !end || LLVMIsAConstant(end)) return false;
+  EACH_USE(cast, end)
+    EACH_USE(use, LLVMGetUser(cast)) {
+      LLVMValueRef user = LLVMGetUser(use);
+      if (opcode_of(user) == LLVMSub && LLVMIsAPtrToIntInst(LLVMGetOperand(user, 1)) &&
+          LLVMGetOperand(LLVMGetOperand(user, 1), 0) == start)
+        return true;
+    }
+  return false;
+}
+
 bool has_known_distance(Lifter *lifter, const Base *a, const Base *b) {
-  return table_get(&lifter->differences, bytes_between(lifter->state, a->symbols[0], b->symbols[0])) ||
+  LLVMValueRef x = a->symbols[0]->value, y = b->symbols[0]->value;
+  return is_subtracted_from(x, y) || is_subtracted_from(y, x) ||
+         table_get(&lifter->differences, bytes_between(lifter->state, a->symbols[0], b->symbols[0])) ||
          table_get(&lifter->differences, bytes_between(lifter->state, b->symbols[0], a->symbols[0]));
 }
 
@@ -128,9 +145,11 @@ const Form *pointer_difference(Lifter *lifter, const Form *a, const Form *b, int
     return NULL;
   /* The distance between two bases, such as the ends of a vector, is a symbol that counts elements. */
   Type address = {TYPE_INTEGER, first->type.bits};
-  bool is_swapped = table_get(&lifter->differences, bytes_between(state, second, first)) ||
-                    (!table_get(&lifter->differences, bytes_between(state, first, second)) && difference.poly->count &&
-                     difference.poly->items[0].degree && difference.poly->items[0].coefficient > 0);
+  bool is_swapped =
+      table_get(&lifter->differences, bytes_between(state, second, first)) ||
+      (!table_get(&lifter->differences, bytes_between(state, first, second)) &&
+       (is_subtracted_from(first->value, second->value) ||
+        (difference.poly->count && difference.poly->items[0].degree && difference.poly->items[0].coefficient > 0)));
   const Expr *bytes = is_swapped ? bytes_between(state, second, first) : bytes_between(state, first, second);
   const Poly *distance = table_get(&lifter->differences, bytes);
   if (!distance) {
@@ -174,7 +193,10 @@ static const Form *arithmetic_form(Lifter *lifter, LLVMValueRef value) {
   LLVMOpcode opcode = opcode_of(value);
   LLVMValueRef left = LLVMGetOperand(value, 0), right = LLVMGetOperand(value, 1);
   const Form *a = form_of(lifter, left), *b = form_of(lifter, right);
-  if (opcode == LLVMSub && a->base && b->base) return pointer_difference(lifter, a, b, unit_of_difference(value));
+  if (opcode == LLVMSub && a->base && b->base)
+    return a->base->count > 1 && !same_storage(a->base, b->base)
+               ? ring_difference(lifter, a, b, unit_of_difference(value), value)
+               : pointer_difference(lifter, a, b, unit_of_difference(value));
   bool is_sum = opcode == LLVMAdd || opcode == LLVMSub;
   if (!is_sum) a = plain_form(lifter, left);
   b = plain_form(lifter, right);
@@ -275,8 +297,7 @@ static const Form *invariant_quotient(Lifter *lifter, LLVMValueRef value, const 
   return quotient;
 }
 
-/* An exact division shows the size of the elements between two pointers, often long after they were subtracted. */
-static void learn_unit(Lifter *lifter, const Poly *bytes, int64_t unit) {
+void learn_unit(Lifter *lifter, const Poly *bytes, int64_t unit) {
   EACH(term, *bytes) {
     if (term.degree != 1 || term.variables[0] >= FIRST_COUNTER || term.coefficient % unit == 0) continue;
     LLVMValueRef end = table_get(&lifter->differences, lifter->state->symbols.items[term.variables[0]]);
@@ -284,6 +305,27 @@ static void learn_unit(Lifter *lifter, const Poly *bytes, int64_t unit) {
     table_put(lifter->arena, lifter->units, end, arena_copy(lifter->arena, &unit, sizeof unit));
     lifter->has_new_units = true;
   }
+}
+
+/* A periodic boundary, such as (i + 1) % n, wraps at most once. */
+static const Form *wrapped_form(Lifter *lifter, LLVMValueRef value) {
+  Arena *arena = lifter->arena;
+  const Form *x = exact_form(lifter, LLVMGetOperand(value, 0), true),
+             *n = exact_form(lifter, LLVMGetOperand(value, 1), true);
+  if (!x || !n || !poly_is_affine(lifter, x->poly) || !poly_is_affine(lifter, n->poly) || poly_is_invariant(x->poly) ||
+      !poly_is_invariant(n->poly))
+    return NULL;
+  const Poly *wrapped = poly_sub(arena, x->poly, n->poly), *room = poly_sub(arena, n->poly, wrapped);
+  if (!poly_is_affine(lifter, wrapped) || !poly_is_affine(lifter, room)) return NULL;
+  int depth = poly_depth(lifter, x->poly);
+  isl_pw_aff *late = poly_function(lifter, wrapped, depth);
+  isl_pw_aff *has_wrapped = isl_set_indicator_function(isl_pw_aff_nonneg_set(COPY(late)));
+  const Obligation *pending = merge_obligations(lifter, x->pending, n->pending);
+  for (int is_high = 0; is_high < 2; is_high++)
+    pending = arena_copy(arena, &(Obligation){is_high ? room : x->poly, is_high, INT64_MAX, value, pending, true},
+                         sizeof(Obligation));
+  const Poly *choice = function_atom(lifter, isl_pw_aff_cond(has_wrapped, late, poly_function(lifter, x->poly, depth)));
+  return form_create(lifter, (Form){NULL, choice, true, true, pending});
 }
 
 static const Form *division_form(Lifter *lifter, LLVMValueRef value) {
@@ -299,6 +341,7 @@ static const Form *division_form(Lifter *lifter, LLVMValueRef value) {
                        .is_signed = true,
                        .pending = oblige(lifter, low_half->pending, low_half->poly, INT32_MIN, INT32_MAX, value)});
   }
+  if (is_remainder && !LLVMIsAConstant(right)) return wrapped_form(lifter, value);
   if (divisor <= 0 || divisor >= (is_shift ? 31 : INT32_MAX)) return NULL;
   if (is_shift) divisor = (int64_t)1 << divisor;
   bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem || opcode == LLVMAShr;
@@ -348,8 +391,13 @@ static const Form *mask_form(Lifter *lifter, LLVMValueRef value) {
                                                    .is_signed = a->is_signed,
                                                    .pending = a->pending});
   bool keeps_low_bits = mask > 0 && !((uint64_t)mask & ((uint64_t)mask + 1));
-  if (keeps_low_bits && mask >= INT32_MAX && !poly_has_data(lifter, a->poly))
-    return form_create(lifter, (Form){NULL, a->poly, true, true, oblige(lifter, a->pending, a->poly, 0, mask, value)});
+  if (keeps_low_bits && mask >= INT32_MAX && !poly_has_data(lifter, a->poly)) {
+    /* A narrow x - 1 is widened as x + mask. */
+    const Poly *poly =
+        poly_constant_term(a->poly) > mask / 2 ? poly_add(arena, a->poly, poly_constant(arena, -mask - 1)) : a->poly;
+    return poly ? form_create(lifter, (Form){NULL, poly, true, true, oblige(lifter, a->pending, poly, 0, mask, value)})
+                : NULL;
+  }
   bool clears_low_bits = mask < 0 && mask > INT32_MIN && !(~mask & -mask);
   if ((!keeps_low_bits && !clears_low_bits) || !poly_is_affine(lifter, a->poly) || poly_is_invariant(a->poly))
     return NULL;
@@ -405,6 +453,8 @@ static const Form *select_form(Lifter *lifter, LLVMValueRef value) {
   if (!condition) return NULL;
   if (!condition->pending && set_is_empty(condition->set)) return b;
   if (!condition->pending && isl_set_plain_is_universe(condition->set) == isl_bool_true) return a;
+  if (a && b && a->base && b->base && !same_storage(a->base, b->base) && !has_allocation)
+    return chosen_base_form(lifter, condition, a, b);
   if (!a || !b || !bases_equal(a->base, b->base) || !poly_is_affine(lifter, a->poly) ||
       !poly_is_affine(lifter, b->poly))
     return NULL;
@@ -450,6 +500,7 @@ static const Form *structured_form(Lifter *lifter, LLVMValueRef value) {
   }
   LLVMOpcode opcode = opcode_of(value);
   if (opcode == LLVMGetElementPtr) return address_form(lifter, value);
+  if (opcode == LLVMLoad) return loaded_ring_form(lifter, value);
   if (!LLVMIsAInstruction(value) || type.bits == 1 || instruction_refusal(lifter->module, value)) return NULL;
   Operator op = operator_of(value);
   const Form *half = op == OP_TRUNC || op == OP_AND || op == OP_LSHR || op == OP_ASHR ? half_form(lifter, value) : NULL;

@@ -1,6 +1,6 @@
 /* One attempt to lift one region. The steps, in order:
  *   control.c      walks the blocks, and finds domains, predicates, references and effects
- *   forms.c        on demand: integers and pointers as polynomials; symbols.c: invariants
+ *   forms.c        on demand: integers and pointers as polynomials; symbols.c and loads.c: invariants
  *   containers.c   groups references into containers; shapes.c recovers their shapes; bulk.c expands copies
  *   assumptions.c  turns what was taken on trust into checks
  *   variables.c    finds the variables behind phis; tasklets.c builds the scope tree
@@ -28,6 +28,7 @@ typedef struct Obligation {
   int64_t low, high;
   LLVMValueRef culprit;
   const struct Obligation *next;
+  bool is_guess; /* It must hold for all but tiny sizes, or else the form is given up. */
 } Obligation;
 
 /* Where a pointer starts. */
@@ -161,6 +162,8 @@ typedef struct {
   LLVMValueRef load;
   Symbol *symbol;
   const Form *address;
+  const Base *ring; /* If set, the load reads this address only when the ring is at `bank`. */
+  int bank;
 } HoistedLoad;
 
 typedef struct {
@@ -184,6 +187,7 @@ typedef struct {
 
   Table inside, block_models, edge_models, places;
   Table forms, conditions, invariants, inputs, differences, callees, references_by_value, loads_by_address;
+  Table ring_loads, turns; /* From loads to the ring that they read; from the stores that rotate one to their loop. */
   LoopModel *top;
   VEC(LoopModel *) loops;
   VEC(BlockModel *) blocks;
@@ -224,6 +228,8 @@ BlockModel *block_model_of(const Lifter *lifter, LLVMValueRef instruction);
 isl_set *loop_domain(Lifter *lifter, LoopModel *loop);
 isl_set *block_domain(Lifter *lifter, BlockModel *block);
 __isl_give isl_set *edge_domain(Lifter *lifter, const Edge *edge);
+/* Whether every path from `from` that stays in the level meets `target`. */
+bool always_meets(Lifter *lifter, const Loop *level, const Block *from, const Block *target, Table *seen);
 /* Whether the block runs at each point of its domain. */
 bool block_always_runs(const BlockModel *block);
 const Predicate *predicate_create(Lifter *lifter, Predicate model);
@@ -256,6 +262,8 @@ const Form *opaque_form(Lifter *lifter, LLVMValueRef value);
 /* Whether the form says no more than that the value is itself. */
 bool form_is_data(const Lifter *lifter, const Form *form, LLVMValueRef value);
 bool forms_equal(const Form *a, const Form *b);
+/* An exact division, or a step from one end to the other, shows the size of the elements between two pointers. */
+void learn_unit(Lifter *lifter, const Poly *bytes, int64_t unit);
 bool has_known_distance(Lifter *lifter, const Base *a, const Base *b);
 const Form *pointer_difference(Lifter *lifter, const Form *a, const Form *b, int64_t unit);
 const Obligation *oblige(Lifter *lifter, const Obligation *pending, const Poly *poly, int64_t low, int64_t high,
@@ -280,6 +288,7 @@ Term term_invariant_part(Term term);
 
 /* phis.c */
 const Form *phi_form(Lifter *lifter, LLVMValueRef phi);
+const Poly *iteration_number(Lifter *lifter, const LoopModel *loop);
 const Poly *loop_origin(Lifter *lifter, LoopModel *loop);
 
 /* conditions.c */
@@ -289,6 +298,15 @@ typedef struct {
 } AffineCondition;
 /* Null unless the bool is an affine condition on counters and symbols. */
 const AffineCondition *condition_of(Lifter *lifter, LLVMValueRef value);
+
+/* rings.c */
+/* Each is null if the pointer is no member of a ring. */
+const Form *ring_form(Lifter *lifter, LLVMValueRef value, const LoopModel *loop);
+const Form *loaded_ring_form(Lifter *lifter, LLVMValueRef load);
+const Form *chosen_base_form(Lifter *lifter, const AffineCondition *condition, const Form *yes, const Form *no);
+bool same_cell(const Lifter *lifter, LLVMValueRef access, LLVMValueRef other);
+const Form *bank_of(Lifter *lifter, const Form *form, int bank);
+const Form *ring_difference(Lifter *lifter, const Form *a, const Form *b, int64_t unit, LLVMValueRef culprit);
 
 /* symbols.c */
 const Symbol *input_symbol(Lifter *lifter, LLVMValueRef value);
@@ -301,6 +319,13 @@ const Expr *outside_expr(Lifter *lifter, LLVMValueRef value);
 typedef const Expr *(*OperandSource)(Lifter *lifter, LLVMValueRef operand, void *user);
 /* The operation of an instruction, over the expressions that `source` gives. Null if it gives none. */
 const Expr *operation_expr(Lifter *lifter, LLVMValueRef instruction, OperandSource source, void *user);
+
+/* loads.c */
+bool is_fixed_address(const Form *address);
+/* The symbol for what lies at the load's address as the region begins. */
+const Symbol *hoist_load(Lifter *lifter, HoistedLoad load);
+/* The struct of which the load reads a field, as a node of type-based alias analysis; or null. */
+LLVMValueRef struct_type_of(Lifter *lifter, LLVMValueRef load);
 void settle_hoisted_loads(Lifter *lifter);
 
 /* shapes.c */
@@ -327,6 +352,8 @@ void unfold_flat_loops(Lifter *lifter);
 
 /* containers.c */
 bool same_storage(const Base *a, const Base *b);
+/* That of the region itself, for a place outside all loops. */
+const LoopModel *outermost_loop(Place place);
 ReferenceList references_to(Lifter *lifter, const Base *base);
 void unify_bases(Lifter *lifter);
 void build_containers(Lifter *lifter);

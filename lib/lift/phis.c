@@ -1,4 +1,4 @@
-/* The forms of phis: recurrences, swapped buffers, values at loop exits, and merges. */
+/* The forms of phis: recurrences, values at loop exits, and merges. */
 #include "lifter.h"
 
 static bool is_in_loop(const Lifter *lifter, const LoopModel *loop, LLVMValueRef value) {
@@ -106,7 +106,11 @@ static const Form *chain_step(Lifter *lifter, LLVMValueRef phi, LLVMValueRef val
   Arena *arena = lifter->arena;
   if (value == phi) return form_create(lifter, (Form){NULL, poly_constant(arena, 0), true, true, NULL});
   LLVMOpcode opcode = is_in_loop(lifter, loop, value) ? opcode_of(value) : 0;
-  if (opcode == LLVMPHI) return step_through_loop(lifter, phi, value, loop);
+  const Block *block = opcode == LLVMPHI ? cfg_block_of(lifter->cfg, value) : NULL;
+  /* Its other values come along cold edges. */
+  if (block && block->in.count == 1 && LLVMCountIncoming(value) > 1)
+    return chain_step(lifter, phi, incoming_value(value, block->in.items[0]->from), loop);
+  if (block) return step_through_loop(lifter, phi, value, loop);
   if (opcode != LLVMAdd && opcode != LLVMSub && opcode != LLVMGetElementPtr) return NULL;
   LLVMValueRef indices[MAX_RANK] = {LLVMGetOperand(value, LLVMGetNumOperands(value) - 1)};
   int64_t scales[MAX_RANK] = {opcode == LLVMSub ? -1 : 1}, constant = 0;
@@ -152,31 +156,8 @@ static const Form *step_of(Lifter *lifter, LLVMValueRef phi, const LoopModel *lo
                                     .is_signed = node.no_signed_wrap && poly_is_constant(step->poly, &constant)});
 }
 
-static const Poly *iteration_number(Lifter *lifter, const LoopModel *loop) {
+const Poly *iteration_number(Lifter *lifter, const LoopModel *loop) {
   return poly_sub(lifter->arena, counter_poly(lifter, loop->dim), loop->origin);
-}
-
-/* Pointer phis that hand their values round in a ring. */
-static const Form *ring_form(Lifter *lifter, LLVMValueRef phi, const LoopModel *loop) {
-  const Symbol *ring[MAX_BANKS];
-  int count = 0, least = 0;
-  for (LLVMValueRef at = phi; !count || at != phi; at = incoming_value(at, loop->loop->latch)) {
-    if (count == MAX_BANKS || !LLVMIsAPHINode(at) || LLVMGetInstructionParent(at) != loop->loop->header->ref)
-      return NULL;
-    LLVMValueRef start = incoming_value(at, loop->loop->preheader);
-    const Form *form = form_of(lifter, start);
-    bool is_plain = form && form->base->count == 1 && !form->base->row && !form->poly->count && !form->pending;
-    ring[count] = is_plain ? form->base->symbols[0] : symbol_of(lifter, start);
-    if (!ring[count]) return NULL;
-    if (ring[count]->index < ring[least]->index) least = count;
-    count++;
-  }
-  Base base = {.count = count};
-  for (int i = 0; i < count; i++) base.symbols[i] = ring[(least + i) % count];
-  base.phase =
-      poly_add(lifter->arena, iteration_number(lifter, loop), poly_constant(lifter->arena, (count - least) % count));
-  return form_create(lifter,
-                     (Form){arena_copy(lifter->arena, &base, sizeof base), .poly = poly_constant(lifter->arena, 0)});
 }
 
 /* An integer that flips between 0 and 1. */
@@ -220,6 +201,7 @@ const Poly *loop_origin(Lifter *lifter, LoopModel *loop) {
       continue;
     bool is_tested = false;
     EACH_USE(use, phi) is_tested |= LLVMIsAICmpInst(LLVMGetUser(use)) || LLVMIsACastInst(LLVMGetUser(use));
+    EACH_USE(use, next) is_tested |= LLVMIsAICmpInst(LLVMGetUser(use)) != NULL;
     if (!is_tested) continue;
     loop->name = value_name(lifter, phi, NULL);
     const Form *start = form_of(lifter, incoming_value(phi, loop->loop->preheader));
@@ -285,6 +267,10 @@ static bool is_special_case(Lifter *lifter, const Edge *edge) {
   return true;
 }
 
+static bool points_into_allocation(const Form *form) {
+  return form && form->base && form->base->symbols[0]->kind == SYMBOL_ALLOCATION;
+}
+
 /* A pointer into a fresh allocation that is null or different only for tiny sizes, as in std::vector, is specialized
  * to the general case. */
 static const Form *specialized_form(Lifter *lifter, LLVMValueRef phi, const Block *block) {
@@ -296,7 +282,7 @@ static const Form *specialized_form(Lifter *lifter, LLVMValueRef phi, const Bloc
     if (LLVMIsNull(incoming_value(phi, edge->from)) || is_special_case(lifter, edge)) {
       if (model->outside.predicate) return NULL;
       PUSH(lifter->arena, avoided, edge);
-    } else if (!form || form->base->symbols[0]->kind != SYMBOL_ALLOCATION || (general && !forms_equal(general, form))) {
+    } else if (!points_into_allocation(form) || (general && !forms_equal(general, form))) {
       return NULL;
     } else {
       general = form;
@@ -327,11 +313,12 @@ static const Poly *general_value(Lifter *lifter, LLVMValueRef phi, const BlockMo
 static const Form *merge_form(Lifter *lifter, LLVMValueRef phi, const BlockModel *block) {
   Form merged = {.is_signed = true, .is_unsigned = true};
   const Form *first = NULL;
-  bool all_equal = true, all_affine = true;
+  bool all_equal = true, all_affine = true, is_address = value_type(lifter, phi).kind == TYPE_POINTER;
   EACH(edge, block->block->in) {
     const Form *form = incoming_form(lifter, phi, edge);
     const EdgeModel *model = table_get(&lifter->edge_models, edge);
     if (!first) first = form;
+    is_address |= points_into_allocation(form);
     all_equal &= forms_equal(first, form);
     all_affine &= form && !form->base && poly_is_affine(lifter, form->poly) && !model->outside.predicate &&
                   !block_model(lifter, edge->from)->loop->is_while;
@@ -345,7 +332,7 @@ static const Form *merge_form(Lifter *lifter, LLVMValueRef phi, const BlockModel
     merged.poly = first->poly;
     return form_create(lifter, merged);
   }
-  if (value_type(lifter, phi).kind == TYPE_POINTER) return specialized_form(lifter, phi, block->block);
+  if (is_address) return specialized_form(lifter, phi, block->block);
   if (!all_affine) return NULL;
   merged.poly = general_value(lifter, phi, block);
   if (merged.poly) return form_create(lifter, merged);

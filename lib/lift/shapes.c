@@ -129,8 +129,8 @@ static bool settle_dimension(const Search *search, Shape *shape, int dim, bool n
       isl_set *violation = row_violation(lifter, domain, moved, unit, limit);
       if (!violation) return false;
       bool is_proved = set_is_empty(violation);
-      if (!is_proved &&
-          (needs_proof || spans_rows(lifter, domain, violation, limit) || !is_plausible(lifter, domain, violation)))
+      if (!is_proved && (needs_proof || (poly_degree(moved) && spans_rows(lifter, domain, violation, limit)) ||
+                         !is_plausible(lifter, domain, violation)))
         continue;
       if (!is_proved) PUSH(arena, shape->violations, violation);
       *inner = moved;

@@ -108,7 +108,7 @@ static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef c
   const char *name = callee_name(call);
   summary->allocates |= is_allocation_call(call) || !strcmp(name, "posix_memalign");
   block->has_math |= kind == CALL_PURE && describe_callee(call).cost > 1;
-  summary->copies += kind >= CALL_MEMSET && !LLVMIsAConstant(LLVMGetOperand(call, 2));
+  summary->copies += kind == CALL_CALLOC || (kind >= CALL_MEMSET && !LLVMIsAConstant(LLVMGetOperand(call, 2)));
   if (kind != CALL_OPAQUE || !strncmp(name, "llvm.", 5)) return;
   LLVMValueRef callee = *name ? inlinable(survey, function, LLVMGetCalledValue(call), depth) : NULL;
   if (callee) {
@@ -222,22 +222,19 @@ static const Summary *summarize(Survey *survey, LLVMValueRef function, int depth
 
 const Summary *survey_summary(Survey *survey, LLVMValueRef function) { return summarize(survey, function, 0); }
 
+static bool allocates_itself(LLVMValueRef function) {
+  EACH_BLOCK(block, function)
+    EACH_INSTRUCTION(instruction, block)
+      if (is_allocation_call(instruction) && !LLVMIsAConstant(LLVMGetOperand(instruction, 0))) return true;
+  return false;
+}
+
 bool survey_is_promising(Survey *survey, LLVMValueRef function, bool force) {
   const Summary *summary = survey_summary(survey, function);
   if (force) return summary->has_loop || summary->copies;
-  bool has_temporary = summary->allocates || summary->has_local_array;
-  return summary->has_nest || summary->has_math_loop || summary->array_loops >= 2 ||
-         (has_temporary && summary->array_loops && summary->copies);
-}
-
-bool survey_is_checkable(Survey *survey, LLVMValueRef function) {
-  const Summary *summary = survey_summary(survey, function);
-  if (!summary->array_loops || !summary->allocates) return false;
-  EACH_BLOCK(block, function)
-    EACH_INSTRUCTION(instruction, block)
-      if (is_call(instruction) && is_allocation_call(instruction) && !LLVMIsAConstant(LLVMGetOperand(instruction, 0)))
-        return true;
-  return false;
+  if (summary->has_nest || summary->has_math_loop || summary->array_loops >= 2) return true;
+  if (!summary->array_loops || !(summary->allocates || summary->has_local_array)) return false;
+  return summary->copies || allocates_itself(function);
 }
 
 bool survey_may_recurse(Survey *survey, LLVMValueRef function) { return survey_summary(survey, function)->may_recurse; }

@@ -1,6 +1,5 @@
-/* Values that are fixed while the region runs, loads of bounds and bases among them. */
+/* Values that are fixed while the region runs. */
 #include "lifter.h"
-#include "sluice/analysis.h"
 #include "sluice/vector_math.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -94,30 +93,6 @@ const Expr *half_of(State *state, const Expr *whole, bool is_high) {
                     is_high ? expr_binary(state, OP_LSHR, whole, expr_constant(state, whole->type, 32)) : whole);
 }
 
-/* A load from a fixed address is taken to be invariant, until settle_hoisted_loads finds otherwise. */
-static const Expr *hoist_load(Lifter *lifter, LLVMValueRef load) {
-  State *state = lifter->state;
-  const Form *address = form_of(lifter, LLVMGetOperand(load, 0));
-  if (!address || address->base->count > 1 || address->base->row || !poly_is_invariant(address->poly) ||
-      address->base->symbols[0]->kind == SYMBOL_ALLOCATION || address->pending)
-    return NULL;
-  Type type = value_type(lifter, load);
-  const Expr *place =
-      expr_binary(state, OP_PTRADD, expr_symbol(state, address->base->symbols[0]), expr_of_poly(state, address->poly));
-  const Expr *key = expr_intern(state, (Expr){EXPR_OPERATION, type, .op = OP_BITCAST, .count = 1, .operands = {place}});
-  Symbol *symbol = table_get(&lifter->loads_by_address, key);
-  if (!symbol) {
-    const char *otherwise =
-        arena_format(lifter->arena, "%s[%s]", address->base->symbols[0]->name, format_poly(state, address->poly));
-    symbol = state_add_symbol(state, SYMBOL_LOAD, type, state_unique_name(state, value_name(lifter, load, otherwise)));
-    symbol->definition = place;
-    symbol->value = load;
-    table_put(lifter->arena, &lifter->loads_by_address, key, symbol);
-  }
-  PUSH(lifter->arena, lifter->hoisted, (HoistedLoad){load, symbol, address});
-  return expr_symbol(state, symbol);
-}
-
 static const Expr *invariant_operand(Lifter *lifter, LLVMValueRef operand, void *user) {
   (void)user;
   return invariant_of(lifter, operand);
@@ -146,7 +121,13 @@ static const Expr *invariant_merge(Lifter *lifter, LLVMValueRef phi) {
 }
 
 static const Expr *find_invariant(Lifter *lifter, LLVMValueRef value) {
-  if (LLVMIsALoadInst(value)) return table_get(lifter->demoted, value) ? NULL : hoist_load(lifter, value);
+  if (LLVMIsALoadInst(value)) {
+    if (table_get(lifter->demoted, value) || loaded_ring_form(lifter, value)) return NULL;
+    const Form *address = form_of(lifter, LLVMGetOperand(value, 0));
+    return is_fixed_address(address)
+               ? expr_symbol(lifter->state, hoist_load(lifter, (HoistedLoad){value, .address = address}))
+               : NULL;
+  }
   if (LLVMIsAPHINode(value)) return invariant_merge(lifter, value);
   /* The guard computes derived symbols even where the original would not, so they may call nothing that could trap. */
   if (operator_of(value) == OP_CALL && !describe_callee(value).is_widenable) return NULL;
@@ -177,99 +158,4 @@ const Symbol *symbol_of(Lifter *lifter, LLVMValueRef value) {
   Symbol *symbol = state_derive_symbol(lifter->state, expr);
   if (!symbol->value) symbol->value = value;
   return symbol;
-}
-
-/* The instruction that may overwrite what the load reads, or null. */
-static LLVMValueRef find_overwrite(Lifter *lifter, const HoistedLoad *load) {
-  int bytes = type_bytes(load->symbol->type);
-  EACH(write, lifter->references) {
-    if (!write->is_write || write->base->row) continue;
-    bool shares_base = false;
-    for (int i = 0; i < write->base->count; i++)
-      shares_base |= write->base->symbols[i] == load->address->base->symbols[0];
-    if (!shares_base) continue;
-    /* A field that lies before an array in one struct is left to the guard's test of overlap. */
-    const Poly *distance = poly_sub(lifter->arena, write->offset, load->address->poly);
-    int64_t gap;
-    if (!distance) return write->instruction;
-    if (LLVMIsAStoreInst(write->instruction) && poly_is_constant(distance, &gap)) {
-      if (gap < bytes && -gap < type_bytes(write->type)) return write->instruction;
-    } else if (!poly_is_constant(load->address->poly, &gap) ||
-               (scratch_types_may_alias(lifter->scratch, load->load, write->instruction) &&
-                (type_equal(write->type, load->symbol->type) || poly_constant_term(distance) < bytes))) {
-      return write->instruction;
-    }
-  }
-  return NULL;
-}
-
-static LLVMValueRef struct_type_of(Lifter *lifter, LLVMValueRef load) {
-  LLVMValueRef tag = LLVMGetMetadata(load, LLVMGetMDKindIDInContext(LLVMGetModuleContext(lifter->module), "tbaa", 4));
-  if (!tag || LLVMGetMDNodeNumOperands(tag) != 3) return NULL;
-  LLVMValueRef operands[3];
-  LLVMGetMDNodeOperands(tag, operands);
-  return operands[0] != operands[1] ? operands[0] : NULL;
-}
-
-/* The values of the symbols for which the original certainly runs this load, if earlier symbols decide that. */
-static __isl_give isl_set *where_certain(Lifter *lifter, const HoistedLoad *load, const Symbol *for_symbol) {
-  BlockModel *block = block_model_of(lifter, load->load);
-  if (!block) return NULL;
-  /* A header runs at least once, and so does whatever follows it until the loop can be left. */
-  while (block->loop->loop && !block->condition.predicate && block->affine_exits == 0 && !block->after_data_exit &&
-         isl_set_plain_is_universe(block->condition.set) == isl_bool_true)
-    block = block_model(lifter, block->loop->loop->preheader);
-  if (!block_always_runs(block)) return NULL;
-  isl_set *where = set_tidy(isl_set_params(COPY(block_domain(lifter, block))));
-  if (latest_load_in_set(lifter->state, where) < for_symbol->index) return where;
-  return isl_set_free(where);
-}
-
-/* Decides when the guard may load the symbol. Tells whether that covers every place where the region does. */
-static bool settle_symbol(Lifter *lifter, Symbol *symbol, const HoistedLoad *first) {
-  State *state = lifter->state;
-  const Symbol *base = first->address->base->symbols[0];
-  int64_t offset;
-  bool is_field = poly_is_constant(first->address->poly, &offset);
-  if (is_field && base->kind == SYMBOL_INPUT &&
-      is_dereferenceable(lifter->module, base->value, offset, type_bytes(symbol->type))) {
-    symbol->when = KEEP(lifter->arena, isl_set_universe(isl_set_get_space(state->context)));
-    return true;
-  }
-  isl_set *when = isl_set_empty(isl_set_get_space(state->context));
-  LLVMValueRef record = is_field ? struct_type_of(lifter, first->load) : NULL;
-  EACH(load, lifter->hoisted) {
-    /* Reading one field of a struct shows that all of it is there. */
-    int64_t other;
-    bool is_sibling = record && load.address->base->symbols[0] == base &&
-                      poly_is_constant(load.address->poly, &other) && struct_type_of(lifter, load.load) == record;
-    isl_set *certain = load.symbol == symbol || is_sibling ? where_certain(lifter, &load, symbol) : NULL;
-    if (certain) when = isl_set_union(when, certain);
-  }
-  symbol->when = KEEP(lifter->arena, set_tidy(when));
-  bool covers = true;
-  EACH(load, lifter->hoisted) {
-    BlockModel *block = load.symbol == symbol ? block_model_of(lifter, load.load) : NULL;
-    if (block)
-      covers &= set_is_subset(KEEP(lifter->arena, isl_set_params(COPY(block_domain(lifter, block)))), symbol->when);
-  }
-  return covers;
-}
-
-void settle_hoisted_loads(Lifter *lifter) {
-  Table refuted = {0};
-  EACH(load, lifter->hoisted) {
-    int alignment = (int)LLVMGetAlignment(load.load);
-    load.symbol->alignment = load.symbol->alignment ? MIN(load.symbol->alignment, alignment) : alignment;
-    LLVMValueRef overwrite = find_overwrite(lifter, &load);
-    bool is_base = false;
-    EACH(reference, lifter->references) is_base |= reference->base->symbols[0] == load.symbol;
-    /* A base that changes cannot be data, but it is fixed in the loops that do not hold the store. */
-    if (overwrite && is_base && LLVMGetInstructionParent(overwrite) != LLVMGetInstructionParent(load.load))
-      refuse(lifter, REFUSE_POINTER, overwrite);
-    else if (overwrite || (!load.symbol->when && !settle_symbol(lifter, load.symbol, &load)))
-      table_add(lifter->arena, &refuted, load.symbol);
-  }
-  EACH(load, lifter->hoisted)
-    if (table_get(&refuted, load.symbol)) demote(lifter, load.load);
 }

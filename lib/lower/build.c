@@ -34,6 +34,18 @@ void continue_if(Emitter *emitter, Value condition, LLVMBasicBlockRef otherwise)
   continue_in(emitter, next);
 }
 
+void continue_mostly_if(Emitter *emitter, Value condition, LLVMBasicBlockRef otherwise) {
+  LLVMBasicBlockRef before = current_block(emitter);
+  continue_if(emitter, condition, otherwise);
+  if (before == current_block(emitter)) return;
+  LLVMTypeRef weight = LLVMInt32TypeInContext(emitter->context);
+  LLVMMetadataRef weights[] = {LLVMMDStringInContext2(emitter->context, "branch_weights", strlen("branch_weights")),
+                               LLVMValueAsMetadata(LLVMConstInt(weight, 31, false)),
+                               LLVMValueAsMetadata(LLVMConstInt(weight, 1, false))};
+  set_metadata(emitter, LLVMGetBasicBlockTerminator(before), "prof",
+               LLVMMetadataAsValue(emitter->context, LLVMMDNodeInContext2(emitter->context, weights, LENGTH(weights))));
+}
+
 Value build_phi(Emitter *emitter, Value a, LLVMBasicBlockRef from_a, Value b, LLVMBasicBlockRef from_b) {
   Value phi = LLVMBuildPhi(emitter->builder, LLVMTypeOf(a), "");
   LLVMAddIncoming(phi, (Value[]){a, b}, (LLVMBasicBlockRef[]){from_a, from_b}, b ? 2 : 1);

@@ -56,6 +56,7 @@ typedef struct {
 
   LLVMBasicBlockRef after_while, after_skipped;
   Value access_group;
+  bool is_in_long_loop; /* The innermost loop around the statement is long, and holds no other. */
 } Emitter;
 
 /* One instance of a tasklet, or a vector of them. */
@@ -78,6 +79,8 @@ LLVMBasicBlockRef current_block(Emitter *emitter);
 void continue_in(Emitter *emitter, LLVMBasicBlockRef block);
 /* Goes on if `condition` holds, and else to `otherwise`. */
 void continue_if(Emitter *emitter, Value condition, LLVMBasicBlockRef otherwise);
+/* The same, and tells the register allocator which way matters. */
+void continue_mostly_if(Emitter *emitter, Value condition, LLVMBasicBlockRef otherwise);
 Value build_phi(Emitter *emitter, Value a, LLVMBasicBlockRef from_a, Value b, LLVMBasicBlockRef from_b);
 Value build_local(Emitter *emitter, LLVMTypeRef type, int alignment);
 Value build_offset(Emitter *emitter, Value pointer, Value bytes);
@@ -137,6 +140,7 @@ void offer_vector_variants(Emitter *emitter, const Expr *expr, Value call);
 
 /* memory.c */
 Value emit_load(Instance *instance, const Memlet *memlet);
+void emit_prefetch(Instance *instance, const Memlet *memlet, int lane);
 void emit_store(Instance *instance, const Memlet *memlet, Value value);
 /* The address of a container's element or, for a container in rows, of the start of a row. */
 Value emit_address(Emitter *emitter, const Container *container, const Value *subscripts, Value mask);

@@ -195,6 +195,10 @@ static void allocate(Emitter *emitter) {
         emitter, succeeded,
         LLVMBuildOr(builder, LLVMBuildIsNotNull(builder, memory, ""), LLVMBuildNot(builder, is_made, ""), ""));
   }
+  /* The checks may have placed a container before one of its buffers existed. */
+  EACH(container, state->containers)
+    for (int bank = 0; container->storage == STORAGE_MEMORY && bank < container->base_count; bank++)
+      if (container->bases[bank]->allocated) table_put(emitter->arena, &emitter->placements, container, NULL);
   if (!succeeded) return;
   LLVMBasicBlockRef failed = new_block(emitter, "sluice.exhausted"), done = new_block(emitter, "sluice.ready");
   LLVMBuildCondBr(builder, succeeded, done, failed);

@@ -186,7 +186,33 @@ static void emit_vector(Instance *instance, const Tasklet *tasklet) {
   emit_store(&inner, tasklet->write, value);
 }
 
+/* A tile that walks down the columns of an array needs a new line in each step, and no hardware foresees which. */
+static void prefetch_lines(Emitter *emitter, const Tile *tile, const Value *counters) {
+  enum { STEPS_AHEAD = 10 };
+  State *state = emitter->state;
+  int lane_dim = tile->width ? tile->vector_dim : tile->row_dim, lanes = tile->width ? tile->lanes : tile->rows;
+  int dim = (tile->row_dim >= 0 ? tile->row_dim : tile->vector_dim) - 1;
+  Table seen = {0};
+  AccessList accesses = dim >= 0 && emitter->is_in_long_loop ? tasklet_accesses(state, tile->tasklet) : (AccessList){0};
+  EACH(access, accesses) {
+    const Container *container = access.memlet->container;
+    if (container->storage != STORAGE_MEMORY || container->rows || !memlet_is_affine(access.memlet) ||
+        stride_class(state, access.memlet, dim) != STRIDE_LONG || !is_contiguous(state, access.memlet, lane_dim) ||
+        !table_add(emitter->arena, &seen, container))
+      continue;
+    Instance ahead = {emitter, .vector_dim = lane_dim};
+    for (int d = 0; d < tile->tasklet->depth; d++)
+      ahead.counters[d] = d <= dim ? counters[d] : index_constant(emitter, 0);
+    ahead.counters[dim] = LLVMBuildAdd(emitter->builder, counters[dim], index_constant(emitter, STEPS_AHEAD), "");
+    /* The row may begin anywhere in a line. */
+    int per_line = state->target->line_bytes / type_bytes(container->type);
+    for (int lane = 0; lane < lanes - 1 + per_line; lane += per_line)
+      emit_prefetch(&ahead, access.memlet, MIN(lane, lanes - 1));
+  }
+}
+
 static void emit_tile(Emitter *emitter, Tile tile, const Value *counters) {
+  if (!tile.is_partial) prefetch_lines(emitter, &tile, counters);
   tile.caches = NEW_ARRAY(emitter->arena, Table, (tile.rows + 1) * (chunks_of(&tile) + 1));
   for (tile.row = 0; tile.row < tile.rows; tile.row++)
     for (tile.chunk = 0; tile.chunk < chunks_of(&tile); tile.chunk++) {
@@ -222,7 +248,7 @@ void emit_statement(Emitter *emitter, const Scope *statement, const Value *count
     return;
   }
   LLVMBasicBlockRef partial = new_block(emitter, "sluice.partial"), after = new_block(emitter, "sluice.next");
-  continue_if(emitter, is_full, partial);
+  continue_mostly_if(emitter, is_full, partial);
   emit_tile(emitter, tile, counters);
   LLVMBuildBr(emitter->builder, after);
   continue_in(emitter, partial);

@@ -149,6 +149,12 @@ static bool collect_tiles(Walker *walker, isl_ast_node *node, CallList *calls) {
 
 static void emit_node(Walker *walker, isl_ast_node *node);
 
+static bool holds_plain_loop(const Scope *loop) {
+  EACH(child, loop->children)
+    if (child->kind == SCOPE_LOOP && !scope_is_lanes(child)) return true;
+  return false;
+}
+
 static bool is_parallel(Walker *walker, const Scope *loop) {
   static const bool answers[] = {false, true};
   if (!loop || !scope_is_innermost(loop) || walker->emitter->check) return false;
@@ -225,7 +231,7 @@ static void emit_range(void *user, Value low, Value high) {
   }
   Value full = tiles_are_full(walker, tiles, depth, low, high);
   LLVMBasicBlockRef partial = new_block(emitter, "sluice.partial"), after = new_block(emitter, "sluice.next");
-  continue_if(emitter, full, partial);
+  continue_mostly_if(emitter, full, partial);
   for (walker->fullness = TILE_FULL; walker->fullness <= TILE_PARTIAL; walker->fullness++) {
     if (walker->fullness == TILE_PARTIAL) continue_in(emitter, partial);
     if (full != bool_constant(emitter, walker->fullness == TILE_PARTIAL))
@@ -318,6 +324,8 @@ static void emit_node(Walker *walker, isl_ast_node *node) {
   case isl_ast_node_mark: emit_marked(walker, node); break;
   case isl_ast_node_user: {
     const Scope *statement = read_call(walker, own_expr(walker, isl_ast_node_user_get_expr(node)), counters);
+    const Scope *loop = statement && statement->depth ? walker->loops[statement->depth - 1] : NULL;
+    emitter->is_in_long_loop = loop && loop->trips > 64 && !holds_plain_loop(loop);
     if (statement) emit_statement(emitter, statement, counters, walker->fullness);
     break;
   }

@@ -59,6 +59,12 @@ Value emit_apart(Emitter *emitter, const Check *check) {
   Value all = bool_constant(emitter, true);
   for (int i = 0; i < check->first->base_count; i++)
     for (int j = check->first == check->second ? i + 1 : 0; j < check->second->base_count; j++) {
+      const Symbol *x = check->first->bases[i], *y = check->second->bases[j];
+      /* Fresh memory has no address yet, and overlaps nothing but itself. */
+      if (x->kind == SYMBOL_ALLOCATION || y->kind == SYMBOL_ALLOCATION) {
+        all = build_and(emitter, all, bool_constant(emitter, x != y));
+        continue;
+      }
       Value first = placement_of(emitter, check->first)->base[i],
             second = placement_of(emitter, check->second)->base[j];
       Interval a = bytes_at(emitter, check->first, first), b = bytes_at(emitter, check->second, second);
@@ -114,7 +120,7 @@ static int table_rank(const Container *container) {
   return container->rows ? container->rows->rank : container->base_count > 1;
 }
 
-/* Appends an entry for each row whose leading subscripts from `dim` on lie in `boxes`. */
+/* Appends an entry for each row in use. The leading subscripts from `dim` on lie in `boxes`. */
 static void list_rows(Emitter *emitter, const Container *container, const Interval *boxes, Value *subscripts, int dim,
                       Value cursor) {
   LLVMBuilderRef builder = emitter->builder;
@@ -125,6 +131,9 @@ static void list_rows(Emitter *emitter, const Container *container, const Interv
     close_loop(emitter, loop, NULL, 0);
     return;
   }
+  LLVMBasicBlockRef next = new_block(emitter, "sluice.next");
+  isl_set *used = KEEP(emitter->arena, set_at_depth(COPY(footprint_of(emitter->state, container)->points), dim));
+  if (dim) continue_if(emitter, emit_member(emitter, used, subscripts), next);
   Interval bytes = bytes_at(emitter, container, emit_address(emitter, container, subscripts, NULL));
   Value fields[] = {bytes.low, bytes.high, index_constant(emitter, scope_writes(emitter->state->lifted, container))};
   Value entry = LLVMBuildLoad2(builder, emitter->pointer, cursor, "");
@@ -132,6 +141,7 @@ static void list_rows(Emitter *emitter, const Container *container, const Interv
     LLVMSetAlignment(LLVMBuildStore(builder, fields[i], build_offset(emitter, entry, index_constant(emitter, 8L * i))),
                      4);
   LLVMBuildStore(builder, build_offset(emitter, entry, index_constant(emitter, ENTRY_BYTES)), cursor);
+  continue_in(emitter, next);
 }
 
 Value emit_rows_apart(Emitter *emitter, const Check *check) {
@@ -176,8 +186,9 @@ Value emit_rows_apart(Emitter *emitter, const Check *check) {
     continue_in(emitter, next);
   }
   Value last = LLVMBuildLoad2(builder, emitter->pointer, cursor, "");
-  Value count =
-      LLVMBuildTruncOrBitCast(builder, LLVMBuildSub(builder, total, index_constant(emitter, 1), ""), emitter->size, "");
+  Value filled = LLVMBuildSub(builder, LLVMBuildPtrToInt(builder, last, emitter->size, ""),
+                              LLVMBuildPtrToInt(builder, first, emitter->size, ""), "");
+  Value count = LLVMBuildUDiv(builder, filled, entry_bytes, "");
   call_library(emitter, "qsort", NULL,
                (Value[]){first, count, entry_bytes, LLVMGetNamedFunction(emitter->module, "sluice.compare_rows")}, 4);
   Value apart = call_library(emitter, "sluice.rows_apart", emitter->boolean, (Value[]){first, last}, 2);

@@ -38,11 +38,12 @@ static isl_stat add_counter(isl_set *domain, void *user) {
 static __isl_give isl_schedule *scope_schedule(Translator *translator, const Scope *scope) {
   if (scope->kind == SCOPE_TASKLET || scope_is_lanes(scope)) return statement_schedule(translator, scope);
   isl_schedule *schedule = NULL;
-  bool is_leaf = true;
+  bool is_leaf = true, is_ragged = false;
   EACH(child, scope->children) {
     isl_schedule *own = scope_schedule(translator, child);
     schedule = child == scope->children.items[0] ? own : isl_schedule_sequence(schedule, own);
     is_leaf &= child->kind == SCOPE_TASKLET;
+    is_ragged |= child->tasklet && scope->children.count > 1 && isl_set_n_basic_set(child->tasklet->domain) > 1;
   }
   if (scope->kind == SCOPE_SEQUENCE || !schedule) return schedule;
   isl_union_set *domain = isl_schedule_get_domain(schedule);
@@ -61,6 +62,8 @@ static __isl_give isl_schedule *scope_schedule(Translator *translator, const Sco
   /* Only an innermost loop is worth several copies, which free it of conditions. */
   if (!is_leaf || scope->loop == LOOP_WHILE)
     band = isl_schedule_node_band_member_set_ast_loop_type(band, 0, isl_ast_loop_atomic);
+  else if (is_ragged && !scope->is_threaded)
+    band = isl_schedule_node_band_member_set_ast_loop_type(band, 0, isl_ast_loop_separate);
   band = isl_schedule_node_insert_mark(band, isl_id_alloc(translator->state->isl, "loop", (void *)scope));
   schedule = isl_schedule_node_get_schedule(band);
   isl_schedule_node_free(band);

@@ -34,11 +34,30 @@ static SavedErrno save_errno(Emitter *emitter) {
   const char *triple = LLVMGetTarget(emitter->module);
   if (!strstr(triple, "linux") || strstr(triple, "android")) return (SavedErrno){0};
   Value address = call_library(emitter, "__errno_location", emitter->pointer, NULL, 0);
-  return (SavedErrno){address, LLVMBuildLoad2(emitter->builder, int_type(emitter), address, "")};
+  Value value = LLVMBuildLoad2(emitter->builder, int_type(emitter), address, "");
+  LLVMSetVolatile(value, true);
+  return (SavedErrno){address, value};
 }
 
 static void restore_errno(Emitter *emitter, SavedErrno saved) {
-  if (saved.address) LLVMBuildStore(emitter->builder, saved.value, saved.address);
+  if (saved.address) LLVMSetVolatile(LLVMBuildStore(emitter->builder, saved.value, saved.address), true);
+}
+
+/* The first question starts the runtime, which changes errno. LLVM believes that it does not, and would move it ahead
+ * of the code that saves errno, so it is asked in a function that LLVM does not look into. */
+static Value count_threads(Emitter *emitter) {
+  static const char helper[] = "declare i32 @omp_in_parallel()\n"
+                               "declare i32 @omp_get_max_threads()\n"
+                               "define internal i32 @sluice.count_threads() noinline optnone nounwind {\n"
+                               "  %level = call i32 @omp_in_parallel()\n"
+                               "  %most = call i32 @omp_get_max_threads()\n"
+                               "  %nested = icmp ne i32 %level, 0\n"
+                               "  %threads = select i1 %nested, i32 1, i32 %most\n"
+                               "  ret i32 %threads\n"
+                               "}\n";
+  if (!LLVMGetNamedFunction(emitter->module, "sluice.count_threads"))
+    emitter->has_failed |= !link_assembly(emitter->module, helper);
+  return ask_runtime(emitter, "sluice.count_threads");
 }
 
 CopiesList prepare_threads(Emitter *emitter) {
@@ -63,9 +82,7 @@ CopiesList prepare_threads(Emitter *emitter) {
   }
   if (!emitter->forks.count) return all;
   SavedErrno saved = save_errno(emitter);
-  Value is_nested = LLVMBuildIsNotNull(emitter->builder, ask_runtime(emitter, "omp_in_parallel"), "");
-  emitter->threads = LLVMBuildSelect(emitter->builder, is_nested, index_constant(emitter, 1),
-                                     ask_runtime(emitter, "omp_get_max_threads"), "");
+  emitter->threads = count_threads(emitter);
   restore_errno(emitter, saved);
   return all;
 }

@@ -4,10 +4,50 @@
 #include <isl/schedule.h>
 #include <isl/schedule_node.h>
 
-enum { MAX_EMBEDDED_TASKLETS = 14 };
+enum { MAX_EMBEDDED_TASKLETS = 14, MAX_CONSTRAINTS = 12 };
 
 static __isl_give isl_id *id_of(State *state, int index) {
   return isl_id_alloc(state->isl, arena_format(state->arena, "T%d", index), NULL);
+}
+
+/* The counters in a constraint, as bits. */
+static unsigned counters_in(isl_aff *constraint) {
+  unsigned counters = 0;
+  for (int d = 0; d < isl_aff_dim(constraint, isl_dim_in); d++)
+    counters |= (unsigned)!!aff_coefficient(constraint, d) << d;
+  return counters;
+}
+
+/* The scheduler eliminates a variable for each constraint, in a time that can be exponential and that the budget does
+ * not see. So it gets more pairs than there are, in fewer constraints: a counter that stays near another one loses its
+ * bounds. Null if too many are left. */
+static __isl_give isl_map *loosen(State *state, __isl_take isl_map *pairs) {
+  isl_set *all = KEEP(state->arena, isl_set_remove_redundancies(isl_set_remove_divs(isl_map_wrap(pairs))));
+  isl_set *loose = isl_set_empty(isl_set_get_space(all));
+  SetList parts = set_parts(state->arena, all);
+  EACH(part, parts) {
+    isl_set *own = isl_set_from_basic_set(isl_set_affine_hull(COPY(part)));
+    AffList equalities = inequalities_of(state->arena, own), constraints = inequalities_of(state->arena, part);
+    unsigned tied = 0;
+    EACH(equality, equalities)
+      if (__builtin_popcount(counters_in(equality)) > 1) tied |= counters_in(equality);
+    isl_map *relation = KEEP(state->arena, isl_set_unwrap(COPY(part)));
+    int sources = isl_map_dim(relation, isl_dim_in);
+    for (int d = 0; d < MIN(sources, isl_map_dim(relation, isl_dim_out)); d++) {
+      int64_t least = 0, greatest = 0;
+      if (!(tied >> d & 1)) distance_bounds(relation, d, d, &least, &greatest);
+      if (!(tied >> d & 1) && least >= -TINY_LOOP && greatest <= TINY_LOOP) tied |= (1U | 1U << sources) << d;
+    }
+    int kept = -equalities.count;
+    EACH(constraint, constraints) {
+      unsigned counters = counters_in(constraint);
+      if (!counters || (__builtin_popcount(counters) == 1 && counters & tied)) continue;
+      own = isl_set_add_constraint(own, isl_inequality_from_aff(COPY(constraint)));
+      kept++;
+    }
+    loose = isl_set_union(loose, kept > MAX_CONSTRAINTS ? isl_set_free(own) : own);
+  }
+  return isl_set_unwrap(loose);
 }
 
 static __isl_give isl_schedule *compute_schedule(State *state, SiteList sites, int depth) {
@@ -19,9 +59,9 @@ static __isl_give isl_schedule *compute_schedule(State *state, SiteList sites, i
     for (int b = 0; b < sites.count; b++) {
       isl_map *pairs = dependences(state, sites.items[a], sites.items[b], depth);
       if (!pairs) continue;
-      pairs = isl_map_set_tuple_id(isl_map_set_tuple_id(isl_map_remove_divs(pairs), isl_dim_in, id_of(state, a)),
-                                   isl_dim_out, id_of(state, b));
-      validity = isl_union_map_add_map(validity, isl_map_coalesce(pairs));
+      pairs = isl_map_set_tuple_id(isl_map_set_tuple_id(loosen(state, pairs), isl_dim_in, id_of(state, a)), isl_dim_out,
+                                   id_of(state, b));
+      validity = isl_union_map_add_map(validity, pairs);
     }
   }
   isl_options_set_schedule_max_coefficient(state->isl, 4);

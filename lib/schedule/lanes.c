@@ -21,7 +21,7 @@ static bool has_simple_masks(State *state, const Tasklet *tasklet, int first_lan
 }
 
 /* Unrolled rows alone need no shadows, since each is skipped as a whole. */
-static bool has_simple_lanes(State *state, const Scope *scope) {
+bool has_simple_lanes(State *state, const Scope *scope) {
   SiteList sites = scope_sites(state, scope);
   EACH(site, sites) {
     const Tasklet *tasklet = site->tasklet;

@@ -109,7 +109,8 @@ static Outcome perform(State *state, Step step) {
   case STEP_VECTORIZE: return jam_loop(state, loop, step.number, step.kind == STEP_VECTORIZE);
   case STEP_STRIP: return cut_into_strips(state, loop, step.number);
   case STEP_PEEL: return peel_loop(state, loop);
-  case STEP_PACK: return pack_operand(state, loop, step.container);
+  case STEP_CARRY: return carry_values(state, loop);
+  case STEP_PACK: return pack_operand(state, loop, step.container, step.number);
   default: return embed_loop(state, loop, step.number);
   }
 }
@@ -149,6 +150,7 @@ static const char *format_step(State *state, Step step) {
       [STEP_VECTORIZE] = "vectorize",
       [STEP_PEEL] = "peel",
       [STEP_PACK] = "pack",
+      [STEP_CARRY] = "carry",
       [STEP_ACCUMULATE] = "accumulate",
       [STEP_EMBED] = "embed",
       [STEP_OVERLAY] = "overlay",
@@ -164,7 +166,7 @@ static const char *format_step(State *state, Step step) {
   if (step.container)
     text_add(&text, " %s", quote_name(state->arena, container_label(state, state->root, step.container)));
   if (step.number && step.kind != STEP_RESCHEDULE)
-    text_add(&text, step.kind == STEP_DISTRIBUTE ? " all" : " %d", step.number);
+    text_add(&text, step.kind == STEP_DISTRIBUTE || step.kind == STEP_PACK ? " all" : " %d", step.number);
   if (step.cut) {
     const char *counters[MAX_DEPTH] = {0};
     for (const Scope *at = parent_of(state->root, step.loop); at && at->kind == SCOPE_LOOP;

@@ -2,67 +2,96 @@
 #include "sluice/schedule.h"
 
 typedef struct {
-  const Memlet *old, *replacement;
+  const Expr *old, *replacement;
 } Swap;
 
-static const Memlet *swap_memlet(Rewrite *rewrite, const Memlet *memlet) {
+static const Expr *swap_expr(Rewrite *rewrite, const Expr *expr) {
   const Swap *swap = rewrite->user;
-  return memlet == swap->old ? swap->replacement : memlet;
+  return expr == swap->old ? swap->replacement : expr;
+}
+
+const Expr *operand_around(State *state, const Tasklet *tasklet, const Memlet *memlet) {
+  const Expr *operand = expr_read(state, memlet);
+  for (;;) {
+    const Expr *user = NULL;
+    int uses = 0;
+    EACH(node, tasklet->nodes)
+      for (int i = 0; i < node->count; i++)
+        if (node->operands[i] == operand && node != user) user = node, uses++;
+    bool is_alone = uses == 1 && user->type.kind == TYPE_FLOAT && user->op != OP_CALL && user->op != OP_FNEG &&
+                    user->op != OP_CHOOSE;
+    for (int i = 0; is_alone && i < user->count; i++)
+      is_alone = user->operands[i] == operand || user->operands[i]->kind <= EXPR_SYMBOL;
+    if (!is_alone) return operand;
+    operand = user;
+  }
 }
 
 /* The copy's loops are those of the reader that the memlet uses. Its lanes stay vectors only if they are dense. */
 static const Scope *copy_loops(State *state, const Site *site, const Tasklet *copy, const int *dims, int depth) {
+  const Expr *read = NULL;
+  EACH(node, copy->nodes)
+    if (node->memlet) read = node;
   int last = copy->depth - 1;
   const Scope *lanes = site->loops[dims[last]];
   bool is_dense =
-      lanes->loop == LOOP_VECTOR && is_contiguous(state, copy->value->memlet, last) && set_is_polyhedron(copy->domain);
+      lanes->loop == LOOP_VECTOR && read && is_contiguous(state, read->memlet, last) && set_is_polyhedron(copy->domain);
   const Scope *scope = scope_tasklet(state, copy);
   for (int d = last; d >= depth; d--) {
     Scope model = *site->loops[dims[d]];
-    model.loop = d == last && is_dense ? LOOP_VECTOR : LOOP_COUNTED;
+    bool is_unrolled =
+        d == last && scope_is_lanes(lanes) && lanes->lanes <= 2 * TINY_LOOP && set_is_polyhedron(copy->domain);
+    model.loop = d == last && is_dense ? LOOP_VECTOR : is_unrolled ? LOOP_UNROLLED : LOOP_COUNTED;
     model.is_settled = true;
     scope = scope_loop(state, &model, d, scope);
   }
   return scope;
 }
 
-static const Scope *pack_memlet(State *state, const Scope *loop, const Site *site, const Memlet *memlet) {
+static const Scope *pack_memlet(State *state, const Scope *loop, const Site *site, const Memlet *memlet,
+                                bool is_before) {
   const Tasklet *reader = site->tasklet;
-  int depth = loop->depth + 1, dims[MAX_DEPTH], rank = 0;
+  const Expr *operand = operand_around(state, reader, memlet);
+  int depth = loop->depth + !is_before, dims[MAX_DEPTH], rank = 0;
   for (int d = 0; d < reader->depth; d++)
     if (d < depth || memlet_uses_dim(state, memlet, d)) dims[rank++] = d;
   if (rank > MAX_RANK || rank == depth || rank == reader->depth) return NULL;
   const Container *source = memlet->container;
-  Container *panel = state_add_container(state, STORAGE_TRANSIENT, source->type, rank,
+  Container *panel = state_add_container(state, STORAGE_TRANSIENT, operand->type, rank,
                                          arena_format(state->arena, "%s.panel", source->name));
   panel->is_value = true;
   for (int d = depth; d < rank; d++)
     panel->fold[d] = scope_is_lanes(site->loops[dims[d]]) ? site->loops[dims[d]]->lanes : 0;
-  Swap swap = {memlet, memlet_of_counters(state, panel, reader->depth, dims)};
-  const Tasklet *copy = tasklet_create(
-      state, (Tasklet){reader->domain, swap.replacement, expr_read(state, memlet), .location = reader->location});
+  Swap swap = {operand, expr_read(state, memlet_of_counters(state, panel, reader->depth, dims))};
+  const Tasklet *copy =
+      tasklet_create(state, (Tasklet){reader->domain, swap.replacement->memlet, operand, .location = reader->location});
   for (int d = reader->depth - 1; d >= depth; d--)
     if (!memlet_uses_dim(state, memlet, d)) copy = tasklet_project(state, copy, d);
-  const Scope *packed = scope_tasklet(state, tasklet_rewrite(&(Rewrite){state, &swap, .memlet = swap_memlet}, reader));
-  const Scope *body = scope_replace_tasklet(state, scope_body(state, loop), reader, packed);
-  return scope_loop(state, loop, loop->depth, scope_pair(state, copy_loops(state, site, copy, dims, depth), body));
+  if (budget_failed(state->isl)) return NULL;
+  Tasklet model = *tasklet_rewrite(&(Rewrite){state, &swap, .expr = swap_expr}, reader);
+  model.update = reader->update;
+  model.may_commute = reader->may_commute;
+  const Scope *packed = scope_replace_tasklet(state, loop, reader, scope_tasklet(state, tasklet_create(state, model)));
+  const Scope *copies = copy_loops(state, site, copy, dims, depth);
+  return is_before ? scope_pair(state, copies, packed)
+                   : scope_loop(state, loop, loop->depth, scope_pair(state, copies, scope_body(state, packed)));
 }
 
-/* Whether a write in the same iteration of the loop reaches the memlet before the reader does. */
-static bool is_overwritten(State *state, const Scope *loop, SiteList sites, const Site *reader, const Memlet *memlet) {
+/* Whether a write in the same iteration of the first `depth` loops reaches the memlet before the reader does. */
+static bool is_overwritten(State *state, int depth, SiteList sites, const Site *reader, const Memlet *memlet) {
   EACH(site, sites) {
     if (!tasklet_writes(site->tasklet, memlet->container)) continue;
     isl_map *pairs = isl_map_apply_range(memlet_relation(state, site->tasklet->write, site->tasklet->domain),
                                          isl_map_reverse(memlet_relation(state, memlet, reader->tasklet->domain)));
-    for (int d = 0; d <= loop->depth; d++) pairs = isl_map_equate(pairs, isl_dim_in, d, isl_dim_out, d);
-    if (!map_was_empty(runs_before(pairs, site, reader, loop->depth + 1))) return true;
+    for (int d = 0; d < depth; d++) pairs = isl_map_equate(pairs, isl_dim_in, d, isl_dim_out, d);
+    if (!map_was_empty(runs_before(pairs, site, reader, depth))) return true;
   }
   return false;
 }
 
-Outcome pack_operand(State *state, const Scope *loop, const Container *container) {
+Outcome pack_operand(State *state, const Scope *loop, const Container *container, bool is_before) {
   const Scope *result = loop;
-  for (bool again = true; again;) {
+  for (bool again = true; again && result->kind == SCOPE_LOOP;) {
     again = false;
     SiteList sites = scope_sites(state, result);
     const Site *site = site_of(sites, hottest_site(state, result)->tasklet);
@@ -72,10 +101,10 @@ Outcome pack_operand(State *state, const Scope *loop, const Container *container
     EACH(guarded, memlets) {
       const Memlet *memlet = guarded.memlet;
       if (again || memlet->container != container || memlet == reader->write || guarded.condition ||
-          reader->may_be_cut || !memlet_is_affine(memlet) || !memlet_uses_dim(state, memlet, loop->depth) ||
-          is_overwritten(state, result, sites, site, memlet))
+          reader->may_be_cut || !memlet_is_affine(memlet) || memlet_uses_dim(state, memlet, loop->depth) == is_before ||
+          is_overwritten(state, loop->depth + !is_before, sites, site, memlet))
         continue;
-      const Scope *packed = pack_memlet(state, result, site, memlet);
+      const Scope *packed = pack_memlet(state, result, site, memlet, is_before);
       again = packed != NULL;
       if (packed) result = packed;
     }

@@ -6,6 +6,7 @@
 
 static const Verb verbs[] = {
     {"accumulate", "l", "LOOP", .step = STEP_ACCUMULATE},
+    {"carry", "l", "LOOP", .step = STEP_CARRY},
     {"contract", "c", "ARRAY", .phase = PHASE_STORAGE, .action = ACTION_CONTRACT},
     {"distribute", "lA", "LOOP [all]", .step = STEP_DISTRIBUTE},
     {"embed", "ln", "LOOP COUNT", STEP_EMBED, 1, .most = 6},
@@ -14,7 +15,7 @@ static const Verb verbs[] = {
     {"interchange", "lo", "LOOP LOOP", .step = STEP_INTERCHANGE},
     {"isolate", "ln", "LOOP SIZE", STEP_ISOLATE, 2, .most = 65536},
     {"overlay", "c", "ARRAY", .step = STEP_OVERLAY},
-    {"pack", "lc", "LOOP ARRAY", .step = STEP_PACK},
+    {"pack", "lcA", "LOOP ARRAY [all]", .step = STEP_PACK},
     {"parallelize", "l", "LOOP", .step = STEP_PARALLELIZE},
     {"peel", "l", "LOOP", .step = STEP_PEEL},
     {"reschedule", "lbo", "NODE before|after NODE", .step = STEP_RESCHEDULE},

@@ -74,7 +74,13 @@ static isl_pw_aff *move_index(Rewrite *rewrite, isl_pw_aff *index) {
   isl_aff *aff = pw_aff_single(index);
   bool is_plain = aff && isl_aff_dim(aff, isl_dim_div) == 0;
   isl_aff_free(aff);
-  return is_plain ? index : isl_pw_aff_coalesce(isl_pw_aff_gist(index, COPY(coordinates->domain)));
+  if (is_plain) return index;
+  /* gist may leave a piece that holds nowhere in the domain. */
+  PieceList pieces = isl_pw_aff_n_piece(index) > 1 ? pw_aff_pieces(rewrite->state->arena, index) : (PieceList){0};
+  EACH(piece, pieces)
+    if (set_was_empty(isl_set_intersect(COPY(piece.where), COPY(coordinates->domain))))
+      index = isl_pw_aff_subtract_domain(index, COPY(piece.where));
+  return isl_pw_aff_coalesce(isl_pw_aff_gist(index, COPY(coordinates->domain)));
 }
 
 static const Tasklet *move(State *state, const Tasklet *tasklet, isl_multi_aff *to_old, isl_set *domain) {

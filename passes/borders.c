@@ -1,0 +1,85 @@
+/* Cuts the borders off a loop whose subscripts are clamped, reflected or wrapped there. In the interior they are then
+ * plain, and vectors can load them. */
+#include "sluice/passes.h"
+
+enum { FAR = 64, MAX_CUTS = 4 };
+
+static bool reaches_middle(State *state, isl_set *part, isl_set *domain, int dim) {
+  int depth = set_depth(domain);
+  isl_set *middle = isl_set_intersect(COPY(part), COPY(domain));
+  for (int distance = -FAR; distance <= FAR; distance += 2 * FAR) {
+    isl_multi_aff *moved = isl_multi_aff_set_at(state_coordinates(state, depth, depth), dim,
+                                                isl_aff_add_constant_si(state_counter(state, depth, dim), distance));
+    middle = isl_set_intersect(middle, isl_set_preimage_multi_aff(COPY(domain), moved));
+  }
+  return !set_was_empty(middle);
+}
+
+/* Adds the iterations in which the subscript is not always the one of the interior. */
+static __isl_give isl_set *add_border(State *state, __isl_take isl_set *border, const Tasklet *tasklet,
+                                      const Memlet *memlet, int dim) {
+  isl_pw_aff *subscript =
+      memlet && memlet->container->rank ? memlet->subscripts[memlet->container->rank - 1].affine : NULL;
+  if (!subscript || isl_pw_aff_n_piece(subscript) < 2) return border;
+  isl_set *interior = NULL;
+  PieceList pieces = pw_aff_pieces(state->arena, subscript);
+  EACH(piece, pieces) {
+    int64_t step = aff_coefficient(piece.value, dim);
+    if ((step > 0 || (step && !interior)) && reaches_middle(state, piece.where, tasklet->domain, dim))
+      interior = piece.where;
+  }
+  if (!interior) return border;
+  isl_set *own = set_at_depth(isl_set_subtract(COPY(tasklet->domain), COPY(interior)), dim + 1);
+  return border ? isl_set_union(border, own) : own;
+}
+
+static isl_set *find_border(State *state, const Scope *loop) {
+  isl_set *border = NULL;
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets) {
+    border = add_border(state, border, tasklet, tasklet->write, loop->depth);
+    EACH(node, tasklet->nodes) border = add_border(state, border, tasklet, node->memlet, loop->depth);
+  }
+  if (!border || set_is_empty(KEEP(state->arena, border))) return NULL;
+  return KEEP(state->arena, isl_set_coalesce(isl_set_remove_divs(COPY(border))));
+}
+
+/* Cuts one convex part of the border off, and returns the rest of the loop. */
+static const Scope *cut_off(State *state, const Scope *loop, isl_set *part) {
+  int dim = loop->depth;
+  isl_set *whole = KEEP(state->arena, set_at_depth(COPY(hottest_site(state, loop)->tasklet->domain), dim + 1));
+  AffList constraints = inequalities_of(state->arena, part);
+  EACH(constraint, constraints) {
+    int64_t coefficient = aff_coefficient(constraint, dim);
+    if (coefficient != 1 && coefficient != -1) continue;
+    isl_set *outside = isl_aff_lt_set(COPY(constraint), aff_constant(state_space(state, dim + 1), 0));
+    if (!reaches_middle(state, KEEP(state->arena, outside), whole, dim)) continue;
+    isl_aff *rest = isl_aff_drop_dims(COPY(constraint), isl_dim_in, dim, 1);
+    isl_aff *cut = KEEP(state->arena, coefficient > 0 ? isl_aff_neg(rest) : isl_aff_add_constant_si(rest, 1));
+    ScopeList halves = scope_items(state, apply_step(state, (Step){STEP_SPLIT, loop, .cut = cut}).result);
+    if (halves.count < 2) return NULL;
+    const Scope *interior = halves.items[coefficient > 0 ? 0 : halves.count - 1];
+    EACH(half, halves)
+      if (half != interior && half->kind == SCOPE_LOOP) settle_loop(state, half, TINY_LOOP);
+    return interior->kind == SCOPE_LOOP && interior->name == loop->name ? interior : NULL;
+  }
+  return NULL;
+}
+
+static bool split(State *state, const Scope *loop) {
+  if (loop->trips <= 2 * TINY_LOOP || !tasklet_is_widenable(hottest_site(state, loop)->tasklet)) return false;
+  const Scope *interior = loop;
+  isl_set *border;
+  for (int cuts = 0; interior && (border = find_border(state, interior)); cuts++) {
+    SetList parts = set_parts(state->arena, border);
+    interior = cuts < MAX_CUTS && parts.count ? cut_off(state, interior, parts.items[0]) : NULL;
+  }
+  if (!interior || interior == loop || (scope_is_innermost(interior) && !loop_vectorizes(state, interior)))
+    return false;
+  state_remark(state, REMARK_PASSED, "IndexSetSplit", loop->location,
+               "split the loop over '%s' into its borders and its interior", loop->name);
+  state_expect_gain(state, SOME_WORK);
+  return true;
+}
+
+void split_borders(State *state) { visit_loops(state, split); }
