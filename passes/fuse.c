@@ -48,10 +48,17 @@ static bool has_predicate(State *state, const Scope *scope) {
   return false;
 }
 
+/* Whether the two are branches of which only one runs. */
+static bool exclude_each_other(State *state, const Scope *a, const Scope *b) {
+  const Tasklet *x = hottest_site(state, a)->tasklet, *y = hottest_site(state, b)->tasklet;
+  return set_was_empty(
+      isl_set_intersect(set_at_depth(COPY(x->domain), a->depth), set_at_depth(COPY(y->domain), a->depth)));
+}
+
 static bool is_worth_trying(State *state, const Scope *a, const Scope *b, Sharing sharing) {
   if (state->options->force) return sharing || hottest_site(state, a)->tasklet->may_be_cut;
   if (!sharing || a->trips > 4 * b->trips || b->trips > 4 * a->trips ||
-      (a->trips <= TINY_LOOP && scope_is_innermost(a)))
+      (a->trips <= TINY_LOOP && scope_is_innermost(a)) || exclude_each_other(state, a, b))
     return false;
   if (sharing == SHARES_TRANSIENT) return true;
   /* Searches gain nothing from each other, and a loop that vectorizes must not be tied to one that does not. */

@@ -39,6 +39,9 @@ static bool is_listed(const char *names, const Pass *pass) {
   return false;
 }
 
+/* After so many passes have been given up, the others would be too. */
+enum { MAX_EXHAUSTED = 2 };
+
 typedef struct {
   State *state;
   uint64_t limit;
@@ -60,16 +63,24 @@ static void verify(Pipeline *pipeline, const char *name, const Scope *before) {
   pipeline->limit += budget_spent(state->isl) - spent;
 }
 
+/* A small state that needs much analysis has tangled subscripts, and little to gain. */
+static uint64_t share_of_pass(State *state) {
+  enum { FEW = 8, MANY = 48 };
+  int tasklets = scope_tasklets(state, state->lifted).count;
+  return state->options->budget / 6 * (uint64_t)MIN(MAX(tasklets, FEW), MANY) / MANY;
+}
+
 /* Tells whether the pass changed the state. */
 static bool run_pass(Pipeline *pipeline, const Pass *pass) {
   State *state = pipeline->state;
   const Options *options = state->options;
   bool has_work = state->root || pass->run == remove_dead_states;
   if (pipeline->problem || !has_work || (options->passes && !is_listed(options->passes, pass)) ||
-      table_get(&pipeline->exhausted, pass))
+      table_get(&pipeline->exhausted, pass) ||
+      (pipeline->exhausted.count >= MAX_EXHAUSTED && pass->run != contract_transients))
     return false;
   Checkpoint before = state_checkpoint(state);
-  budget_limit(state->isl, MIN(pipeline->limit, budget_spent(state->isl) + options->budget / 6));
+  budget_limit(state->isl, MIN(pipeline->limit, budget_spent(state->isl) + share_of_pass(state)));
   pass->run(state);
   if (budget_failed(state->isl)) {
     state_restore(state, before);

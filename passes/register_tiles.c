@@ -93,6 +93,9 @@ static double tile_cost(State *state, const Site *site, const Tiling *tiling) {
   if (!update->write->container->is_value && !tasklet_always_runs(update))
     loads += tiling->rows * tiling->chunks * (writes_densely ? 4 : 8 * tiling->width);
   double cycles = MAX(MAX(loads / 2, operations / 2), LATENCY) + 0.1 * loads + 1;
+  int rows = tiling->row < 0 ? 1 : (int)MIN(site->loops[tiling->row]->trips, 1 << 20);
+  int padded_rows = (rows + tiling->rows - 1) / tiling->rows * tiling->rows;
+  if (rows < 64) edge += (double)(padded_rows - rows) / rows;
   return cycles / (tiling->rows * lanes) * (1 + edge) * (writes_densely ? 1 : 1.3);
 }
 
@@ -150,19 +153,20 @@ static bool sink_dim(State *state, Tiling *tiling, int from, int to) {
   return true;
 }
 
-/* Brings the loops of the sum inside the vector and row loops, and the rows inside the vectors. */
+/* Brings the loops of the sum inside all others, and the rows inside the vectors. */
 static bool arrange(State *state, Tiling *tiling) {
   int outermost = tiling->row < 0 ? tiling->vector : MIN(tiling->vector, tiling->row);
-  for (int dim = MAX(tiling->vector, tiling->row) - 1; dim >= tiling->first; dim--) {
+  int last = tiling->update->depth - 1;
+  while (is_sum_dim(state, tiling->update, last)) last--;
+  for (int dim = last - 1; dim >= tiling->first; dim--) {
     const Site *site = descendant_site(state, state->root, tiling->update);
     if (!site || !is_sum_dim(state, site->tasklet, dim)) continue;
     /* A loop that is outside both may well be one of time, and stay there. */
-    int last = MAX(tiling->vector, tiling->row);
     bool has_inner_sum = false;
     for (int d = last + 1; d < site->tasklet->depth; d++)
       has_inner_sum |= is_sum_dim(state, site->tasklet, d) && site->loops[d]->trips > TINY_LOOP;
     if (dim < outermost && has_inner_sum) continue;
-    if (!sink_dim(state, tiling, dim, last)) return false;
+    if (!sink_dim(state, tiling, dim, last--)) return false;
   }
   /* Without rows nothing is packed, and the tiles should follow each other in memory. */
   const Site *site = descendant_site(state, state->root, tiling->update);
@@ -171,6 +175,13 @@ static bool arrange(State *state, Tiling *tiling) {
     last_output++;
   if (tiling->row < 0 && last_output > tiling->vector) sink_dim(state, tiling, tiling->vector, last_output);
   if (tiling->row >= 0 && tiling->row < tiling->vector) sink_dim(state, tiling, tiling->row, tiling->vector);
+  /* Further loops over rows, such as a batch or the source's own tiles, can use the same panels. */
+  for (int dim = tiling->vector - 1; dim >= tiling->first && tiling->row > tiling->vector; dim--) {
+    site = descendant_site(state, state->root, tiling->update);
+    if (!site || is_sum_dim(state, site->tasklet, dim) || !shares_operand(state, site->tasklet, tiling->vector, dim) ||
+        !sink_dim(state, tiling, dim, tiling->vector))
+      break;
+  }
   return true;
 }
 
@@ -301,6 +312,16 @@ static bool tile_nest(State *state, const Scope *loop) {
     most = site_instances(site);
   }
   if (!update) return false;
+  /* A small array of sums would grow to the size of the result if it left the loops that now reuse it. */
+  const Container *sums = update->write->container;
+  if (sums->is_expanded && !is_worth_removing(sums) && !sums->is_value) {
+    const Site *place = site_of(scope_sites(state, state->root), update);
+    if (apply_step(state, (Step){STEP_OVERLAY, .container = sums}).result) {
+      loop = loop_at_position(state, place->position, loop->depth);
+      if (!loop) return false;
+      update = hottest_site(state, loop)->tasklet;
+    }
+  }
   apply_step(state, (Step){STEP_DISTRIBUTE, .loop = loop});
   const Scope *nest = loop_holding(state, state->root, update, loop->depth);
   if (!nest || !is_update(state, hottest_site(state, nest), nest->depth)) return false;

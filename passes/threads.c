@@ -36,14 +36,22 @@ static bool has_cheap_copies(State *state, const Scope *loop, const ThreadPlan *
   return true;
 }
 
+/* Looking for duplicates takes one thread about as long as a plain scatter would. */
+static bool outweighs_inspector(State *state, const Scope *loop, const ThreadPlan *plan) {
+  enum { CYCLES_PER_INDEX = 16 };
+  if (!plan->scatters.count || state->options->force || loop->depth) return true;
+  return estimate_cycles(state, loop) >= CYCLES_PER_INDEX * loop->trips;
+}
+
 static bool share_loop(State *state, const Scope *loop, const char *what) {
   ThreadPlan plan = plan_threads(state, loop);
-  if (plan.problem || !has_cheap_copies(state, loop, &plan) ||
+  if (plan.problem || !has_cheap_copies(state, loop, &plan) || !outweighs_inspector(state, loop, &plan) ||
       !apply_step(state, (Step){STEP_PARALLELIZE, .loop = loop}).result)
     return false;
   Text text = {.arena = state->arena};
   EACH(reduction, plan.reductions)
     text_add(&text, "%s'%s'", text.length ? ", " : "; each has its own copy of ", reduction.container->name);
+  if (plan.scatters.count) text_add(&text, ", if its indices have no duplicates");
   state_remark(state, REMARK_PASSED, "Threads", loop->location, "runs %s on threads%s", what, text_string(&text));
   state_expect_gain(state, LEAST_WORK);
   return true;

@@ -9,6 +9,9 @@ enum { LINE_PIECE = 4096 };
 static bool is_long_line(State *state, const Site *site, int dim) {
   int64_t low, high;
   if (site->tasklet->write->container->was_in_loop || is_uneven(state, site->loops[dim - 1])) return false;
+  /* A sum over the rows of a matrix has no data to reuse. */
+  EACH(node, site->tasklet->nodes)
+    if (node->memlet && node->memlet->container->rank > site->tasklet->write->container->rank) return false;
   return !set_constant_bounds(site->tasklet->domain, dim, &low, &high) || high - low > 16 * LINE_PIECE;
 }
 

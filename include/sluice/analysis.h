@@ -109,6 +109,19 @@ GuardedMemletList guarded_memlets(State *state, const Tasklet *tasklet);
 const Expr *subscript_expr(State *state, const Memlet *memlet, int dim);
 /* The tasklets in `seeds` with all that they need. Null if they need memory that the state writes. */
 const Scope *inspector_slice(State *state, const Scope *root, const Table *seeds);
+/* The bounds that an inspector must find. */
+typedef struct {
+  const Container *container;
+  int dim;
+  const Container *low, *high;
+} Unknown;
+
+typedef VEC(Unknown) UnknownList;
+
+/* Null if no inspector can find them. It is right only if `order_test`, unless that is null, does not write `verdict`.
+ */
+const Scope *range_inspector(State *state, UnknownList unknowns, const Container *verdict, const Scope **order_test);
+const Scope *join_sparse_rows(State *state, const Scope *inspector, const Container *verdict, const Scope **order_test);
 /* The index of the latest load that a symbol, or any symbol of the set, depends on; -1 if none. */
 int latest_load_in_symbol(State *state, const Symbol *symbol);
 int latest_load_in_set(State *state, __isl_keep isl_set *set);
@@ -116,6 +129,8 @@ int latest_load_in_check(State *state, const Check *check);
 const Footprint *footprint_of(State *state, const Container *container);
 /* Adds the checks that the final schedule relies on. Returns null, or the reason that no guard can be built. */
 const char *plan_guard(State *state);
+/* Whether the planned inspectors cost less than the new schedule is expected to save. */
+bool inspectors_pay(State *state);
 /* Whether the guard keeps apart two containers that the original uses one after the other. */
 bool relies_across_nests(const State *state);
 /* Whether the guard, or the types and objects, show that the two share no byte. */
@@ -130,6 +145,9 @@ const Scope *settle_values(State *state, const Scope *root);
 /* The sites that use the container, and the number of loops around them all. */
 SiteList sites_using(State *state, SiteList sites, const Container *container, int *common_depth);
 MemletList memlets_of(State *state, const Tasklet *tasklet, const Container *container);
+/* The extent that one dimension needs for all lanes, those outside the domain included; 0 unless its subscripts are
+ * constants once the lanes are unrolled. */
+int64_t lanes_reach(State *state, SiteList users, const Container *container, int dim);
 /* The elements that a scope may touch. */
 __isl_give isl_set *elements_used(State *state, const Scope *scope, const Container *container);
 /* Replaces a container by another, whose subscripts `convert` derives from the old ones. */

@@ -28,6 +28,7 @@ void diagnose_sizes(State *state);
   X(privatize_transients, "privatize")                                                                                 \
   X(fold_predicates, "fold-predicates")                                                                                \
   X(remove_dead_dataflow, "dead-dataflow")                                                                             \
+  X(hoist_invariant_calls, "invariant-calls")                                                                          \
   X(forward_values, "forward")                                                                                         \
   X(eliminate_copies, "copies")                                                                                        \
   X(detect_updates, "updates")                                                                                         \

@@ -11,10 +11,17 @@ typedef struct {
   isl_set *elements; /* Bounded; at least those that are updated. */
 } Reduction;
 
+/* A subscript that depends on data. If it differs from one iteration to the next, so do the elements. */
+typedef struct {
+  const Expr *subscript; /* Of the loop's counter alone, as dimension 0. */
+  isl_set *iterations;
+} Scatter;
+
 typedef struct {
   const char *problem; /* Null if the iterations can run at the same time. */
   Obstacle obstacle;
   VEC(Reduction) reductions;
+  VEC(Scatter) scatters; /* With a duplicate in one of these, the loop stays on one thread. */
   bool sets_errno;
 } ThreadPlan;
 

@@ -2,19 +2,12 @@
  *
  * The model treats containers as disjoint. That cannot matter for two of them if all uses of one come before all uses
  * of the other, both in the original code and in the final schedule. Every other pair that may overlap is checked. */
-#include "sluice/analysis.h"
-
-/* The bounds that an inspector must find. */
-typedef struct {
-  const Container *container;
-  int dim;
-  const Container *low, *high;
-} Unknown;
+#include "sluice/threads.h"
 
 typedef struct {
   State *state;
   ScopeList nests;
-  VEC(Unknown) unknowns;
+  UnknownList unknowns;
   Table inspected; /* Containers that an inspector reads. */
 } Planner;
 
@@ -55,105 +48,6 @@ static void demand_footprint(Planner *planner, const Container *container) {
                                              arena_format(state->arena, "%s.greatest", container->name));
     PUSH(state->arena, planner->unknowns, (Unknown){container, d, footprint->low[d], footprint->high[d]});
   }
-}
-
-typedef struct {
-  Planner *planner;
-  Table seeds;
-} Measuring;
-
-static const Scope *measure(Measuring *job, const Tasklet *at, const Container *bound, Operator op, const Expr *value,
-                            const Expr *condition) {
-  State *state = job->planner->state;
-  const Memlet *write = memlet_create(state, bound, NULL);
-  Tasklet model = {at->domain, write,          expr_binary(state, op, expr_read(state, write), value),
-                   condition,  at->may_be_cut, .location = at->location};
-  const Tasklet *tasklet = tasklet_create(state, model);
-  table_add(state->arena, &job->seeds, tasklet);
-  return scope_tasklet(state, tasklet);
-}
-
-/* Whether the state reads all that the expression reads in any case. */
-static bool is_read_anyway(State *state, const Expr *expr, isl_set *domain) {
-  ExprList nodes = expr_nodes(state, expr);
-  TaskletList tasklets = scope_tasklets(state, state->lifted);
-  EACH(node, nodes) {
-    if (node_cost(node) > 1 ||
-        (node->memlet && (!memlet_is_affine(node->memlet) || node->memlet->container->storage != STORAGE_MEMORY)))
-      return false;
-    bool is_read = !node->memlet;
-    EACH(tasklet, tasklets) {
-      if (is_read || !tasklet_always_runs(tasklet) || !tasklet_reads(tasklet, node->memlet->container)) continue;
-      isl_set *needed = KEEP(state->arena, isl_map_range(memlet_relation(state, node->memlet, domain)));
-      GuardedMemletList memlets = guarded_memlets(state, tasklet);
-      EACH(other, memlets)
-        is_read =
-            is_read ||
-            (other.memlet->container == node->memlet->container && !other.condition && memlet_is_affine(other.memlet) &&
-             set_is_subset(needed,
-                           KEEP(state->arena, isl_map_range(memlet_relation(state, other.memlet, tasklet->domain)))));
-    }
-    if (!is_read) return false;
-  }
-  return true;
-}
-
-/* A condition on what the state computes is beyond an inspector, but leaving it out only widens the bounds. */
-static const Expr *inspectable_condition(State *state, const Tasklet *tasklet, const Expr *value,
-                                         const Expr *condition) {
-  ExprList nodes = expr_nodes(state, condition);
-  EACH(node, nodes)
-    if (node->memlet && scope_writes(state->lifted, node->memlet->container))
-      return is_read_anyway(state, value, tasklet->domain) ? NULL : condition;
-  return condition;
-}
-
-static const Scope *measure_subscripts(State *state, const Tasklet *tasklet, void *user) {
-  Measuring *job = user;
-  ScopeList items = {0};
-  GuardedMemletList memlets = guarded_memlets(state, tasklet);
-  EACH(guarded, memlets)
-    EACH(unknown, job->planner->unknowns) {
-      if (guarded.memlet->container != unknown.container) continue;
-      const Expr *value = subscript_expr(state, guarded.memlet, unknown.dim);
-      guarded.condition = inspectable_condition(state, tasklet, value, guarded.condition);
-      PUSH(state->arena, items, measure(job, tasklet, unknown.low, OP_SMIN, value, guarded.condition));
-      PUSH(state->arena, items, measure(job, tasklet, unknown.high, OP_SMAX, value, guarded.condition));
-    }
-  PUSH(state->arena, items, scope_tasklet(state, tasklet));
-  return scope_sequence(state, items);
-}
-
-static const Scope *drop_counter(State *state, const Tasklet *tasklet, void *user) {
-  return scope_tasklet(state, tasklet_project(state, tasklet, *(int *)user));
-}
-
-/* Taking a minimum twice changes nothing, so a loop that only repeats it can go. */
-static const Scope *drop_repetition(State *state, const Scope *loop) {
-  TaskletList tasklets = scope_tasklets(state, loop);
-  EACH(tasklet, tasklets) {
-    bool is_bound = tasklet->write && tasklet->write->container->storage == STORAGE_OUTPUT;
-    if (loop->loop == LOOP_WHILE || (tasklet->write && !is_bound) || tasklet_uses_dim(state, tasklet, loop->depth))
-      return loop;
-  }
-  return scope_map(state, scope_body(state, loop), -1, drop_counter, &(int){loop->depth});
-}
-
-static const Scope *range_inspector(Planner *planner) {
-  State *state = planner->state;
-  Measuring job = {.planner = planner};
-  const Scope *slice = inspector_slice(state, scope_map(state, state->lifted, 0, measure_subscripts, &job), &job.seeds);
-  if (!slice) return NULL;
-  ScopeList items = {0};
-  EACH(unknown, planner->unknowns)
-    for (int is_high = 0; is_high < 2; is_high++) {
-      Tasklet start = {KEEP(state->arena, state_universe(state, 0)),
-                       memlet_create(state, is_high ? unknown.high : unknown.low, NULL),
-                       .value = expr_constant(state, INDEX_TYPE, is_high ? (uint64_t)INT64_MIN : INT64_MAX)};
-      PUSH(state->arena, items, scope_tasklet(state, tasklet_create(state, start)));
-    }
-  PUSH(state->arena, items, scope_map_loops(state, slice, drop_repetition));
-  return scope_sequence(state, items);
 }
 
 typedef struct {
@@ -250,6 +144,28 @@ static void note_inspected(Planner *planner, const Scope *inspector, bool *is_ne
       *is_new |= table_add(planner->state->arena, &planner->inspected, container);
 }
 
+/* The guard reads the index arrays of scatters on threads, to look for duplicates. */
+static void note_scatters(Planner *planner) {
+  State *state = planner->state;
+  ScopeList loops = scope_loops(state, state->root);
+  EACH(loop, loops) {
+    ThreadPlan plan = loop->is_threaded ? plan_threads(state, loop) : (ThreadPlan){0};
+    EACH(scatter, plan.scatters) {
+      ExprList nodes = expr_nodes(state, scatter.subscript);
+      EACH(node, nodes)
+        if (node->memlet) table_add(state->arena, &planner->inspected, node->memlet->container);
+    }
+  }
+}
+
+bool inspectors_pay(State *state) {
+  double cost = 0, before = estimate_cycles(state, state->lifted), after = estimate_cycles(state, state->root);
+  EACH(check, state->checks)
+    if (check->inspector) cost += estimate_cycles(state, check->inspector);
+  /* The model does not see page faults, nor all that a cache saves, so a small share is always granted. */
+  return cost <= MAX(before - after / (holds_threads(state->root) ? 2 : 1), before / 3);
+}
+
 static void check_work(State *state) {
   enum { MAX_TERMS = 6 };
   if (state->options->force || state->least_work <= 1) return;
@@ -276,13 +192,15 @@ const char *plan_guard(State *state) {
   bool reads_more = true;
   EACH(check, state->checks) note_inspected(&planner, check->inspector, &reads_more);
   /* What an inspector reads must not be overwritten either, which may call for more footprints. */
-  const Scope *inspector = NULL;
+  const Scope *inspector = NULL, *order_test = NULL;
+  const Container *verdict = state_add_container(state, STORAGE_OUTPUT, BOOL_TYPE, 0, "unordered");
+  note_scatters(&planner);
   while (reads_more) {
     reads_more = false;
     state->checks.count = first_check;
     check_overlaps(&planner);
     if (!planner.unknowns.count) break;
-    inspector = range_inspector(&planner);
+    inspector = range_inspector(state, planner.unknowns, verdict, &order_test);
     if (!inspector)
       return arena_format(
           state->arena,
@@ -294,6 +212,12 @@ const char *plan_guard(State *state) {
     if (unknown.container->base_count > 1 || unknown.container->rows)
       return arena_format(state->arena, "the bounds of the buffers or rows of '%s' depend on data",
                           unknown.container->name);
+  if (order_test) {
+    Check *check =
+        state_add_check(state, CHECK_INSPECTOR, state->location, "the rows of a sparse array are out of order");
+    check->inspector = order_test;
+    check->verdict = verdict;
+  }
   if (inspector) state_add_check(state, CHECK_INSPECTOR, state->location, "")->inspector = inspector;
   return NULL;
 }

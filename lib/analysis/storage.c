@@ -128,6 +128,30 @@ static void subtract_anchors(State *state, const Tasklet *tasklet, const Memlet 
   }
 }
 
+int64_t lanes_reach(State *state, SiteList users, const Container *container, int dim) {
+  int64_t reach = 0;
+  EACH(site, users) {
+    MemletList memlets = memlets_of(state, site->tasklet, container);
+    EACH(memlet, memlets) {
+      isl_aff *aff = KEEP(state->arena, pw_aff_single(memlet->subscripts[dim].affine));
+      int64_t low, high;
+      if (!memlet_is_affine(memlet) || !aff_is_linear(aff) ||
+          isl_aff_involves_dims(aff, isl_dim_param, 0, isl_aff_dim(aff, isl_dim_param)) ||
+          !val_to_int(isl_aff_get_constant_val(aff), &low))
+        return 0;
+      high = low;
+      for (int d = 0; d < site->tasklet->depth; d++) {
+        int64_t step = aff_coefficient(aff, d);
+        if (step && !(site->loops[d] && scope_is_lanes(site->loops[d]))) return 0;
+        if (step) *(step < 0 ? &low : &high) += step * (site->loops[d]->lanes - 1);
+      }
+      if (low < 0) return 0;
+      reach = MAX(reach, high + 1);
+    }
+  }
+  return reach;
+}
+
 static const Scope *rebase(State *state, const Scope *root, SiteList users, const Container *container, Anchor *anchors,
                            int depth) {
   enum { MAX_FOLD = 4096 };
@@ -149,8 +173,10 @@ static const Scope *rebase(State *state, const Scope *root, SiteList users, cons
   for (int d = 0; d < rank; d++) {
     int64_t low, high;
     if (is_moved[d] && set_constant_bounds(KEEP(state->arena, elements_used(state, root, smaller)), d, &low, &high) &&
-        low >= 0 && high < MAX_FOLD)
-      smaller->fold[d] = (int)high + 1;
+        low >= 0 && high < MAX_FOLD) {
+      int64_t reach = lanes_reach(state, sites_using(state, scope_sites(state, root), smaller, &(int){0}), smaller, d);
+      smaller->fold[d] = (int)MAX(high + 1, reach < MAX_FOLD ? reach : 0);
+    }
   }
   return root;
 }

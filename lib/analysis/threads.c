@@ -1,5 +1,6 @@
 /* Decides whether the iterations of a loop can run at the same time. They may share an element only to read it, or
- * only to update it in ways that commute. errno is no obstacle: lowering keeps the value of the latest iteration. */
+ * only to update it in ways that commute, or only if an index array has duplicates. errno is no obstacle: lowering
+ * keeps the value of the latest iteration. */
 #include "sluice/threads.h"
 
 bool holds_threads(const Scope *scope) {
@@ -111,6 +112,50 @@ static Reduction find_reduction(State *state, TaskletList tasklets, const Contai
   return reduction;
 }
 
+/* The subscript as a function of the loop's counter, if it needs nothing else but memory that the state only reads. */
+static const Expr *by_iteration(State *state, const Scope *loop, const Tasklet *tasklet, const Memlet *memlet,
+                                int dim) {
+  const Expr *subscript = subscript_expr(state, memlet, dim);
+  if (!memlet->subscripts[dim].computed || !expr_uses_dim(state, subscript, loop->depth)) return NULL;
+  for (int d = 0; d < tasklet->depth; d++)
+    if (d != loop->depth && expr_uses_dim(state, subscript, d)) return NULL;
+  ExprList nodes = expr_nodes(state, subscript);
+  EACH(node, nodes) {
+    const Container *read = node->memlet ? node->memlet->container : NULL;
+    if (node->callee || (node->symbol && node->symbol->kind == SYMBOL_ALLOCATION) ||
+        (read && (read->storage != STORAGE_MEMORY || read->base_count > 1 ||
+                  read->bases[0]->kind == SYMBOL_ALLOCATION || scope_writes(state->root, read))))
+      return NULL;
+  }
+  isl_multi_aff *to_old =
+      isl_multi_aff_set_at(state_coordinates(state, 1, tasklet->depth), 0, aff_constant(state_space(state, 1), 0));
+  return expr_pull_back(state, subscript,
+                        KEEP(state->arena, isl_multi_aff_set_at(to_old, loop->depth, state_counter(state, 1, 0))));
+}
+
+/* Has no subscript unless all uses of the container share one, which each iteration certainly computes. */
+static Scatter find_scatter(State *state, const Scope *loop, TaskletList tasklets, const Container *container,
+                            int dim) {
+  Scatter scatter = {0};
+  isl_set *certain = KEEP(state->arena, isl_set_empty(state_space(state, 1))), *possible = certain;
+  EACH(tasklet, tasklets) {
+    GuardedMemletList memlets = guarded_memlets(state, tasklet);
+    EACH(guarded, memlets) {
+      if (guarded.memlet->container != container) continue;
+      const Expr *subscript = by_iteration(state, loop, tasklet, guarded.memlet, dim);
+      if (!subscript || (scatter.subscript && subscript != scatter.subscript)) return (Scatter){0};
+      scatter.subscript = subscript;
+      isl_set *own =
+          isl_set_project_out(set_at_depth(COPY(tasklet->domain), loop->depth + 1), isl_dim_set, 0, loop->depth);
+      if (!guarded.condition && !tasklet->may_be_cut)
+        certain = KEEP(state->arena, isl_set_union(COPY(own), COPY(certain)));
+      possible = KEEP(state->arena, isl_set_union(own, COPY(possible)));
+    }
+  }
+  scatter.iterations = KEEP(state->arena, set_tidy(COPY(certain)));
+  return set_is_subset(possible, certain) && isl_set_is_bounded(certain) == isl_bool_true ? scatter : (Scatter){0};
+}
+
 static bool is_left_early(State *state, const Scope *loop) {
   SiteList sites = scope_sites(state, loop);
   EACH(site, sites) {
@@ -132,8 +177,15 @@ ThreadPlan plan_threads(State *state, const Scope *loop) {
         is_private_to(container, loop) ? (Obstacle){0} : find_collision(state, loop, tasklets, container);
     if (!obstacle.source) continue;
     Reduction reduction = find_reduction(state, tasklets, container);
-    if (!reduction.elements) return (ThreadPlan){"its iterations depend on each other", .obstacle = obstacle};
-    PUSH(state->arena, plan.reductions, reduction);
+    Scatter scatter = {0};
+    for (int d = 0; !reduction.elements && !scatter.subscript && d < container->rank && state->may_use_heap; d++)
+      if (container->storage == STORAGE_MEMORY) scatter = find_scatter(state, loop, tasklets, container, d);
+    if (reduction.elements)
+      PUSH(state->arena, plan.reductions, reduction);
+    else if (scatter.subscript)
+      PUSH(state->arena, plan.scatters, scatter);
+    else
+      return (ThreadPlan){"its iterations depend on each other", .obstacle = obstacle};
   }
   if (budget_failed(state->isl)) plan.problem = "the budget is spent";
   return plan;

@@ -81,6 +81,13 @@ static void optimize_region(Job *job, Region *region) {
   }
   budget_limit(state->isl, options->budget);
   const char *objection = state->is_unfinished ? NULL : plan_guard(state);
+  if (!objection && !state->is_unfinished && !options->force && !state->is_scripted && !inspectors_pay(state)) {
+    abandon(
+        state, "CostlyInspector",
+        "reading its data first, to show the rewrite safe, would cost more than it saves; declare the arrays restrict");
+    finder_split(job->finder, region);
+    return;
+  }
   if (objection || state->is_unfinished || !lower_region(job->scratch, region, &job->stack_bytes)) {
     bool is_spent = budget_failed(state->isl);
     budget_limit(state->isl, UINT32_MAX);

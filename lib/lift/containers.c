@@ -52,7 +52,7 @@ void unify_bases(Lifter *lifter) {
   EACH(reference, lifter->references)
     if (reference->base->row) table_put(arena, &dropped, reference->base->value, NULL);
   EACH(effect, lifter->effects) {
-    if (effect->kind != EFFECT_BULK || !is_allocation_call(effect->target)) continue;
+    if (effect->kind != EFFECT_BULK || effect->is_needless || !is_allocation_call(effect->target)) continue;
     effect->is_needless =
         effect->write->base->count > 1 || privacy_of(lifter, effect->write->base->symbols[0]) != PRIVATE;
     if (effect->is_needless) table_add(arena, &dropped, effect->target);
@@ -144,7 +144,8 @@ static int leading_subscripts(Lifter *lifter, const Reference *reference, bool i
   }
   const Allocation *allocation = is_transient ? allocation_of(lifter, base->symbols[0]) : NULL;
   int count = allocation ? allocation->block->loop->depth : 0;
-  for (int d = 0; d < count; d++) subscripts[d] = counter_poly(lifter, d);
+  for (int d = 0; d < count; d++)
+    subscripts[d] = d + 1 == count && base->instance ? base->instance : counter_poly(lifter, d);
   return count;
 }
 

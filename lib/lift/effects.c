@@ -136,8 +136,9 @@ void record_instruction(Lifter *lifter, BlockModel *block, LLVMValueRef instruct
   bool has_form = LLVMIsAPHINode(instruction) && value_type(lifter, instruction).kind != TYPE_FLOAT;
   const Form *form = has_form ? form_of(lifter, instruction) : NULL;
   if (form) commit(lifter, form->pending, block);
-  /* A pointer that is only handed on may still belong to a ring. */
-  if (LLVMIsAStoreInst(instruction)) loaded_ring_form(lifter, LLVMGetOperand(instruction, 0));
+  /* A pointer that is only handed on or freed may still belong to a ring or a table. */
+  if (LLVMIsAStoreInst(instruction)) loaded_pointer_form(lifter, LLVMGetOperand(instruction, 0));
+  if (LLVMIsALoadInst(instruction) && lifter->allocations.count) loaded_pointer_form(lifter, instruction);
   CallKind kind = is_call(instruction) ? classify_call(instruction) : CALL_OPAQUE;
   if (kind >= CALL_MEMSET) record_bulk(lifter, place, instruction, kind);
   if (kind == CALL_FREE) record_release(lifter, instruction);

@@ -40,6 +40,11 @@ static bool stays_private(Lifter *lifter, LLVMValueRef pointer, const Symbol *ba
       is_harmless = stays_private(lifter, user, base, seen);
     if (LLVMIsALoadInst(user) || LLVMIsAStoreInst(user) || kind >= CALL_MEMSET)
       is_harmless = is_modelled_access(lifter, user, pointer, base);
+    if (table_get(&lifter->table_stores, user)) {
+      is_harmless = true;
+      EACH(entry, lifter->entries)
+        if (entry.store->instruction == user) is_harmless &= stays_private(lifter, entry.load, base, seen);
+    }
     if (LLVMIsAPtrToIntInst(user)) is_harmless = is_only_measured(lifter, user, base, seen);
     if (!is_harmless) return false;
   }

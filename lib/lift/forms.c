@@ -42,7 +42,8 @@ void commit(Lifter *lifter, const Obligation *pending, BlockModel *block) {
 static bool bases_equal(const Base *a, const Base *b) {
   if (!a || !b) return a == b;
   return same_storage(a, b) && (a->count == 1 || poly_equal(a->phase, b->phase)) &&
-         (!a->row || poly_equal(a->row, b->row));
+         (!a->row || poly_equal(a->row, b->row)) &&
+         (a->instance == b->instance || poly_equal(a->instance, b->instance));
 }
 
 bool forms_equal(const Form *a, const Form *b) {
@@ -500,7 +501,7 @@ static const Form *structured_form(Lifter *lifter, LLVMValueRef value) {
   }
   LLVMOpcode opcode = opcode_of(value);
   if (opcode == LLVMGetElementPtr) return address_form(lifter, value);
-  if (opcode == LLVMLoad) return loaded_ring_form(lifter, value);
+  if (opcode == LLVMLoad) return loaded_pointer_form(lifter, value);
   if (!LLVMIsAInstruction(value) || type.bits == 1 || instruction_refusal(lifter->module, value)) return NULL;
   Operator op = operator_of(value);
   const Form *half = op == OP_TRUNC || op == OP_AND || op == OP_LSHR || op == OP_ASHR ? half_form(lifter, value) : NULL;

@@ -35,9 +35,10 @@ typedef struct Obligation {
 typedef struct {
   const Symbol *symbols[MAX_BANKS];
   int count;
-  const Poly *phase;  /* With several symbols: picks one, modulo their number. */
-  const Poly *row;    /* If set, the pointer is loaded from this offset of the above. */
-  LLVMValueRef value; /* The load of a row. */
+  const Poly *phase;    /* With several symbols: picks one, modulo their number. */
+  const Poly *row;      /* If set, the pointer is loaded from this offset of the above. */
+  LLVMValueRef value;   /* The load of a row. */
+  const Poly *instance; /* For an allocation in a loop that has ended: the counter of the iteration that made it. */
 } Base;
 
 /* value = base + poly, modulo its width, provided that the obligations hold. */
@@ -166,6 +167,12 @@ typedef struct {
   int bank;
 } HoistedLoad;
 
+/* A load that sees what one store put into a table. */
+typedef struct {
+  LLVMValueRef load;
+  const Reference *store;
+} TableEntry;
+
 typedef struct {
   const Obligation *obligation;
   BlockModel *block;
@@ -187,7 +194,10 @@ typedef struct {
 
   Table inside, block_models, edge_models, places;
   Table forms, conditions, invariants, inputs, differences, callees, references_by_value, loads_by_address;
-  Table ring_loads, turns; /* From loads to the ring that they read; from the stores that rotate one to their loop. */
+  Table known_loads;  /* From loads of pointers that rings and tables explain to their forms. */
+  Table turns;        /* From the stores that rotate a ring to their loop. */
+  Table table_stores; /* The stores to tables that have been dropped. */
+  VEC(TableEntry) entries;
   LoopModel *top;
   VEC(LoopModel *) loops;
   VEC(BlockModel *) blocks;
@@ -302,11 +312,16 @@ const AffineCondition *condition_of(Lifter *lifter, LLVMValueRef value);
 /* rings.c */
 /* Each is null if the pointer is no member of a ring. */
 const Form *ring_form(Lifter *lifter, LLVMValueRef value, const LoopModel *loop);
-const Form *loaded_ring_form(Lifter *lifter, LLVMValueRef load);
+/* Also asks tables.c. */
+const Form *loaded_pointer_form(Lifter *lifter, LLVMValueRef load);
 const Form *chosen_base_form(Lifter *lifter, const AffineCondition *condition, const Form *yes, const Form *no);
 bool same_cell(const Lifter *lifter, LLVMValueRef access, LLVMValueRef other);
 const Form *bank_of(Lifter *lifter, const Form *form, int bank);
 const Form *ring_difference(Lifter *lifter, const Form *a, const Form *b, int64_t unit, LLVMValueRef culprit);
+
+/* tables.c */
+const Form *table_entry_form(Lifter *lifter, LLVMValueRef load, const Form *address);
+void settle_tables(Lifter *lifter);
 
 /* symbols.c */
 const Symbol *input_symbol(Lifter *lifter, LLVMValueRef value);

@@ -37,7 +37,7 @@ static bool allows_turn(Lifter *lifter, const HoistedLoad *load, LLVMValueRef st
   const Place *place = table_get(&lifter->places, load->load);
   if (!loop || !place || !same_cell(lifter, load->load, store)) return false;
   return place->position < loop->first_position ||
-         (table_get(&lifter->ring_loads, load->load) && !load->ring && place->position < loop->last_position);
+         (table_get(&lifter->known_loads, load->load) && !load->ring && place->position < loop->last_position);
 }
 
 /* The instruction that may overwrite what the load reads, or null. */
@@ -138,7 +138,7 @@ void settle_hoisted_loads(Lifter *lifter) {
     bool is_base = false;
     EACH(reference, lifter->references) is_base |= reference->base->symbols[0] == load.symbol;
     /* After the loop that rotates it, the pointer is data again. */
-    if (table_get(&lifter->turns, overwrite) && !table_get(&lifter->ring_loads, load.load)) {
+    if (table_get(&lifter->turns, overwrite) && !table_get(&lifter->known_loads, load.load)) {
       demote(lifter, load.load);
       continue;
     }

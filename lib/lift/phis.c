@@ -248,7 +248,11 @@ static const Form *incoming_form(Lifter *lifter, LLVMValueRef phi, const Edge *e
   }
   if (form->base) {
     Base base = *form->base;
-    if (base.row || (base.count > 1 && !(base.phase = substitute_counter(lifter, base.phase, edge, loop)))) return NULL;
+    const Allocation *allocation = base.instance ? NULL : allocation_of(lifter, base.symbols[0]);
+    if (allocation && loop_contains(loop->loop, allocation->block->block)) return NULL;
+    if (base.row || (base.instance && poly_depth(lifter, base.instance) > loop->dim) ||
+        (base.count > 1 && !(base.phase = substitute_counter(lifter, base.phase, edge, loop))))
+      return NULL;
     result.base = arena_copy(lifter->arena, &base, sizeof base);
   }
   return form_create(lifter, result);

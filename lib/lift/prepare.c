@@ -1,7 +1,7 @@
 /* Brings the scratch copy of a function into the form that lifting expects. Every step keeps its meaning. */
 #include "survey.h"
 
-enum { MAX_PREPARED_SIZE = 20000, INLINE_ROUNDS = 100, SMALL_HELPER = 200 };
+enum { MAX_PREPARED_SIZE = 20000, INLINE_ROUNDS = 100, SMALL_HELPER = 200, LARGE_HELPER = 600 };
 
 /* These reveal data movement. GVN, LICM and rotation would hide it, by turning elements into carried scalars. */
 #define CLEAN_UP "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg"
@@ -63,8 +63,12 @@ static bool is_worth_inlining(Survey *survey, Scratch *scratch, LLVMValueRef ori
   bool returns_array =
       callee->allocates && (LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind ||
                             first_argument_attribute(function, "sret") || (!callee->has_nest && !callee->is_opaque));
-  return returns_array || passes_temporary(call, callee, survey_summary(survey, original)) ||
-         has_function_attribute(function, "alwaysinline") ||
+  const Summary *caller = survey_summary(survey, original);
+  /* An array can only vanish if the caller ends its life, and if it sees all that happens to it. */
+  bool has_temporary = (returns_array && !callee->is_opaque && caller->releases) ||
+                       (passes_temporary(call, callee, caller) && (caller->releases || caller->has_local_array) &&
+                        (!callee->is_opaque || callee->size <= LARGE_HELPER));
+  return has_temporary || has_function_attribute(function, "alwaysinline") ||
          loops_called_beside(survey, scratch, original, calls, call) <= (callee->has_nest ? FEW_LOOPS : INT16_MAX - 1);
 }
 

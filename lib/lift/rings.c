@@ -128,7 +128,7 @@ const Form *ring_form(Lifter *lifter, LLVMValueRef value, const LoopModel *loop)
   const Form *own = bank_form(lifter, symbols, count, phase);
   for (int i = 0; i < count; i++)
     if (LLVMIsALoadInst(holders[i]))
-      table_put(lifter->arena, &lifter->ring_loads, holders[i],
+      table_put(lifter->arena, &lifter->known_loads, holders[i],
                 bank_form(lifter, symbols, count, poly_add(lifter->arena, phase, poly_constant(lifter->arena, i))));
   return own;
 }
@@ -163,12 +163,13 @@ static const Form *field_form(Lifter *lifter, LLVMValueRef load) {
   return bank_form(lifter, symbols, ring->count, ring->phase);
 }
 
-const Form *loaded_ring_form(Lifter *lifter, LLVMValueRef load) {
+const Form *loaded_pointer_form(Lifter *lifter, LLVMValueRef load) {
   if (!is_pointer_load(lifter, load) || !is_inside(lifter, load) || table_get(lifter->demoted, load)) return NULL;
-  const Form *form = table_get(&lifter->ring_loads, load);
+  const Form *form = table_get(&lifter->known_loads, load);
   if (!form) form = rotated_form(lifter, load);
   if (!form) form = field_form(lifter, load);
-  if (form) table_put(lifter->arena, &lifter->ring_loads, load, form);
+  if (!form) form = table_entry_form(lifter, load, form_of(lifter, LLVMGetOperand(load, 0)));
+  if (form) table_put(lifter->arena, &lifter->known_loads, load, form);
   return form;
 }
 

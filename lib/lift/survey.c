@@ -97,6 +97,7 @@ static void add_summary(Summary *total, const Summary *part) {
   total->has_loop |= part->has_loop;
   total->has_math_loop |= part->has_math_loop;
   total->allocates |= part->allocates;
+  total->releases |= part->releases;
   total->has_local_array |= part->has_local_array;
   total->is_opaque |= part->is_opaque;
   total->may_recurse |= part->may_recurse;
@@ -107,6 +108,7 @@ static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef c
   CallKind kind = classify_call(call);
   const char *name = callee_name(call);
   summary->allocates |= is_allocation_call(call) || !strcmp(name, "posix_memalign");
+  summary->releases |= kind == CALL_FREE;
   block->has_math |= kind == CALL_PURE && describe_callee(call).cost > 1;
   summary->copies += kind == CALL_CALLOC || (kind >= CALL_MEMSET && !LLVMIsAConstant(LLVMGetOperand(call, 2)));
   if (kind != CALL_OPAQUE || !strncmp(name, "llvm.", 5)) return;

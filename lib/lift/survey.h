@@ -9,7 +9,7 @@ typedef struct {
   int array_loops; /* Loops that touch memory, and make no call that would stay opaque. */
   int copies;      /* Calls of memcpy and memset with a variable length. */
   bool has_nest, has_loop, has_math_loop;
-  bool allocates, has_local_array;
+  bool allocates, releases, has_local_array;
   bool is_opaque;    /* Apart from error paths, it holds something that cannot be modelled. */
   bool is_recursive; /* Or still being summarized. */
   bool may_recurse;  /* It calls unknown code. */

@@ -122,7 +122,7 @@ static const Expr *invariant_merge(Lifter *lifter, LLVMValueRef phi) {
 
 static const Expr *find_invariant(Lifter *lifter, LLVMValueRef value) {
   if (LLVMIsALoadInst(value)) {
-    if (table_get(lifter->demoted, value) || loaded_ring_form(lifter, value)) return NULL;
+    if (table_get(lifter->demoted, value) || loaded_pointer_form(lifter, value)) return NULL;
     const Form *address = form_of(lifter, LLVMGetOperand(value, 0));
     return is_fixed_address(address)
                ? expr_symbol(lifter->state, hoist_load(lifter, (HoistedLoad){value, .address = address}))

@@ -20,7 +20,7 @@ static const Container *make_temporary(Lifter *lifter, LLVMValueRef value) {
 
 static const Symbol *symbol_for(const Lifter *lifter, LLVMValueRef value) {
   EACH(load, lifter->hoisted)
-    if (load.load == value) return table_get(&lifter->ring_loads, value) ? NULL : load.symbol;
+    if (load.load == value) return table_get(&lifter->known_loads, value) ? NULL : load.symbol;
   EACH(allocation, lifter->allocations)
     if (allocation->instruction == value) return allocation->symbol;
   return NULL;
@@ -93,7 +93,7 @@ void find_shared_values(Lifter *lifter) {
 static bool reads_storage(const Lifter *lifter, LLVMValueRef value) {
   return is_inside(lifter, value) &&
          (variable_of(lifter, value) ||
-          (LLVMIsALoadInst(value) && !symbol_for(lifter, value) && !table_get(&lifter->ring_loads, value)));
+          (LLVMIsALoadInst(value) && !symbol_for(lifter, value) && !table_get(&lifter->known_loads, value)));
 }
 
 static bool is_inlinable(Reader *reader, LLVMValueRef value) {
@@ -198,7 +198,7 @@ const Expr *compute_value(Reader *reader, LLVMValueRef value) {
   Type type = value_type(lifter, value);
   const Symbol *symbol = symbol_for(lifter, value);
   if (symbol) return expr_symbol(state, symbol);
-  if (table_get(&lifter->ring_loads, value)) return form_expr(reader, table_get(&lifter->ring_loads, value), type);
+  if (table_get(&lifter->known_loads, value)) return form_expr(reader, table_get(&lifter->known_loads, value), type);
   if (variable_of(lifter, value))
     return expr_read(state, memlet_of_counters(state, variable_of(lifter, value)->container, reader->depth, NULL));
   if (LLVMIsAPHINode(value) || size_form(lifter, value))

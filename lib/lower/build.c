@@ -137,6 +137,19 @@ void set_location(Emitter *emitter, Handle location) {
   if (location && LLVMGetSubprogram(emitter->function)) LLVMSetCurrentDebugLocation2(emitter->builder, location);
 }
 
+SavedErrno save_errno(Emitter *emitter) {
+  const char *triple = LLVMGetTarget(emitter->module);
+  if (!strstr(triple, "linux") || strstr(triple, "android")) return (SavedErrno){0};
+  Value address = call_library(emitter, "__errno_location", emitter->pointer, NULL, 0);
+  Value value = LLVMBuildLoad2(emitter->builder, LLVMInt32TypeInContext(emitter->context), address, "");
+  LLVMSetVolatile(value, true);
+  return (SavedErrno){address, value};
+}
+
+void restore_errno(Emitter *emitter, SavedErrno saved) {
+  if (saved.address) LLVMSetVolatile(LLVMBuildStore(emitter->builder, saved.value, saved.address), true);
+}
+
 OpenLoop open_loop(Emitter *emitter, Value low, Value high, Value step) {
   OpenLoop loop = {.high = high, step, new_block(emitter, "sluice.loop"), new_block(emitter, "sluice.after")};
   if (high) continue_if(emitter, build_compare(emitter, LLVMIntSLE, low, high), loop.after);

@@ -96,6 +96,13 @@ void set_metadata(Emitter *emitter, Value instruction, const char *kind, Value n
 LLVMMetadataRef named_node(Emitter *emitter, const char *name, LLVMMetadataRef operand);
 void set_location(Emitter *emitter, Handle location);
 
+/* Elsewhere than on Linux the address of errno is unknown, and no call that sets it is lifted. */
+typedef struct {
+  Value address, value;
+} SavedErrno;
+SavedErrno save_errno(Emitter *emitter);
+void restore_errno(Emitter *emitter, SavedErrno saved);
+
 /* A loop from `low` to `high` included. Either may be null for an endless one. */
 typedef struct {
   Value counter, high, step;

@@ -51,10 +51,23 @@ static Value load_symbol(Emitter *emitter, const Symbol *symbol) {
   return loaded == before ? value : build_phi(emitter, LLVMConstNull(type), before, value, loaded);
 }
 
+/* A call that has left its loop must have no effect there. */
+static Value call_quietly(Emitter *emitter, const Symbol *symbol) {
+  SavedErrno saved = save_errno(emitter);
+  restore_errno(emitter, (SavedErrno){saved.address, LLVMConstNull(LLVMTypeOf(saved.value))});
+  Value value = emit_symbol(emitter, symbol), error = save_errno(emitter).value;
+  restore_errno(emitter, saved);
+  require(emitter, LLVMBuildIsNull(emitter->builder, error, ""),
+          arena_format(emitter->arena, "%s sets errno", symbol->definition->callee->name), emitter->state->location);
+  return value;
+}
+
 static void define_symbol(Emitter *emitter, const Symbol *symbol) {
-  Value value = symbol->kind == SYMBOL_LOAD ? load_symbol(emitter, symbol)
-                : symbol->product           ? emit_poly(emitter, symbol->product, symbol->id != NULL)
-                                            : emit_symbol(emitter, symbol);
+  const Callee *callee = symbol->kind == SYMBOL_DERIVED ? symbol->definition->callee : NULL;
+  Value value = symbol->kind == SYMBOL_LOAD      ? load_symbol(emitter, symbol)
+                : callee && callee->errno_effect ? call_quietly(emitter, symbol)
+                : symbol->product                ? emit_poly(emitter, symbol->product, symbol->id != NULL)
+                                                 : emit_symbol(emitter, symbol);
   table_put(emitter->arena, &emitter->values, symbol, value);
   if (symbol->type.kind != TYPE_INTEGER) return;
   Value index = emit_parameter(emitter, symbol);

@@ -1,8 +1,20 @@
 /* The guard's tests that containers share no byte. */
 #include "emitter.h"
 
+/* Arrays often lie end to end, so even a few elements too many would make them overlap. */
+static Interval exact_bounds(Emitter *emitter, isl_set *points, int dim) {
+  Arena *arena = emitter->arena;
+  if (isl_set_involves_locals(points) != isl_bool_true || isl_set_n_basic_set(points) > 2)
+    return emit_bounds(emitter, points, dim);
+  isl_set *alone = KEEP(arena, isl_set_project_out(set_at_depth(COPY(points), dim + 1), isl_dim_set, 0, dim));
+  Value exists = emit_member(emitter, KEEP(arena, isl_set_params(COPY(alone))), NULL);
+  Value low = emit_function(emitter, KEEP(arena, isl_set_dim_min(COPY(alone), 0)), NULL);
+  return (Interval){LLVMBuildNot(emitter->builder, exists, ""), low,
+                    emit_function(emitter, KEEP(arena, isl_set_dim_max(COPY(alone), 0)), NULL)};
+}
+
 static Interval dimension_bounds(Emitter *emitter, const Footprint *footprint, int dim) {
-  if (!footprint->low[dim]) return emit_bounds(emitter, footprint->points, dim);
+  if (!footprint->low[dim]) return exact_bounds(emitter, footprint->points, dim);
   Instance instance = {.emitter = emitter};
   Value low = emit_load(&instance, memlet_create(emitter->state, footprint->low[dim], NULL));
   Value high = emit_load(&instance, memlet_create(emitter->state, footprint->high[dim], NULL));

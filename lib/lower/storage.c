@@ -31,19 +31,14 @@ Placement *placement_of(Emitter *emitter, const Container *container) {
   return placement;
 }
 
-/* Whether every subscript is a constant once lanes are unrolled, so that LLVM keeps the elements in registers. */
+/* Whether every subscript is a constant once lanes are unrolled, so that LLVM keeps the elements in registers. Those
+ * are read and written without masks, so all lanes need room. */
 static bool fits_registers(State *state, SiteList sites, const Container *container) {
-  int depth;
-  SiteList users = sites_using(state, sites, container, &depth);
-  EACH(site, users) {
-    MemletList memlets = memlets_of(state, site->tasklet, container);
-    EACH(memlet, memlets)
-      for (int dim = 0; dim < site->tasklet->depth; dim++)
-        if (!memlet_is_affine(memlet) || (!scope_is_lanes(site->loops[dim]) && memlet_uses_dim(state, memlet, dim)))
-          return false;
+  SiteList users = sites_using(state, sites, container, &(int){0});
+  for (int d = 0; d < container->rank; d++) {
+    int64_t reach = container->fold[d] ? lanes_reach(state, users, container, d) : 0;
+    if (!reach || reach > container->fold[d]) return false;
   }
-  for (int d = 0; d < container->rank; d++)
-    if (!container->fold[d]) return false;
   return true;
 }
 

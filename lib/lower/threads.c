@@ -14,6 +14,7 @@ typedef struct {
   const Scope *loop;
   bool sets_errno, is_uneven;
   CopiesList copies;
+  Value threads; /* How many it may use. */
 } Fork;
 
 /* The words that all threads of one fork update. */
@@ -23,24 +24,6 @@ static LLVMTypeRef int_type(Emitter *emitter) { return LLVMInt32TypeInContext(em
 
 static Value ask_runtime(Emitter *emitter, const char *name) {
   return LLVMBuildZExt(emitter->builder, call_library(emitter, name, int_type(emitter), NULL, 0), emitter->index, "");
-}
-
-/* The runtime may change errno. Elsewhere than on Linux its address is unknown, and no call that sets it is lifted. */
-typedef struct {
-  Value address, value;
-} SavedErrno;
-
-static SavedErrno save_errno(Emitter *emitter) {
-  const char *triple = LLVMGetTarget(emitter->module);
-  if (!strstr(triple, "linux") || strstr(triple, "android")) return (SavedErrno){0};
-  Value address = call_library(emitter, "__errno_location", emitter->pointer, NULL, 0);
-  Value value = LLVMBuildLoad2(emitter->builder, int_type(emitter), address, "");
-  LLVMSetVolatile(value, true);
-  return (SavedErrno){address, value};
-}
-
-static void restore_errno(Emitter *emitter, SavedErrno saved) {
-  if (saved.address) LLVMSetVolatile(LLVMBuildStore(emitter->builder, saved.value, saved.address), true);
 }
 
 /* The first question starts the runtime, which changes errno. LLVM believes that it does not, and would move it ahead
@@ -57,7 +40,10 @@ static Value count_threads(Emitter *emitter) {
                                "}\n";
   if (!LLVMGetNamedFunction(emitter->module, "sluice.count_threads"))
     emitter->has_failed |= !link_assembly(emitter->module, helper);
-  return ask_runtime(emitter, "sluice.count_threads");
+  SavedErrno saved = save_errno(emitter);
+  Value threads = ask_runtime(emitter, "sluice.count_threads");
+  restore_errno(emitter, saved);
+  return threads;
 }
 
 CopiesList prepare_threads(Emitter *emitter) {
@@ -69,8 +55,11 @@ CopiesList prepare_threads(Emitter *emitter) {
     /* Later rewrites have changed the storage, so the plan is made anew. */
     ThreadPlan plan = plan_threads(state, loop);
     if (plan.problem) continue;
+    if (!emitter->threads) emitter->threads = count_threads(emitter);
     Fork *fork = NEW(emitter->arena, Fork);
     *fork = (Fork){loop, plan.sets_errno, .is_uneven = is_uneven(state, loop)};
+    fork->threads = emitter->threads;
+    EACH(scatter, plan.scatters) fork->threads = unless_duplicates(emitter, scatter, fork->threads);
     EACH(reduction, plan.reductions) {
       Copies *copies = arena_copy(emitter->arena, &(Copies){.reduction = reduction}, sizeof(Copies));
       PUSH(emitter->arena, fork->copies, copies);
@@ -80,10 +69,6 @@ CopiesList prepare_threads(Emitter *emitter) {
     }
     table_put(emitter->arena, &emitter->forks, loop, fork);
   }
-  if (!emitter->forks.count) return all;
-  SavedErrno saved = save_errno(emitter);
-  emitter->threads = count_threads(emitter);
-  restore_errno(emitter, saved);
   return all;
 }
 
@@ -129,7 +114,7 @@ static bool is_inner_row(State *state, const Scope *loop) {
 
 static Value choose_threads(Emitter *emitter, const Fork *fork, Value count) {
   LLVMBuilderRef builder = emitter->builder;
-  Value threads = build_extremum(emitter, false, emitter->threads, count);
+  Value threads = build_extremum(emitter, false, fork->threads, count);
   if (emitter->state->options->force && !is_inner_row(emitter->state, fork->loop)) return threads;
   Value overhead = index_constant(emitter, FORK_COST);
   EACH(copies, fork->copies) {

@@ -1,5 +1,6 @@
 /* What the lowering of threaded loops shares.
- *   threads.c  the fork and the workers      reductions.c  each thread's copies      outline.c  the worker function */
+ *   threads.c  the fork and the workers      reductions.c  each thread's copies      outline.c  the worker function
+ *   scatters.c the inspector for duplicates */
 #ifndef SLUICE_LOWER_THREADS_H
 #define SLUICE_LOWER_THREADS_H
 
@@ -23,6 +24,10 @@ typedef void (*RangeEmitter)(void *user, Value low, Value high);
 /* Shares the iterations among threads. Returns false, and emits nothing, if the loop is not to run on threads. */
 bool emit_threaded(Emitter *emitter, const Scope *loop, Value low, Value high, Value step, RangeEmitter emit_range,
                    void *user);
+
+/* scatters.c */
+/* `threads` if the subscript differs in all iterations, and else 1. */
+Value unless_duplicates(Emitter *emitter, Scatter scatter, Value threads);
 
 /* reductions.c */
 /* Returns the bytes of one copy. */

@@ -140,5 +140,6 @@ Outcome cut_into_strips(State *state, const Scope *loop, int size) {
     if (result && table_get(&locals, container)) result = copy_for_each_strip(state, result, container);
   if (!result) return refused("the budget is spent");
   ThreadPlan plan = plan_threads(state, result);
+  if (plan.scatters.count) return refused("it scatters");
   return (Outcome){.result = plan.problem ? NULL : result, .problem = plan.problem, .obstacle = plan.obstacle};
 }
