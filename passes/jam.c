@@ -66,6 +66,7 @@ static void tidy_loops(State *state, const Scope *tiles) {
     const Tasklet *hottest = hottest_site(state, loop)->tasklet;
     apply_step(state, (Step){STEP_PEEL, .loop = loop});
     const Scope *steady = loop_holding(state, state->root, hottest, loop->depth);
+    if (!steady) continue;
     const Scope *parts =
         has_sum(state, steady) ? apply_step(state, (Step){STEP_DISTRIBUTE, .loop = steady}).result : NULL;
     ScopeList pieces = scope_items(state, parts ? parts : steady);

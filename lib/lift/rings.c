@@ -14,14 +14,20 @@ static bool is_pointer_load(const Lifter *lifter, LLVMValueRef value) {
   return LLVMIsALoadInst(value) && value_type(lifter, value).kind == TYPE_POINTER;
 }
 
+/* Looks through the phis that only carry a value out of its loop. */
+static LLVMValueRef through_exits(LLVMValueRef value) {
+  while (LLVMIsAPHINode(value) && LLVMCountIncoming(value) == 1) value = LLVMGetIncomingValue(value, 0);
+  return value;
+}
+
 static Cell cell_of(const Lifter *lifter, LLVMValueRef access) {
-  Cell cell = {LLVMGetOperand(access, LLVMIsAStoreInst(access) != NULL), 0};
+  Cell cell = {through_exits(LLVMGetOperand(access, LLVMIsAStoreInst(access) != NULL)), 0};
   LLVMValueRef index;
   for (int64_t constant, scale; opcode_of(cell.root) == LLVMGetElementPtr &&
                                 !decompose_gep(lifter->module, cell.root, &constant, &index, &scale, 1) &&
                                 constant > INT32_MIN && constant < INT32_MAX;) {
     cell.offset += constant;
-    cell.root = LLVMGetOperand(cell.root, 0);
+    cell.root = through_exits(LLVMGetOperand(cell.root, 0));
   }
   return cell;
 }
@@ -55,6 +61,7 @@ static const Block *turning_block(Lifter *lifter, const LoopModel *loop, LLVMVal
 
 /* The phi or load that gives the value as an iteration begins; null if there is none. */
 static LLVMValueRef holder_of(Lifter *lifter, const LoopModel *loop, LLVMValueRef value) {
+  value = through_exits(value);
   const Block *block = cfg_block_of(lifter->cfg, value);
   if (!block || !loop_contains(loop->loop, block)) return NULL;
   if (LLVMIsAPHINode(value)) return block == loop->loop->header ? value : NULL;

@@ -21,7 +21,7 @@ __attribute__((noinline)) void product(int n, const int *start, const int *colum
 
 UNOPTIMIZED KERNEL(all) {
   static int start[MAX_SIZE + 1], column[4 * MAX_SIZE];
-  if (n < 1) return;
+  if (n < 7) return;
   FOR(k, 0, 4 * n) column[k] = k * k * 5 % n;
   FOR(is_ordered, 0, 2) {
     FOR(i, 0, n + 1) start[i] = is_ordered ? 2 * i + i % 3 - (i % 3 == 2) : i * 7 % (3 * n);

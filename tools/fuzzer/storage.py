@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .builder import Builder
-from .spaces import DOUBLE, FLOAT, Array, Range, plus
+from .spaces import DOUBLE, FLOAT, Array, Element, Range, plus
 from .syntax import Expr, Statement
 
 
@@ -63,10 +63,36 @@ def new_indices(b: Builder, count: Range, limit: Range, *, ascending: bool = Fal
     return b.add_input(b.fresh("x"), "field" if "field" in b.layouts else "parameter", "const int *@", value)
 
 
+def new_rows(b: Builder, space: Sequence[Range], element: Element, zeroed: bool) -> Array:
+    """A temporary behind a table of pointers, to rows of their own or into one block."""
+    name, i, kind = b.fresh("t"), b.fresh("i"), element.stored
+    pads = padding(b, space, never_empty=False)
+    rows, columns = extents = [f"(size_t)({b.size(part.symbol, pad)})" for part, pad in zip(space, pads)]
+    allocate = f"calloc({{}}, sizeof({kind}))" if zeroed else f"malloc({{}} * sizeof({kind}))"
+    each = f"for (size_t {i} = 0; {i} < {rows}; {i}++)"
+    b.emit(f"{kind} **{name} = malloc({rows} * sizeof *{name});", owner=name)
+    if b.chance(0.5):
+        b.emit(f"{each} {name}[{i}] = {allocate.format(columns)};", owner=name)
+        release = f"{each} free({name}[{i}]);"
+    else:
+        block = allocate.format(f"{rows} * {columns}")
+        b.emit(f"{kind} *{name}_all = {block}; {each} {name}[{i}] = {name}_all + {i} * {columns};", owner=name)
+        release = f"free({name}_all);"
+    b.scopes[-1].cleanup.append(Statement(Expr(f"{release} free({name});"), owner=name))
+    region = [Range(part.symbol, 0, pad) for part, pad in zip(space, pads)] if zeroed else space
+    array = Array(name, element, tuple(region), tuple(extents), flat=False, contiguous=False, temporary=True)
+    if zeroed:
+        b.scopes[-1].arrays.append(array)
+    b.highest_rank = max(b.highest_rank, 2)
+    return array
+
+
 def new_temporary(b: Builder, space: Sequence[Range], *, zeroed: bool = False, flat: bool = False) -> Array:
     """An array that lives to the end of this block. Unless it is zeroed, write the space within `b.filling`."""
     element = b.pick((FLOAT, DOUBLE)) if b.element.real and not flat and b.odd() else b.element
     name, kind = b.fresh("t"), element.stored
+    if len(space) == 2 and not flat and b.chance(0.6 if "rows" in b.layouts else 0.08):
+        return new_rows(b, space, element, zeroed)
     on_stack = len(space) <= 2 and not flat and b.chance(0.25)
     nested = on_stack or (len(space) > 1 and not flat and "nested" in b.layouts)
     pads = padding(b, space, never_empty=nested)

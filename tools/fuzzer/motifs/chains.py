@@ -159,4 +159,37 @@ def table(b: Builder) -> None:
         b.assign(target(b, [j]), load(b, cells, Index(b.size(rows.symbol), tall), j))
 
 
-MOTIFS = {chain: 26, defensive_copies: 7, clear_and_accumulate: 4, slide: 1, flags: 3, scratch_row: 5, table: 3}
+def round_trips(b: Builder) -> None:
+    """Recurrences into temporaries that are each read from the far end, so that none can shrink, but they take turns."""
+    line = b.whole().narrowed(0, -1)
+    for _ in range(b.pick((2, 3))):
+        sums = new_temporary(b, [line])
+        with b.filling(sums):
+            b.assign(sums.at(Index("0", line)), cheap(b))
+            with b.loop(line.narrowed(1, 0)) as i:
+                b.assign(sums.at(i), combine(b, [load(b, sums, i - 1), read(b, [i])]))
+        with b.loop(line) as i:
+            update(b, "result", load(b, sums, Index(f"{b.size(line.symbol)} - {i}", line)))
+
+
+def dead_branch(b: Builder) -> None:
+    """A loop under conditions that contradict each other."""
+    span = b.whole()
+    with b.loop(span) as i, b.block(f"if ({i} > {b.size(span.symbol, 2)})"), b.nest(b.space(1)) as at:
+        b.assign(target(b, at), formula(b, at))
+
+
+def math_calls(b: Builder) -> None:
+    """A call that holds up the arithmetic around it, or one whose argument is the same in each iteration."""
+    with b.nest(b.space(b.pick((1, 2)))) as at:
+        values = [formula(b, at) for _ in range(4)]
+        if b.element.real:
+            argument = Expr(b.size(b.whole().symbol)) if b.chance(0.5) else read(b, at)
+            values.append(Expr(f"{b.pick(('log', 'cos', 'exp'))}({{}} / 8.0)", (argument,)))
+        b.assign(target(b, at), Expr(f"({' / 3 + '.join(['{}'] * len(values))})", tuple(values)))
+
+
+MOTIFS = {
+    chain: 26, defensive_copies: 7, clear_and_accumulate: 4, slide: 1, flags: 3, scratch_row: 5, table: 3,
+    round_trips: 2, dead_branch: 2, math_calls: 3,
+}

@@ -46,14 +46,18 @@ def two_buffers(b: Builder) -> None:
 
 
 def swapped_buffers(b: Builder) -> None:
-    """Two or three pointers that change places after each step."""
+    """Two or three pointers, in variables or in memory, that change places after each step."""
     space, interior = grid(b)
     kind = b.element.stored
     buffers = []
-    for _ in range(b.pick((2, 2, 2, 3))):
+    cells = b.fresh("cells") if b.chance(0.4) else ""
+    if cells:
+        b.emit(f"static {kind} *{cells}[3];")
+    for number in range(b.pick((2, 2, 2, 3))):
         # Each is at least as large as the space, so all can be seen in the space's own shape.
         given, name = new_argument(b, space, flat=True), b.fresh("u")
-        b.emit(f"{kind} *{name} = {given.name};")
+        name = f"{cells}[{number}]" if cells and b.chance(0.8) else name
+        b.emit(f"{name} = {given.name};" if "[" in name else f"{kind} *{name} = {given.name};")
         buffers.append(replace(given, name=name, region=tuple(space), extents=tuple(b.size(p.symbol) for p in space)))
     names = [buffer.name for buffer in buffers]
     with b.loop(TIME):
