@@ -20,10 +20,10 @@ __attribute__((noinline)) void integrate(int n, const double *in, const double *
 }
 
 int main(int argc, char **argv) {
-  int n = argc > 1 ? atoi(argv[1]) : 2000;
+  int n = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 2000;
   if (n < 1 || n > 20000) return 2;
   double *in = malloc(sizeof *in * n * n), *out = malloc(sizeof *out * n * n), total = 0;
-  if (!in || !out) return 1;
+  if (!in || !out) abort();
   for (int i = 0; i < n * n; i++) out[i] = in[i] = i % 17;
   clock_t start = clock();
   for (int round = 0; round < 5; round++) integrate(n, in, in, out);

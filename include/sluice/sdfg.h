@@ -163,21 +163,16 @@ typedef VEC(const Memlet *) MemletList;
 
 /* ---- Expressions. They are interned: equal expressions are the same pointer. ---- */
 
-#define OPERATORS(X)                                                                                                   \
-  X(ADD, "+")                                                                                                          \
-  X(SUB, "-")                                                                                                          \
-  X(MUL, "*")                                                                                                          \
-  X(SDIV, "/")                                                                                                         \
-  X(UDIV, "/u")                                                                                                        \
-  X(SREM, "%")                                                                                                         \
-  X(UREM, "%u")                                                                                                        \
-  X(SHL, "<<") X(LSHR, ">>u") X(ASHR, ">>") X(AND, "&") X(OR, "|") X(XOR, "^") X(FADD, "+") X(FSUB, "-") X(FMUL, "*")  \
-      X(FDIV, "/") X(FREM, "%") X(PTRADD, "+") X(AND_THEN, "&&") X(OR_ELSE, "||") X(ICMP, "icmp") X(FCMP, "fcmp")      \
-          X(FNEG, "neg") X(TRUNC, "trunc") X(ZEXT, "zext") X(SEXT, "sext") X(FPTOUI, "fptoui") X(FPTOSI, "fptosi")     \
-              X(UITOFP, "uitofp") X(SITOFP, "sitofp") X(FPTRUNC, "fptrunc") X(FPEXT, "fpext") X(PTRTOINT, "ptrtoint")  \
-                  X(INTTOPTR, "inttoptr") X(BITCAST, "bitcast") X(FREEZE, "freeze") X(SELECT, "select")                \
-                      X(CHOOSE, "choose") X(SMIN, "min") X(SMAX, "max") X(UMIN, "umin") X(UMAX, "umax")                \
-                          X(FMULADD, "fmuladd") X(SQRT, "sqrt") X(CALL, "call")
+// clang-format off
+#define OPERATORS(X) \
+  X(ADD, "+") X(SUB, "-") X(MUL, "*") X(SDIV, "/") X(UDIV, "/u") X(SREM, "%") X(UREM, "%u") X(SHL, "<<") \
+  X(LSHR, ">>u") X(ASHR, ">>") X(AND, "&") X(OR, "|") X(XOR, "^") X(FADD, "+") X(FSUB, "-") X(FMUL, "*") X(FDIV, "/") \
+  X(FREM, "%") X(PTRADD, "+") X(AND_THEN, "&&") X(OR_ELSE, "||") X(ICMP, "icmp") X(FCMP, "fcmp") X(FNEG, "neg") \
+  X(TRUNC, "trunc") X(ZEXT, "zext") X(SEXT, "sext") X(FPTOUI, "fptoui") X(FPTOSI, "fptosi") X(UITOFP, "uitofp") \
+  X(SITOFP, "sitofp") X(FPTRUNC, "fptrunc") X(FPEXT, "fpext") X(PTRTOINT, "ptrtoint") X(INTTOPTR, "inttoptr") \
+  X(BITCAST, "bitcast") X(FREEZE, "freeze") X(SELECT, "select") X(CHOOSE, "choose") X(SMIN, "min") X(SMAX, "max") \
+  X(UMIN, "umin") X(UMAX, "umax") X(FMULADD, "fmuladd") X(SQRT, "sqrt") X(CALL, "call")
+// clang-format on
 
 /* AND_THEN, OR_ELSE and CHOOSE evaluate later operands only when needed. The others evaluate all. */
 #define OPERATOR_ENUM(name, text) OP_##name,

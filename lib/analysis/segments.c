@@ -79,7 +79,7 @@ static const Expr *join_rows(Rewrite *rewrite, const Expr *expr) {
 
 /* The least or greatest position needs no loop. */
 static const Scope *bound_position(State *state, const Tasklet *tasklet, const Rows *rows) {
-  int64_t offset;
+  int64_t offset = 0;
   const Expr *value = tasklet->value;
   if (tasklet->predicate || value->count != 2 || start_of(state, value->operands[1], &offset) != rows->start)
     return NULL;

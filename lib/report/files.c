@@ -81,5 +81,6 @@ const char *run_graphviz(Report *report, Arena *arena, const char *path) {
   close(ends[0]);
   while (has_started && waitpid(process, NULL, 0) < 0 && errno == EINTR) {
   }
-  return strstr(text_string(&svg), "</svg>") ? strstr(svg.data, "<svg") : NULL;
+  const char *drawing = text_string(&svg);
+  return strstr(drawing, "</svg>") ? strstr(drawing, "<svg") : NULL;
 }

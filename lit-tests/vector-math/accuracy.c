@@ -14,12 +14,13 @@ enum { SIZE = 1003 };
 #define ONE(f, x) f(x)
 #define TWO(f, x) f(x, 1.7f - (x))
 #define ABOVE_ONE(f, x) f((x) + 1)
-#define FUNCTIONS(X)                                                                                                   \
-  X(acos, ONE)                                                                                                         \
-  X(acosh, ABOVE_ONE)                                                                                                  \
-  X(asin, ONE) X(asinh, ONE) X(atan, ONE) X(atanh, ONE) X(cbrt, ONE) X(cos, ONE) X(cosh, ONE) X(erf, ONE) X(erfc, ONE) \
-      X(exp, ONE) X(exp2, ONE) X(expm1, ONE) X(log, ONE) X(log10, ONE) X(log1p, ONE) X(log2, ONE) X(sin, ONE)          \
-          X(sinh, ONE) X(tan, ONE) X(tanh, ONE) X(atan2, TWO) X(hypot, TWO) X(pow, TWO)
+// clang-format off
+#define FUNCTIONS(X) \
+  X(acos, ONE) X(acosh, ABOVE_ONE) X(asin, ONE) X(asinh, ONE) X(atan, ONE) X(atanh, ONE) X(cbrt, ONE) X(cos, ONE) \
+  X(cosh, ONE) X(erf, ONE) X(erfc, ONE) X(exp, ONE) X(exp2, ONE) X(expm1, ONE) X(log, ONE) X(log10, ONE) \
+  X(log1p, ONE) X(log2, ONE) X(sin, ONE) X(sinh, ONE) X(tan, ONE) X(tanh, ONE) X(atan2, TWO) X(hypot, TWO) \
+  X(pow, TWO)
+// clang-format on
 
 static int functions, wrong;
 
