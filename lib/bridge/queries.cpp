@@ -244,7 +244,7 @@ static std::string nameOf(Value *value) {
     if (isa<GlobalValue>(base) && !offset) return base->getName().str();
     const DILocalVariable *owner = isa<Constant>(base) ? nullptr : variableOf(base);
     const auto *record = owner ? dyn_cast_or_null<DICompositeType>(stripped(owner->getType())) : nullptr;
-    if (!record) return owner && !offset ? ("*" + owner->getName()).str() : "";
+    if (!record) return owner && !offset ? (owner->getName() + "[0]").str() : "";
     for (const DINode *element : record->getElements()) {
       const auto *member = dyn_cast<DIDerivedType>(element);
       if (member && member->getTag() == dwarf::DW_TAG_member &&

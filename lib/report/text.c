@@ -53,9 +53,12 @@ static void print_scope(Printer *printer, const Scope *scope, isl_set *around, i
   if (scope->kind == SCOPE_TASKLET) print_tasklet(printer, scope->tasklet, around);
   if (scope->kind == SCOPE_LOOP) {
     const char *label = loop_label(state, printer->root, scope);
-    around = loop_domain_around(state, scope);
+    isl_set *domain = loop_domain_around(state, scope);
     text_add(printer->text, "%s %s = %s", loop_word(state, scope), label,
-             format_range(state, around, scope->depth, printer->counters));
+             format_range(state, domain, scope->depth, printer->counters));
+    /* The range shows only what bounds the counter. The tasklets must show the rest. */
+    isl_set *range = isl_set_drop_constraints_not_involving_dims(COPY(domain), isl_dim_set, scope->depth, 1);
+    around = KEEP(state->arena, isl_set_intersect(set_at_depth(COPY(around), scope->depth + 1), range));
     if (scope->domain_source) text_add(printer->text, " (%s)", scope->domain_source);
     print_memlets(printer, scope, false);
     print_memlets(printer, scope, true);

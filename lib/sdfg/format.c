@@ -26,7 +26,22 @@ const char *format_poly(State *state, const Poly *poly) {
 /* The terms of `aff` whose coefficients have the given sign (0: all), negated if that is negative. */
 static const char *format_terms(State *state, isl_aff *aff, int sign, const char *const *counters);
 
+/* "e % d" for e - d*floor(e/d), and otherwise null. */
+static const char *format_remainder(State *state, isl_aff *aff, const char *const *counters) {
+  int64_t factor;
+  if (isl_aff_dim(aff, isl_dim_div) != 1 || !val_to_int(isl_aff_get_coefficient_val(aff, isl_dim_div, 0), &factor) ||
+      factor > -2)
+    return NULL;
+  isl_aff *dividend = KEEP(state->arena, aff_scale(isl_aff_get_div(aff, 0), -factor));
+  isl_aff *remainder = isl_aff_mod_val(COPY(dividend), isl_val_int_from_si(state->isl, -factor));
+  if (isl_aff_plain_is_equal(KEEP(state->arena, remainder), aff) != isl_bool_true) return NULL;
+  const char *text = format_terms(state, dividend, 0, counters);
+  return arena_format(state->arena, strchr(text, ' ') ? "(%s) %% %" PRId64 : "%s %% %" PRId64, text, -factor);
+}
+
 static const char *format_aff(State *state, isl_aff *aff, const char *const *counters) {
+  const char *remainder = format_remainder(state, aff, counters);
+  if (remainder) return remainder;
   int64_t denominator;
   if (!val_to_int(isl_aff_get_denominator_val(aff), &denominator)) return "?";
   const char *numerator = format_terms(state, KEEP(state->arena, aff_scale(COPY(aff), denominator)), 0, counters);
