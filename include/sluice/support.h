@@ -63,7 +63,7 @@ void *vec_grow(Arena *arena, const void *items, int count, int *capacity, size_t
 /* Visits the items that the vector holds on entry. */
 #define EACH(item, vec)                                                                                                \
   for (__typeof__(*(vec).items) *item##_at = (vec).items, *item##_end = item##_at ? item##_at + (vec).count : NULL,    \
-                                item = {0};                                                                            \
+                                item;                                                                                  \
        item##_at != item##_end && (item = *item##_at, true); item##_at++)
 
 /* ---- Tables from pointers to pointers. They cannot be walked, so addresses never decide an order. ---- */

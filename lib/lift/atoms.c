@@ -42,7 +42,7 @@ const Poly *data_atom(Lifter *lifter, LLVMValueRef value) {
 
 static int varying_degree(Term term) {
   int degree = 0;
-  while (degree < term.degree && term.variables[degree] >= FIRST_COUNTER) degree++;
+  while (degree < MIN(term.degree, MAX_DEGREE) && term.variables[degree] >= FIRST_COUNTER) degree++;
   return degree;
 }
 
@@ -66,7 +66,7 @@ bool poly_is_invariant(const Poly *poly) {
 }
 
 static bool term_has_data(const Lifter *lifter, Term term) {
-  for (int i = 0; i < term.degree; i++)
+  for (int i = 0; i < MIN(term.degree, MAX_DEGREE); i++)
     if (atom_of(lifter, term.variables[i]) && atom_of(lifter, term.variables[i])->value) return true;
   return false;
 }

@@ -50,14 +50,15 @@ const Poly *poly_sub(Arena *arena, const Poly *a, const Poly *b) {
   return poly_add(arena, a, poly_scale(arena, b, -1));
 }
 
-static bool multiply_terms(Term a, Term b, Term *product) {
-  *product = (Term){.degree = a.degree + b.degree};
+static bool multiply_terms(const Term *a, const Term *b, Term *product) {
+  *product = (Term){.degree = a->degree + b->degree};
   if (product->degree > MAX_DEGREE) return false;
+  const int *left = a->variables, *right = b->variables;
   for (int i = 0, j = 0; i + j < product->degree;) {
     int *next = &product->variables[i + j];
-    *next = j == b.degree || (i < a.degree && a.variables[i] > b.variables[j]) ? a.variables[i++] : b.variables[j++];
+    *next = j == b->degree || (i < a->degree && left[i] > right[j]) ? left[i++] : right[j++];
   }
-  return !__builtin_mul_overflow(a.coefficient, b.coefficient, &product->coefficient);
+  return !__builtin_mul_overflow(a->coefficient, b->coefficient, &product->coefficient);
 }
 
 const Poly *poly_mul(Arena *arena, const Poly *a, const Poly *b) {
@@ -66,7 +67,7 @@ const Poly *poly_mul(Arena *arena, const Poly *a, const Poly *b) {
   int count = 0;
   EACH(left, *a)
     EACH(right, *b)
-      if (!multiply_terms(left, right, &terms[count++])) return NULL;
+      if (!multiply_terms(&left, &right, &terms[count++])) return NULL;
   return collect(arena, terms, count);
 }
 
