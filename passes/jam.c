@@ -54,7 +54,8 @@ static bool suits_vectors(State *state, const Scope *loop) {
 static bool has_sum(State *state, const Scope *loop) {
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(tasklet, tasklets)
-    if (!tasklet->write->container->is_value && !memlet_uses_dim(state, tasklet->write, loop->depth)) return true;
+    if (tasklet->write && !tasklet->write->container->is_value && !memlet_uses_dim(state, tasklet->write, loop->depth))
+      return true;
   return false;
 }
 

@@ -62,13 +62,15 @@ static const Block *turning_block(Lifter *lifter, const LoopModel *loop, LLVMVal
 /* The phi or load that gives the value as an iteration begins; null if there is none. */
 static LLVMValueRef holder_of(Lifter *lifter, const LoopModel *loop, LLVMValueRef value) {
   value = through_exits(value);
-  const Block *block = cfg_block_of(lifter->cfg, value);
+  Block *block = cfg_block_of(lifter->cfg, value);
   if (!block || !loop_contains(loop->loop, block)) return NULL;
   if (LLVMIsAPHINode(value)) return block == loop->loop->header ? value : NULL;
   bool is_load = is_pointer_load(lifter, value) && !table_get(lifter->demoted, value);
   const Block *turn = is_load ? turning_block(lifter, loop, value) : NULL;
   if (!turn) return NULL;
-  LLVMValueRef store = block->order < turn->order ? NULL : last_store(lifter, turn, value, value);
+  /* Only members of one loop are in the order of execution; an inner loop's body may be numbered after its exit. */
+  bool is_before = member_of(loop->loop, block)->order < turn->order;
+  LLVMValueRef store = is_before ? NULL : last_store(lifter, turn, value, value);
   return store ? holder_of(lifter, loop, LLVMGetOperand(store, 0)) : value;
 }
 

@@ -103,7 +103,8 @@ static const Scope *roll_rows(State *state, const Scope *loop) {
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(node, tasklets.items[0]->nodes)
     if (node->memlet && node->memlet->container->is_value) return loop;
-  if (loop->loop != LOOP_UNROLLED || tasklets.items[0]->write->container->is_value) return loop;
+  const Memlet *write = tasklets.items[0]->write;
+  if (loop->loop != LOOP_UNROLLED || !write || write->container->is_value) return loop;
   Scope rolled = *loop;
   rolled.loop = LOOP_COUNTED;
   return scope_loop(state, &rolled, loop->depth, scope_body(state, loop));

@@ -64,6 +64,16 @@ KERNEL(with_fresh_buffer) {
   free(fresh);
 }
 
+// The inner loop reads the fields itself, and its exit is the first successor of its test.
+__attribute__((noinline)) void read_in_inner_loop(int steps, size_t n, Grid *grid) {
+  FOR(t, 0, steps) {
+    for (size_t i = 1; i + 2 <= n; i++) grid->next[i] = 0.5 * (grid->now[i - 1] + grid->now[i + 1]);
+    double *old = grid->now;
+    grid->now = grid->next;
+    grid->next = old;
+  }
+}
+
 // The data decides when to swap.
 __attribute__((noinline)) void twin_sometimes(int steps, int n, Grid *grid, const double *choice) {
   FOR(t, 0, steps) {
@@ -88,6 +98,7 @@ __attribute__((noinline)) void twin_drifting(int steps, int n, Grid *grid) {
 UNOPTIMIZED KERNEL(all) {
   Grid grid = {a, b, c}, other = {c, a, b};
   in_fields(m, n, &grid);
+  read_in_inner_loop(m, n < 0 ? 0 : n, &grid);
   in_two_places(m, n, &grid.now, &grid.spare);
   in_two_places(m, n, &grid.next, &grid.next);
   in_objects(m, n, &grid, &other);

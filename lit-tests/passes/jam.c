@@ -21,4 +21,13 @@ KERNEL(twin) {
   }
 }
 
-RUN_KERNELS(shown, twin)
+// A loop whose end is data stands beside the recurrence.
+KERNEL(beside_while) {
+  FOR(i, 1, n) {
+    double count = 1;
+    for (int k = 0; k < m && c[k] < 0.7; k++) count += 1;
+    FOR(j, 1, m) a[i * m + j] = a[i * m + j - 1] - (b[j] + count);
+  }
+}
+
+RUN_KERNELS(shown, twin, beside_while)
