@@ -3,7 +3,7 @@
 
 typedef enum { SHARES_NOTHING, SHARES_DATA, SHARES_TRANSIENT } Sharing;
 
-enum { MAX_STREAMS = 24 };
+enum { MAX_STREAMS = 24, LINE_STRIP = 1024, LONG_LINE = 16 * LINE_STRIP };
 
 /* The dimension of the container that the loop walks along, or -1. */
 static int walked_dim(State *state, const Scope *loop, const Container *container) {
@@ -130,8 +130,56 @@ static bool fuse_one(State *state, const Scope *scope, Table *tried) {
   return false;
 }
 
+static bool is_line(State *state, const Scope *loop) {
+  if (!is_candidate(loop) || !scope_is_innermost(loop) || loop->trips < 4 * TINY_LOOP) return false;
+  int64_t low, high;
+  bool is_short =
+      set_constant_bounds(hottest_site(state, loop)->tasklet->domain, 0, &low, &high) && high - low < LONG_LINE;
+  return !is_short && loop_vectorizes(state, loop);
+}
+
+/* Fuses the lines that follow `line` and take a transient from it. Returns null if there is none. */
+static const Scope *absorb_lines(State *state, const Scope *line) {
+  const Scope *fused = NULL;
+  ScopeList items = scope_items(state, state->root);
+  EACH(next, items) {
+    if (!is_line(state, next) || next == line || sharing_of(state, line, next) != SHARES_TRANSIENT) continue;
+    const Scope *result = apply_step(state, (Step){STEP_FUSE, line, .other = next}).result;
+    if (!result) continue;
+    state_remark(state, REMARK_PASSED, "Fused", next->location,
+                 "fused the loop over '%s' with the one at line %d, in strips of %d", next->name, line->location.line,
+                 LINE_STRIP);
+    fused = line = result;
+  }
+  return fused;
+}
+
+/* Stages of a stencil in one dimension would stall each other's vectors in one loop, so they take turns on strips. */
+static bool fuse_in_strips(State *state, const Scope *line) {
+  const Scope *fused = absorb_lines(state, line);
+  const Scope *strips = fused ? apply_step(state, (Step){STEP_STRIP, fused, .number = LINE_STRIP}).result : NULL;
+  const Scope *stages =
+      strips ? apply_step(state, (Step){STEP_DISTRIBUTE, strips->children.items[0], .number = 0}).result : NULL;
+  if (!stages) return false;
+  ScopeList loops = scope_loops(state, stages);
+  EACH(loop, loops)
+    if (!loop_vectorizes(state, loop)) return false;
+  state_expect_gain(state, LONG_LINE);
+  return true;
+}
+
+static void fuse_lines(State *state) {
+  ScopeList items = scope_items(state, state->root);
+  EACH(line, items) {
+    Checkpoint checkpoint = state_checkpoint(state);
+    if (scope_holds(state->root, line) && is_line(state, line) && !fuse_in_strips(state, line))
+      state_restore(state, checkpoint);
+  }
+}
+
 void fuse_nests(State *state) {
   Table tried = {0};
   while (!budget_failed(state->isl) && fuse_one(state, state->root, &tried)) {
   }
+  if (!budget_failed(state->isl)) fuse_lines(state);
 }

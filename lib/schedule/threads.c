@@ -88,7 +88,8 @@ static const Scope *place_in_strips(State *state, const Tasklet *tasklet, void *
   while (strips->tasklets.items[index] != tasklet) index++;
   isl_multi_aff *to_old = state_coordinates(state, depth, depth - 1);
   for (int d = dim; d < depth - 1; d++) to_old = isl_multi_aff_set_at(to_old, d, state_counter(state, depth, d + 1));
-  isl_aff *offset = isl_aff_set_coefficient_si(state_counter(state, depth, dim + 1), isl_dim_in, dim, -strips->size);
+  isl_aff *offset = state_counter(state, depth, dim + 1);
+  to_old = isl_multi_aff_set_at(to_old, dim, isl_aff_set_coefficient_si(COPY(offset), isl_dim_in, dim, strips->size));
   isl_set *within = isl_aff_ge_set(COPY(offset), aff_constant(state_space(state, depth), -strips->halos[index]));
   within = isl_set_intersect(within, isl_aff_lt_set(offset, aff_constant(state_space(state, depth), strips->size)));
   return scope_tasklet(state, tasklet_reindex(state, tasklet, to_old, within));
