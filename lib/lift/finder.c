@@ -11,6 +11,8 @@ enum { MAX_REGION_BLOCKS = 600, MAX_REGION_STORES = 320, MAX_ATTEMPTS = 12 };
 
 /* Each region costs a few walks over the whole function, outside isl. The budget bounds those too, at this rate. */
 enum { OPERATIONS_PER_BLOCK = 12 };
+/* LLVM takes far longer over the generated code than Sluice does, so the budget also bounds how a function grows. */
+enum { OPERATIONS_PER_INSTRUCTION = 500 };
 
 struct Finder {
   const State *model;
@@ -28,6 +30,7 @@ struct Finder {
   bool is_stale;
   int states;
   uint64_t blocks_walked;
+  int first_size, growth; /* In instructions. */
 };
 
 static void add_refusal(Finder *finder, LLVMBasicBlockRef block, RefusalKind kind, LLVMValueRef culprit) {
@@ -53,10 +56,18 @@ static void examine_loop(Finder *finder, const Loop *loop) {
   if (scratch_loop_has_property(finder->scratch, header, LOOP_DONE)) add_refusal(finder, header, REFUSE_DONE, NULL);
 }
 
+static int count_instructions(const Cfg *cfg) {
+  int count = 0;
+  EACH(block, cfg->order)
+    EACH_INSTRUCTION(instruction, block->ref) count++;
+  return count;
+}
+
 Finder *finder_create(const State *model, Scratch *scratch) {
   Finder *finder = NEW(model->arena, Finder);
   *finder = (Finder){model, model->arena, scratch, LLVMGetGlobalParent(scratch_function(scratch)), .is_stale = true};
   finder->original = finder->cfg = cfg_build(finder->arena, scratch);
+  finder->first_size = count_instructions(finder->cfg);
   EACH(block, finder->cfg->order)
     EACH_INSTRUCTION(instruction, block->ref) {
       RefusalKind kind = instruction_refusal(finder->module, instruction);
@@ -221,7 +232,8 @@ Region *finder_next(Finder *finder, uint64_t limit) {
     Region *region = finder->pending.items[--finder->pending.count];
     uint64_t spent = budget_spent(isl);
     finder->blocks_walked += finder->cfg->order.count;
-    if (spent >= limit || finder->blocks_walked > limit / OPERATIONS_PER_BLOCK) {
+    if (spent >= limit || finder->blocks_walked > limit / OPERATIONS_PER_BLOCK ||
+        finder->growth > (int64_t)(finder->model->options->budget / OPERATIONS_PER_INSTRUCTION)) {
       EACH(header, region->headers) add_refusal(finder, header, REFUSE_BUDGET, NULL);
       continue;
     }
@@ -246,6 +258,7 @@ void finder_lowered(Finder *finder, const Region *region) {
   table_add(finder->arena, &finder->dead_ends, region->entry);
   scratch_changed(finder->scratch);
   finder->cfg = cfg_build(finder->arena, finder->scratch);
+  finder->growth = count_instructions(finder->cfg) - finder->first_size;
 }
 
 static const Refusal *refusal_in(Finder *finder, const Loop *loop) {
