@@ -30,7 +30,9 @@ static const Tasklet *find_beneficiary(State *state, const Scope *loop) {
     if (inner <= loop->depth || is_settled || !site->tasklet->write) continue;
     int now = stride_penalty(state, site->tasklet, inner), then = stride_penalty(state, site->tasklet, loop->depth);
     /* Making a sum innermost pays only if several arrays then stream. */
-    if (!memlet_uses_dim(state, site->tasklet->write, loop->depth) && then + 12 > now) continue;
+    const Memlet *write = site->tasklet->write;
+    bool is_total = site->tasklet->may_commute && !memlet_uses_dim(state, write, inner);
+    if (!memlet_uses_dim(state, write, loop->depth) && !is_total && then + 12 > now) continue;
     bool is_better = 4 * then < 3 * now - 4 || (then <= MIN(now + 2, 7) && tasklet_is_widenable(site->tasklet) &&
                                                 loop_latency(state, site->loops[inner]) > 0);
     if (is_better && walks_densely(state, site->tasklet, loop->depth) &&

@@ -28,6 +28,9 @@ typedef struct {
 
 /* Null if the function may be optimized, or else the reason that it is left alone. */
 const char *survey_objection(Survey *survey, LLVMValueRef function);
+/* Whether it has a floating-point loop or a temporary on the heap, or is a small one with a nest. Other code has little
+ * to gain. */
+bool survey_is_numerical(Survey *survey, LLVMValueRef function);
 /* Whether the function, with what would be inlined into it, has loops that could gain. */
 bool survey_is_promising(Survey *survey, LLVMValueRef function, bool force);
 /* Whether the function calls unknown code, and so may be on the stack many times. */

@@ -63,7 +63,7 @@ static bool has_objection(const State *state) {
 
 static void optimize_region(Job *job, Region *region) {
   State *state = region->state;
-  const Options *options = job->run->options;
+  const Options *options = job->model.options;
   if (options->warnings && !state->is_alone) diagnose_sizes(state);
   job->is_faulty |= has_objection(state);
   if (job->is_faulty) return;
@@ -169,7 +169,7 @@ static void report_unused_sections(Job *job) {
 }
 
 static void process(Job *job) {
-  const Options *options = job->run->options;
+  const Options *options = job->model.options;
   prepare_function(&job->run->survey, job->scratch, job->original);
   job->finder = finder_create(&job->model, job->scratch);
   for (Region *region; (region = finder_next(job->finder, options->budget - options->budget / 4));) {
@@ -205,7 +205,10 @@ Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, co
   Job job = {
       run, arena_create(), function, .scratch = scratch_create(function), .graph.function = name, .script = script};
   Target target = target_of(run->host, function);
-  job.model = (State){job.arena, budget_create_context(job.arena), run->options, &target, .function = name};
+  Options *options = arena_copy(job.arena, run->options, sizeof *options);
+  bool is_asked_for = script || options->force || options->print_only;
+  if (!is_asked_for && !survey_is_numerical(&run->survey, function)) options->budget /= 16;
+  job.model = (State){job.arena, budget_create_context(job.arena), options, &target, .function = name};
   job.model.may_use_heap = !has_function_attribute(function, "no-builtins");
   job.model.may_use_stack = !survey_may_recurse(&run->survey, function);
   if (job.scratch) process(&job);

@@ -1,7 +1,7 @@
 /* Brings the scratch copy of a function into the form that lifting expects. Every step keeps its meaning. */
 #include "survey.h"
 
-enum { MAX_PREPARED_SIZE = 20000, INLINE_ROUNDS = 100, SMALL_HELPER = 200, LARGE_HELPER = 600 };
+enum { MAX_PREPARED_SIZE = 20000, INLINE_ROUNDS = 100 };
 
 /* These reveal data movement. GVN, LICM and rotation would hide it, by turning elements into carried scalars. */
 #define CLEAN_UP "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg"
@@ -59,7 +59,7 @@ static bool is_worth_inlining(Survey *survey, Scratch *scratch, LLVMValueRef ori
                               LLVMValueRef call, const Summary *callee) {
   enum { FEW_LOOPS = 9 };
   LLVMValueRef function = LLVMGetCalledValue(call);
-  if (!callee->has_loop || (!callee->has_nest && !callee->is_opaque && callee->size <= SMALL_HELPER)) return true;
+  if (is_small_helper(callee)) return true;
   bool returns_array =
       callee->allocates && (LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind ||
                             first_argument_attribute(function, "sret") || (!callee->has_nest && !callee->is_opaque));

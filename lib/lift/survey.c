@@ -2,6 +2,8 @@
 #include "survey.h"
 
 enum { MAX_INLINED_SIZE = 3000, MAX_SURVEY_DEPTH = 40, SMALL_OPAQUE_SIZE = 60 };
+/* In code that is not numerical, loops are incidental if they are rare or their function is large. */
+enum { INSTRUCTIONS_PER_LOOP = 150, LARGE_FUNCTION = 2000 };
 
 static bool is_opted_out(LLVMValueRef function) {
   LLVMValueRef annotations = LLVMGetNamedGlobal(LLVMGetGlobalParent(function), "llvm.global.annotations");
@@ -95,12 +97,45 @@ static void add_summary(Summary *total, const Summary *part) {
   total->copies = MIN(total->copies + part->copies, 1 << 24);
   total->has_nest |= part->has_nest;
   total->has_loop |= part->has_loop;
-  total->has_math_loop |= part->has_math_loop;
+  total->own_loops = MIN(total->own_loops + part->own_loops, 1 << 24);
+  total->has_own_work |= part->has_own_work;
+  total->computes |= part->computes;
+  total->has_computing_loop |= part->has_computing_loop;
+  total->has_floats |= part->has_floats;
+  total->has_float_loop |= part->has_float_loop;
+  total->indexes |= part->indexes;
   total->allocates |= part->allocates;
   total->releases |= part->releases;
   total->has_local_array |= part->has_local_array;
   total->is_opaque |= part->is_opaque;
   total->may_recurse |= part->may_recurse;
+}
+
+bool is_small_helper(const Summary *callee) {
+  return !callee->has_loop || (!callee->has_nest && !callee->is_opaque && callee->size <= SMALL_HELPER);
+}
+
+static bool has_variable_index(LLVMValueRef address) {
+  for (int i = 1; LLVMIsAGetElementPtrInst(address) && i < LLVMGetNumOperands(address); i++)
+    if (!LLVMIsAConstant(LLVMGetOperand(address, i))) return true;
+  return false;
+}
+
+/* Whether the address may be that of an array's element, and not of a variable or of a field behind a pointer. */
+static bool may_be_element(LLVMValueRef address) {
+  bool is_field = false;
+  for (; LLVMIsAGetElementPtrInst(address); address = LLVMGetOperand(address, 0), is_field = true)
+    if (has_variable_index(address) || LLVMGetNumOperands(address) == 2) return true;
+  return !LLVMIsAAllocaInst(address) && !LLVMIsAConstant(address) && !(is_field && LLVMIsALoadInst(address));
+}
+
+static void summarize_values(LLVMValueRef instruction, Summary *summary) {
+  bool is_store = LLVMIsAStoreInst(instruction);
+  LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(is_store ? LLVMGetOperand(instruction, 0) : instruction));
+  summary->has_floats |= kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
+  summary->computes |= summary->has_floats ||
+                       (is_store && kind == LLVMIntegerTypeKind && may_be_element(LLVMGetOperand(instruction, 1)));
+  summary->indexes |= has_variable_index(instruction);
 }
 
 static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef call, int depth, BlockSummary *block) {
@@ -111,20 +146,26 @@ static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef c
   summary->releases |= kind == CALL_FREE;
   block->has_math |= kind == CALL_PURE && describe_callee(call).cost > 1;
   summary->copies += kind == CALL_CALLOC || (kind >= CALL_MEMSET && !LLVMIsAConstant(LLVMGetOperand(call, 2)));
+
   if (kind != CALL_OPAQUE || !strncmp(name, "llvm.", 5)) return;
   LLVMValueRef callee = *name ? inlinable(survey, function, LLVMGetCalledValue(call), depth) : NULL;
-  if (callee) {
-    add_summary(summary, summarize(survey, callee, depth + 1));
-    block->has_arrays = true;
-  } else {
-    summary->is_opaque = summary->may_recurse = true;
+  Summary part = callee ? *summarize(survey, callee, depth + 1) : (Summary){.is_opaque = true, .may_recurse = true};
+  if (!is_small_helper(&part) && !has_function_attribute(callee, "alwaysinline")) {
+    part.own_loops = 0;
+    part.has_own_work = false;
+    /* It will stay a call. */
+    if (part.is_opaque && part.size > LARGE_HELPER)
+      part = (Summary){.is_opaque = true, .may_recurse = part.may_recurse};
   }
+  add_summary(summary, &part);
+  block->has_arrays |= callee != NULL;
 }
 
 static BlockSummary summarize_block(Survey *survey, LLVMValueRef function, LLVMBasicBlockRef ref, int depth) {
   BlockSummary block = {0};
   EACH_INSTRUCTION(instruction, ref) {
     block.summary.size++;
+    summarize_values(instruction, &block.summary);
     if (is_call(instruction)) summarize_call(survey, function, instruction, depth, &block);
     if (LLVMIsAAllocaInst(instruction))
       block.summary.has_local_array |=
@@ -196,8 +237,13 @@ static void find_loops(Arena *arena, LLVMValueRef function, const Table *blocks,
     BlockSummary loop = summarize_loop(arena, blocks, &headers, ends.items[i], ends.items[i + 1]);
     total->has_loop = true;
     if (loop.summary.is_opaque || !loop.has_arrays) continue;
-    total->array_loops += table_add(arena, &counted, ends.items[i + 1]);
-    total->has_math_loop |= loop.has_math;
+    bool is_new = table_add(arena, &counted, ends.items[i + 1]);
+    total->array_loops += is_new;
+    bool computes = loop.summary.computes || loop.summary.copies;
+    total->own_loops += is_new && computes;
+    total->has_computing_loop |= loop.summary.computes;
+    total->has_float_loop |= loop.summary.has_floats;
+    total->has_own_work |= loop.has_math || (loop.summary.has_loop && (loop.summary.computes || loop.summary.indexes));
     total->has_nest |= loop.summary.has_loop;
   }
 }
@@ -231,12 +277,24 @@ static bool allocates_itself(LLVMValueRef function) {
   return false;
 }
 
+bool survey_is_numerical(Survey *survey, LLVMValueRef function) {
+  const Summary *summary = survey_summary(survey, function);
+  return summary->has_float_loop || (summary->allocates && summary->releases) ||
+         (summary->has_nest && summary->size <= LARGE_FUNCTION);
+}
+
 bool survey_is_promising(Survey *survey, LLVMValueRef function, bool force) {
   const Summary *summary = survey_summary(survey, function);
   if (force) return summary->has_loop || summary->copies;
-  if (summary->has_nest || summary->has_math_loop || summary->array_loops >= 2) return true;
-  if (!summary->array_loops || !(summary->allocates || summary->has_local_array)) return false;
-  return summary->copies || allocates_itself(function);
+  if (!survey_is_numerical(survey, function) &&
+      summary->size > MIN(LARGE_FUNCTION, INSTRUCTIONS_PER_LOOP * summary->array_loops))
+    return false;
+  if (summary->has_own_work) return true;
+  if (!summary->has_computing_loop) return false;
+  if (summary->own_loops >= 2) return true;
+  if (!summary->allocates && !summary->has_local_array) return false;
+  return (summary->array_loops >= 2 && (summary->releases || summary->has_local_array)) || summary->copies ||
+         allocates_itself(function);
 }
 
 bool survey_may_recurse(Survey *survey, LLVMValueRef function) { return survey_summary(survey, function)->may_recurse; }

@@ -4,11 +4,18 @@
 
 #include "cfg.h"
 
+/* Sizes of callees, in instructions. */
+enum { SMALL_HELPER = 200, LARGE_HELPER = 600 };
+
 typedef struct {
-  int size;        /* Instructions. */
-  int array_loops; /* Loops that touch memory, and make no call that would stay opaque. */
-  int copies;      /* Calls of memcpy and memset with a variable length. */
-  bool has_nest, has_loop, has_math_loop;
+  int size;          /* Instructions. */
+  int array_loops;   /* Loops that touch memory, and make no call that would stay opaque. */
+  int copies;        /* Calls of memcpy and memset with a variable length. */
+  int own_loops;     /* Array loops that compute, leaving out the callees that only a temporary would bring in. */
+  bool has_own_work; /* With the same callees left out: a nest, or a loop with a math call. */
+  bool has_nest, has_loop;
+  bool computes, has_computing_loop; /* It stores integers to an array, or has floating-point values. */
+  bool has_floats, has_float_loop, indexes;
   bool allocates, releases, has_local_array;
   bool is_opaque;    /* Apart from error paths, it holds something that cannot be modelled. */
   bool is_recursive; /* Or still being summarized. */
@@ -16,6 +23,8 @@ typedef struct {
 } Summary;
 
 const Summary *survey_summary(Survey *survey, LLVMValueRef function);
+/* Whether a callee is inlined wherever it is called. */
+bool is_small_helper(const Summary *callee);
 /* The function to inline for a call from `caller` to the global `callee`, or null. */
 LLVMValueRef survey_inlinable(Survey *survey, LLVMValueRef caller, LLVMValueRef callee);
 

@@ -8,6 +8,6 @@ void unknown(void);
 
 #define FOUR_TIMES(code) code code code code
 
-void many(int n, int *a) {
+void many(int n, double *a) {
   FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(for (int i = 0; i < n; i++) a[i]++; unknown();))))
 }

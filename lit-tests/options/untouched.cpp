@@ -13,11 +13,11 @@ struct Noisy {
 template <typename T> static T step(T value) { return value * 31 + 7; }
 
 // CHECK: hash Missed NoGain
-extern "C" unsigned hash(int n, const unsigned *a, const unsigned *b) {
+extern "C" double hash(int n, const double *a, const double *b) {
   Noisy noisy;
-  unsigned state = 0;
-  for (int i = 0; i < n; i++) state = step(state) ^ a[i];
-  for (int i = 0; i < n; i++) state = step(state) ^ b[i];
+  double state = 0;
+  for (int i = 0; i < n; i++) state = step(state) - a[i];
+  for (int i = 0; i < n; i++) state = step(state) - b[i];
   puts("hashed");
   return state;
 }
