@@ -238,11 +238,13 @@ static bool finish_tile(State *state, const Tiling *tiling) {
         memlet_uses_dim(state, memlet, tiling->vector))
       pack(state, loop_at_position(state, position, tiling->vector), memlet, 0);
   }
-  /* The rows' operand is read in a good order as it is, so only work on it is worth a copy of all of it. */
+  /* The rows' operand is worth a copy of all of it only if there is work on it, or if the sum walks down its columns.
+   */
   EACH(node, update->nodes) {
     const Memlet *memlet = node->memlet;
     if (memlet && memlet_uses_dim(state, memlet, tiling->row) && !memlet_uses_dim(state, memlet, tiling->vector) &&
-        operand_around(state, update, memlet) != node &&
+        (operand_around(state, update, memlet) != node ||
+         stride_class(state, memlet, update->depth - 3) == STRIDE_LONG) &&
         pack(state, loop_at_position(state, position, tiling->vector), memlet, 1))
       position[tiling->vector]++;
   }

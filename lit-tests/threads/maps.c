@@ -41,4 +41,15 @@ KERNEL(twin_search) {
   }
 }
 
-RUN_KERNELS(shown, triangle, last_value, edges, twin, twin_search)
+// A line that another pass has cut into strips is shared by the strip.
+// CHECK: strips_of_a_line Passed Threads: runs the loop over 'i_strip' on threads
+KERNEL(strips_of_a_line) {
+  int count = n * m;
+  if (count < 3) return;
+  double *t = malloc(count * sizeof *t);
+  FOR(i, 0, count) t[i] = 1 / (2 + a[i]) / (3 + a[i]);
+  FOR(i, 1, count - 1) b[i] = t[i - 1] + t[i] + t[i + 1];
+  free(t);
+}
+
+RUN_KERNELS(shown, triangle, last_value, edges, strips_of_a_line, twin, twin_search)
