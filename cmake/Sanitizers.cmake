@@ -3,6 +3,8 @@
 
 add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -g1 -O1)
 add_compile_options($<$<COMPILE_LANGUAGE:C>:-UNDEBUG>)
+# Polly is built without type information, so that check would reject each of its objects.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=vptr>)
 add_link_options(-fsanitize=address,undefined)
 
 if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
