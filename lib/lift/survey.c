@@ -286,6 +286,8 @@ bool survey_is_numerical(Survey *survey, LLVMValueRef function) {
 bool survey_is_promising(Survey *survey, LLVMValueRef function, bool force) {
   const Summary *summary = survey_summary(survey, function);
   if (force) return summary->has_loop || summary->copies;
+  /* Whatever its loops do, they may overrun that allocation. */
+  if (summary->array_loops && summary->allocates && allocates_itself(function)) return true;
   if (!survey_is_numerical(survey, function) &&
       summary->size > MIN(LARGE_FUNCTION, INSTRUCTIONS_PER_LOOP * summary->array_loops))
     return false;
@@ -293,8 +295,7 @@ bool survey_is_promising(Survey *survey, LLVMValueRef function, bool force) {
   if (!summary->has_computing_loop) return false;
   if (summary->own_loops >= 2) return true;
   if (!summary->allocates && !summary->has_local_array) return false;
-  return (summary->array_loops >= 2 && (summary->releases || summary->has_local_array)) || summary->copies ||
-         allocates_itself(function);
+  return (summary->array_loops >= 2 && (summary->releases || summary->has_local_array)) || summary->copies;
 }
 
 bool survey_may_recurse(Survey *survey, LLVMValueRef function) { return survey_summary(survey, function)->may_recurse; }
