@@ -26,7 +26,6 @@ typedef struct {
 typedef enum { HOST_PASSED, HOST_MISSED, HOST_ANALYSIS, HOST_WARNING, HOST_ERROR } HostMessage;
 
 HostTarget host_target(Host *host, LLVMValueRef function);
-bool host_wants_remarks(LLVMModuleRef module);
 /* `name` must outlive the call. `location` is a DILocation or null. */
 void host_report(LLVMValueRef function, HostMessage kind, const char *name, LLVMMetadataRef location,
                  const char *message);
@@ -145,7 +144,6 @@ typedef struct {
 } CallFacts;
 
 CallFacts call_facts(LLVMValueRef call);
-bool is_interposable(LLVMValueRef function);
 /* Writes the source name of a value, or of the field that a load reads. Tells whether there is one. */
 bool source_name(LLVMValueRef value, char *name, size_t size);
 

@@ -373,7 +373,6 @@ ScopeList scope_items(State *state, const Scope *scope);
 /* Replaces each tasklet by a scope. Loop depths move by `shift`. */
 typedef const Scope *(*TaskletMapper)(State *state, const Tasklet *tasklet, void *user);
 const Scope *scope_map(State *state, const Scope *scope, int shift, TaskletMapper mapper, void *user);
-const Scope *scope_rewrite(Rewrite *rewrite, const Scope *scope);
 const Scope *scope_replace(State *state, const Scope *scope, const Scope *old, const Scope *replacement);
 const Scope *scope_replace_tasklet(State *state, const Scope *scope, const Tasklet *old, const Scope *replacement);
 /* Keeps the tasklets that the table holds. */

@@ -104,7 +104,7 @@ static const Scope *test_order(State *state, const Scope *outer, const Tasklet *
 
 static const Scope *join_segments(State *state, const Scope *outer, const Scope *inner, const Container *verdict,
                                   ScopeList *tests) {
-  Rows rows = {.placeholder = memlet_create(state, verdict, NULL)};
+  Rows rows = {0};
   const Tasklet *exit =
       inner->loop == LOOP_WHILE && scope_is_innermost(inner) ? inner->children.items[0]->tasklet : NULL;
   if (!find_rows(state, exit, &rows)) return NULL;

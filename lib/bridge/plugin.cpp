@@ -105,10 +105,6 @@ HostTarget host_target(Host *host, LLVMValueRef function) {
   return target;
 }
 
-bool host_wants_remarks(LLVMModuleRef module) {
-  return OptimizationRemarkEmitter::allowExtraAnalysis(unwrap(module)->getContext(), passName);
-}
-
 void host_report(LLVMValueRef function, HostMessage kind, const char *name, LLVMMetadataRef location,
                  const char *message) {
   Function &body = *unwrap<Function>(function);

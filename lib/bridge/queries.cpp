@@ -210,8 +210,6 @@ CallFacts call_facts(LLVMValueRef call) {
   return facts;
 }
 
-bool is_interposable(LLVMValueRef function) { return unwrap<Function>(function)->isInterposable(); }
-
 static const DILocalVariable *variableOf(Value *value) {
   SmallVector<DbgVariableRecord *> records;
   findDbgUsers(value, records);

@@ -18,8 +18,7 @@ static __isl_give isl_map *to_skeleton(Lifter *lifter, const LoopModel *loop, co
                                        int depth) {
   isl_map *map = isl_map_from_domain(state_universe(lifter->state, depth));
   for (int i = 0; i < count + (depth == loop->depth); i++) {
-    const Poly *poly =
-        i < count ? arguments[i] : poly_sub(lifter->arena, counter_poly(lifter, loop->dim), loop->origin);
+    const Poly *poly = i < count ? arguments[i] : iteration_number(lifter, loop);
     map = isl_map_flat_range_product(map, isl_map_from_pw_aff(poly_function(lifter, poly, depth)));
   }
   return map;

@@ -62,14 +62,6 @@ const Scope *scope_map(State *state, const Scope *scope, int shift, TaskletMappe
   return scope_loop(state, scope, scope->depth + shift, scope_sequence(state, children));
 }
 
-static const Scope *rewrite_one(State *state, const Tasklet *tasklet, void *rewrite) {
-  return scope_tasklet(state, tasklet_rewrite(rewrite, tasklet));
-}
-
-const Scope *scope_rewrite(Rewrite *rewrite, const Scope *scope) {
-  return scope_map(rewrite->state, scope, 0, rewrite_one, rewrite);
-}
-
 static const Scope *replace(State *state, const Scope *scope, const void *old, const Scope *replacement) {
   if (!scope) return NULL;
   if (scope == old || scope->tasklet == old) return replacement;
