@@ -148,9 +148,7 @@ static void contract(State *state, const Container *container) {
   if (!container->is_value && smaller->rank == 1 && rolling_rows(state, smaller, 0)) carry_recurrences(state, smaller);
   if (!container->is_value) smaller = roll(state, smaller);
   if (container->is_value && smaller->rank > 1) lay_out_value(state, smaller);
-  int folded = 0;
-  for (int d = 0; d < smaller->rank; d++) folded += smaller->fold[d] > 0;
-  if (!is_worth_removing(container) || smaller->rank - folded >= container->source_rank) return;
+  if (!is_worth_removing(container) || long_dims(smaller) >= container->source_rank) return;
   state_remark(state, REMARK_PASSED, "Contracted", container->location, "%s became %s",
                describe_transient(state, container), describe_size(state, smaller));
   state_expect_gain(state, container->was_allocated && !smaller->rank ? ALWAYS_PAYS : SOME_WORK);

@@ -122,7 +122,7 @@ void remove_dead_dataflow(State *state) {
       revive(state, &analysis.all[i], NULL);
     } else if (write && write->container->storage != STORAGE_TRANSIENT) {
       revive(state, &analysis.all[i],
-             may_be_overwritten(state, analysis.sites, site) ? surviving_writes(state, analysis.sites, site) : NULL);
+             may_be_overwritten(state, analysis.sites, site) ? surviving_writes(state, analysis.sites, site, 0) : NULL);
     }
   }
   for (int i = count - 1; i >= 0 && !budget_failed(state->isl); i--) {

@@ -90,6 +90,18 @@ static bool share_wavefront(State *state, const Scope *loop) {
          share_loop(state, waves->children.items[0], what);
 }
 
+/* Iterations that share nothing but workspaces can each have their own. */
+static bool share_privately(State *state, const Scope *loop) {
+  Text names = {.arena = state->arena};
+  for (const Container *shared; loop && (shared = plan_threads(state, loop).obstacle.container);) {
+    loop = apply_step(state, (Step){STEP_PRIVATIZE, loop, .container = shared}).result;
+    text_add(&names, "%s'%s'", names.length ? ", " : "", shared->name);
+  }
+  return loop && names.length &&
+         share_loop(state, loop,
+                    arena_format(state->arena, "the loop over '%s', with a private %s,", loop->name, names.data));
+}
+
 static bool attempt(State *state, const Scope *loop, bool (*share)(State *, const Scope *)) {
   Checkpoint checkpoint = state_checkpoint(state);
   if (share(state, loop)) return true;
@@ -111,7 +123,7 @@ static bool share_scope(State *state, const Scope *scope) {
   if (scope->kind == SCOPE_SEQUENCE || scope->loop == LOOP_WHILE || !may_pay(state, scope))
     return share_children(state, scope);
   if (share_loop(state, scope, arena_format(state->arena, "the loop over '%s'", scope->name)) ||
-      attempt(state, scope, share_strips))
+      attempt(state, scope, share_privately) || attempt(state, scope, share_strips))
     return true;
   /* Inside a tile there is too little to share. */
   if (scope->is_settled && attempt(state, scope, share_wavefront)) return true;

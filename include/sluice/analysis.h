@@ -58,11 +58,24 @@ typedef struct {
 
 /* Which writes the reader's memlet sees. `sites` are those of the state's root. */
 const Flow *flow_into(State *state, SiteList sites, const Site *reader, const Memlet *memlet);
-/* The instances of the writer whose value may still be there when the state ends. */
-__isl_give isl_set *surviving_writes(State *state, SiteList sites, const Site *writer);
+/* The instances of the writer whose value may still be there after `sites`, in each iteration of `depth` loops. */
+__isl_give isl_set *surviving_writes(State *state, SiteList sites, const Site *writer, int depth);
 /* The outermost of the first `limit` loops across which a source's instances flow, or `limit`. */
 int carrying_depth(__isl_keep isl_map *instances, int limit);
 Site *site_of(SiteList sites, const Tasklet *tasklet);
+
+/* The uses of a container between which values may pass. A tasklet's reads and its write belong together. */
+typedef struct {
+  SiteList users;
+  int depth; /* No value passes between the iterations of that many loops around them all. */
+} Web;
+
+typedef VEC(Web) WebList;
+
+/* `reads_old` tells whether a read may see what the container held before `sites`. */
+WebList find_webs(State *state, SiteList sites, const Container *container, bool *reads_old);
+/* The tasklet with `expanded` in place of `old`. The further dimensions come first, and count the outermost loops. */
+const Tasklet *expand_uses(State *state, const Tasklet *tasklet, const Container *old, const Container *expanded);
 
 /* ---- Cost ---- */
 
@@ -142,6 +155,8 @@ bool known_apart(const State *state, const Container *a, const Container *b);
 const Scope *drop_private_dims(State *state, const Scope *root, const Container *container);
 /* Does that for SSA values, and for arrays that were allocated inside loops. */
 const Scope *settle_values(State *state, const Scope *root);
+/* The dimensions of a transient that have no small, fixed extent. */
+int long_dims(const Container *container);
 /* The sites that use the container, and the number of loops around them all. */
 SiteList sites_using(State *state, SiteList sites, const Container *container, int *common_depth);
 MemletList memlets_of(State *state, const Tasklet *tasklet, const Container *container);

@@ -35,6 +35,7 @@ void diagnose_sizes(State *state);
   X(expose_square_roots, "square-roots")                                                                               \
   X(split_borders, "borders")                                                                                          \
   X(tile_registers, "register-tiles")                                                                                  \
+  X(block_pivots, "pivots")                                                                                            \
   X(interchange_loops, "interchange")                                                                                  \
   X(split_index_sets, "index-sets")                                                                                    \
   X(tile_time, "time-tiles")                                                                                           \
@@ -42,7 +43,9 @@ void diagnose_sizes(State *state);
   X(select_writes, "selects")                                                                                          \
   X(jam_rows, "jam")                                                                                                   \
   X(isolate_scalar_work, "distribute")                                                                                 \
+  X(skip_rare_writes, "rare-writes")                                                                                   \
   X(tile_caches, "cache-tiles")                                                                                        \
+  X(shrink_workspaces, "workspaces")                                                                                   \
   X(review_vector_math, "vector-math")                                                                                 \
   X(share_among_threads, "threads")                                                                                    \
   X(contract_transients, "contract")                                                                                   \

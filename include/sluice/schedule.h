@@ -23,6 +23,7 @@ typedef enum {
   STEP_PACK,        /* Copies what an iteration of `loop` (with `number` 1: all of them) reads of `container`. */
   STEP_EMBED,       /* Makes `loop` begin with `number` loops that can be freely reordered. */
   STEP_OVERLAY,     /* Stores the transient `container` in the array that finally receives it. */
+  STEP_PRIVATIZE,   /* Gives each iteration of `loop` its own copy of `container`, an array of the program. */
   STEP_FLATTEN,     /* Merges `loop` and its only child into one loop over contiguous data. */
   STEP_STRIP,       /* Cuts `loop` into independent strips of `number` iterations, which recompute their halos. */
   STEP_PARALLELIZE, /* Shares the iterations of `loop` among threads. */
@@ -97,6 +98,9 @@ Outcome pack_operand(State *state, const Scope *loop, const Container *container
 const Expr *operand_around(State *state, const Tasklet *tasklet, const Memlet *memlet);
 Outcome embed_loop(State *state, const Scope *loop, int members);
 Outcome overlay_transient(State *state, const Container *container, bool only_copies);
+/* A quick test, without dataflow, that the step below does not certainly fail. */
+bool may_be_workspace(State *state, const Scope *loop, const Container *container);
+Outcome privatize_workspace(State *state, const Scope *loop, const Container *container);
 Outcome flatten_loop(State *state, const Scope *loop);
 Outcome cut_into_strips(State *state, const Scope *loop, int size);
 Outcome parallelize_loop(State *state, const Scope *loop);

@@ -317,6 +317,8 @@ bool tasklet_has_fixed_dim(const Tasklet *tasklet, int dim);
 bool tasklet_reads(const Tasklet *tasklet, const Container *container);
 bool tasklet_writes(const Tasklet *tasklet, const Container *container);
 bool tasklet_uses_dim(State *state, const Tasklet *tasklet, int dim);
+/* Whether it writes only if the new value is greater, or only if it is less, than the old one. */
+bool tasklet_keeps_record(const Tasklet *tasklet);
 static inline bool tasklet_always_runs(const Tasklet *tasklet) { return !tasklet->predicate && !tasklet->may_be_cut; }
 
 /* ---- Scopes ---- */

@@ -106,7 +106,7 @@ const Flow *flow_into(State *state, SiteList sites, const Site *reader, const Me
   return found.flow;
 }
 
-isl_set *surviving_writes(State *state, SiteList sites, const Site *writer) {
+isl_set *surviving_writes(State *state, SiteList sites, const Site *writer, int depth) {
   const Access *write = write_of(state, writer->tasklet);
   isl_set *surviving = COPY(writer->tasklet->domain);
   EACH(other, sites) {
@@ -114,7 +114,8 @@ isl_set *surviving_writes(State *state, SiteList sites, const Site *writer) {
     const Access *later = write_of(state, other->tasklet);
     if (!later->is_exact) continue;
     isl_map *same = isl_map_apply_range(COPY(write->relation), isl_map_reverse(COPY(later->relation)));
-    surviving = isl_set_subtract(surviving, isl_map_domain(runs_before(same, writer, other, 0)));
+    for (int d = 0; d < depth; d++) same = isl_map_equate(same, isl_dim_in, d, isl_dim_out, d);
+    surviving = isl_set_subtract(surviving, isl_map_domain(runs_before(same, writer, other, depth)));
   }
   return isl_set_coalesce(surviving);
 }

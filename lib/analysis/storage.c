@@ -204,6 +204,12 @@ const Scope *drop_private_dims(State *state, const Scope *root, const Container 
   return root;
 }
 
+int long_dims(const Container *container) {
+  int count = 0;
+  for (int d = 0; d < container->rank; d++) count += !container->fold[d];
+  return count;
+}
+
 const Scope *settle_values(State *state, const Scope *root) {
   ContainerList containers = scope_containers(state, root);
   EACH(container, containers)

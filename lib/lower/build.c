@@ -87,6 +87,11 @@ Value build_and(Emitter *emitter, Value a, Value b) {
   return LLVMBuildSelect(emitter->builder, a, b, LLVMConstNull(LLVMTypeOf(b)), "");
 }
 
+Value build_any(Emitter *emitter, Value mask) {
+  if (!is_vector(mask)) return mask;
+  return call_intrinsic(emitter, "llvm.vector.reduce.or", (LLVMTypeRef[]){LLVMTypeOf(mask)}, 1, &mask, 1);
+}
+
 Value build_compare(Emitter *emitter, LLVMIntPredicate predicate, Value a, Value b) {
   return LLVMBuildICmp(emitter->builder, predicate, a, b, "");
 }

@@ -85,6 +85,8 @@ Value build_phi(Emitter *emitter, Value a, LLVMBasicBlockRef from_a, Value b, LL
 Value build_local(Emitter *emitter, LLVMTypeRef type, int alignment);
 Value build_offset(Emitter *emitter, Value pointer, Value bytes);
 Value build_and(Emitter *emitter, Value a, Value b);
+/* Whether any lane of a mask is set. A scalar stands for all lanes. */
+Value build_any(Emitter *emitter, Value mask);
 Value build_compare(Emitter *emitter, LLVMIntPredicate predicate, Value a, Value b);
 Value build_extremum(Emitter *emitter, bool is_max, Value a, Value b);
 Value build_splat(Emitter *emitter, Value value, int width);

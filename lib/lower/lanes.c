@@ -182,8 +182,14 @@ static void emit_vector(Instance *instance, const Tasklet *tasklet) {
     inner.cache = (Table){0};
   }
   Value value = emit_expr(&inner, tasklet->value);
-  set_location(instance->emitter, tasklet->location.handle);
+  Emitter *emitter = instance->emitter;
+  set_location(emitter, tasklet->location.handle);
+  /* Other lanes may use the values of a computed subscript, so those cannot stand behind a branch. */
+  bool is_rare = tasklet_keeps_record(tasklet) && memlet_is_affine(tasklet->write);
+  LLVMBasicBlockRef after = is_rare ? new_block(emitter, "sluice.next") : NULL;
+  if (after) continue_if(emitter, build_any(emitter, inner.mask), after);
   emit_store(&inner, tasklet->write, value);
+  if (after) continue_in(emitter, after);
 }
 
 /* A tile that walks down the columns of an array needs a new line in each step, and no hardware foresees which. */

@@ -209,6 +209,17 @@ static Value tiles_are_full(Walker *walker, CallList calls, int depth, Value low
   return full;
 }
 
+/* Whether the loop goes from one vector to the next along a row, so that only its first and last can be partial. */
+static bool steps_over_lanes(const Scope *loop) {
+  const Scope *lanes = loop && loop->children.count == 1 ? loop->children.items[0] : NULL;
+  const Tasklet *tasklet = lanes && lanes->loop == LOOP_VECTOR ? lanes->children.items[0]->tasklet : NULL;
+  for (int d = 0; tasklet && d < tasklet->write->container->rank; d++) {
+    isl_pw_aff *subscript = tasklet->write->subscripts[d].affine;
+    if (pw_aff_uses_dim(subscript, loop->depth) && pw_aff_uses_dim(subscript, lanes->depth)) return true;
+  }
+  return false;
+}
+
 /* A loop without its bounds. */
 typedef struct {
   Walker *walker;
@@ -225,7 +236,7 @@ static void emit_range(void *user, Value low, Value high) {
   int depth = iterations->depth;
   Value step = iterations->step;
   CallList tiles = {0};
-  if (!collect_tiles(walker, body, &tiles) || !tiles.count || !high) {
+  if (!collect_tiles(walker, body, &tiles) || !tiles.count || !high || steps_over_lanes(walker->loops[depth])) {
     emit_loop(walker, body, depth, low, high, step);
     return;
   }

@@ -21,8 +21,6 @@ static Value annotate(Emitter *emitter, const Container *container, Value access
 }
 
 static Value load_scalar(Emitter *emitter, const Container *container, Value address, Value mask) {
-  if (mask && is_vector(mask))
-    mask = call_intrinsic(emitter, "llvm.vector.reduce.or", (LLVMTypeRef[]){LLVMTypeOf(mask)}, 1, &mask, 1);
   if (mask) {
     if (!emitter->spare) {
       emitter->spare = LLVMAddGlobal(emitter->module, emitter->index, "sluice.spare");
@@ -31,7 +29,7 @@ static Value load_scalar(Emitter *emitter, const Container *container, Value add
       LLVMSetGlobalConstant(emitter->spare, true);
       LLVMSetAlignment(emitter->spare, 8);
     }
-    address = LLVMBuildSelect(emitter->builder, mask, address, emitter->spare, "");
+    address = LLVMBuildSelect(emitter->builder, build_any(emitter, mask), address, emitter->spare, "");
   }
   return annotate(emitter, container, LLVMBuildLoad2(emitter->builder, stored_type(emitter, container), address, ""));
 }

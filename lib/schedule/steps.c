@@ -111,6 +111,7 @@ static Outcome perform(State *state, Step step) {
   case STEP_PEEL: return peel_loop(state, loop);
   case STEP_CARRY: return carry_values(state, loop);
   case STEP_PACK: return pack_operand(state, loop, step.container, step.number);
+  case STEP_PRIVATIZE: return privatize_workspace(state, loop, step.container);
   default: return embed_loop(state, loop, step.number);
   }
 }
@@ -154,6 +155,7 @@ static const char *format_step(State *state, Step step) {
       [STEP_ACCUMULATE] = "accumulate",
       [STEP_EMBED] = "embed",
       [STEP_OVERLAY] = "overlay",
+      [STEP_PRIVATIZE] = "privatize",
       [STEP_FLATTEN] = "flatten",
       [STEP_STRIP] = "strip",
       [STEP_PARALLELIZE] = "parallelize",

@@ -32,11 +32,12 @@ static const Scope *copy_loops(State *state, const Site *site, const Tasklet *co
   const Expr *read = NULL;
   EACH(node, copy->nodes)
     if (node->memlet) read = node;
+  const Scope *scope = scope_tasklet(state, copy);
   int last = copy->depth - 1;
+  if (last < depth) return scope;
   const Scope *lanes = site->loops[dims[last]];
   bool is_dense =
       lanes->loop == LOOP_VECTOR && read && is_contiguous(state, read->memlet, last) && set_is_polyhedron(copy->domain);
-  const Scope *scope = scope_tasklet(state, copy);
   for (int d = last; d >= depth; d--) {
     Scope model = *site->loops[dims[d]];
     bool is_unrolled =
@@ -55,7 +56,7 @@ static const Scope *pack_memlet(State *state, const Scope *loop, const Site *sit
   int depth = loop->depth + !is_before, dims[MAX_DEPTH], rank = 0;
   for (int d = 0; d < reader->depth; d++)
     if (d < depth || memlet_uses_dim(state, memlet, d)) dims[rank++] = d;
-  if (rank > MAX_RANK || rank == depth || rank == reader->depth) return NULL;
+  if (rank > MAX_RANK || (rank == depth && !is_before) || rank == reader->depth) return NULL;
   const Container *source = memlet->container;
   Container *panel = state_add_container(state, STORAGE_TRANSIENT, operand->type, rank,
                                          arena_format(state->arena, "%s.panel", source->name));
@@ -89,19 +90,34 @@ static bool is_overwritten(State *state, int depth, SiteList sites, const Site *
   return false;
 }
 
+/* Whether the memlet is one of the container that moves with the loop or, for a copy before the loop, does not. */
+static bool is_operand(State *state, const Scope *loop, const Memlet *memlet, const Container *container,
+                       bool is_before) {
+  return memlet && memlet->container == container && memlet_uses_dim(state, memlet, loop->depth) != is_before;
+}
+
+static const Tasklet *hottest_reader(State *state, const Scope *loop, const Container *container, bool is_before) {
+  Table readers = {0};
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets)
+    EACH(node, tasklet->nodes)
+      if (is_operand(state, loop, node->memlet, container, is_before)) table_add(state->arena, &readers, tasklet);
+  return hottest_site(state, is_before && readers.count ? scope_filter(state, loop, &readers) : loop)->tasklet;
+}
+
 Outcome pack_operand(State *state, const Scope *loop, const Container *container, bool is_before) {
   const Scope *result = loop;
   for (bool again = true; again && result->kind == SCOPE_LOOP;) {
     again = false;
     SiteList sites = scope_sites(state, result);
-    const Site *site = site_of(sites, hottest_site(state, result)->tasklet);
+    const Site *site = site_of(sites, hottest_reader(state, result, container, is_before));
     const Tasklet *reader = site->tasklet;
     /* Only what is certainly read may be read ahead. */
     GuardedMemletList memlets = guarded_memlets(state, reader);
     EACH(guarded, memlets) {
       const Memlet *memlet = guarded.memlet;
-      if (again || memlet->container != container || memlet == reader->write || guarded.condition ||
-          reader->may_be_cut || !memlet_is_affine(memlet) || memlet_uses_dim(state, memlet, loop->depth) == is_before ||
+      if (again || !is_operand(state, loop, memlet, container, is_before) || memlet == reader->write ||
+          guarded.condition || reader->may_be_cut || !memlet_is_affine(memlet) ||
           is_overwritten(state, loop->depth + !is_before, sites, site, memlet))
         continue;
       const Scope *packed = pack_memlet(state, result, site, memlet, is_before);

@@ -18,6 +18,7 @@ static const Verb verbs[] = {
     {"pack", "lcA", "LOOP ARRAY [all]", .step = STEP_PACK},
     {"parallelize", "l", "LOOP", .step = STEP_PARALLELIZE},
     {"peel", "l", "LOOP", .step = STEP_PEEL},
+    {"privatize", "lc", "LOOP ARRAY", .step = STEP_PRIVATIZE},
     {"reschedule", "lbo", "NODE before|after NODE", .step = STEP_RESCHEDULE},
     {"select", "", "", .action = ACTION_SELECT},
     {"sink", "lN", "LOOP [LEVELS]", STEP_SINK, 1, .most = MAX_DEPTH},

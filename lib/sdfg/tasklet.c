@@ -185,3 +185,13 @@ bool tasklet_uses_dim(State *state, const Tasklet *tasklet, int dim) {
   return expr_uses_dim(state, tasklet->value, dim) || expr_uses_dim(state, tasklet->predicate, dim) ||
          (tasklet->write && memlet_uses_dim(state, tasklet->write, dim));
 }
+
+bool tasklet_keeps_record(const Tasklet *tasklet) {
+  const Expr *test = tasklet->predicate;
+  while (test && test->op == OP_AND_THEN) test = test->operands[1];
+  if (!tasklet->write || !test || (test->op != OP_ICMP && test->op != OP_FCMP)) return false;
+  uint64_t outcomes = test->bits & (COMPARE_EQUAL | COMPARE_GREATER | COMPARE_LESS);
+  bool compares_both = (test->operands[0] == tasklet->value && test->operands[1]->memlet == tasklet->write) ||
+                       (test->operands[1] == tasklet->value && test->operands[0]->memlet == tasklet->write);
+  return compares_both && (outcomes == COMPARE_GREATER || outcomes == COMPARE_LESS);
+}

@@ -130,3 +130,7 @@ def update(b: Builder, place: str, value: Expr) -> None:
     forms = {"@ += {};": 8, "@ = @ + {};": 2, "@ -= {};": 2, "if ({0} > @) @ = {0};": 1, "@ = {0} < @ ? {0} : @;": 1}
     forms |= {"@ *= 1 + {} / 64;": 1} if b.element.real else {"@ ^= {};": 2, "@ |= {};": 1, "@ *= {} | 1;": 1}
     b.emit(b.weighted(forms).replace("@", place), value)
+
+
+def divided(b: Builder, value: Expr, pivot: Expr) -> Expr:
+    return Expr("{} / (2 + fabs({}))" if b.element.real else "{} / ({} | 1)", (value, pivot))

@@ -55,6 +55,13 @@ KERNEL void search(int n, const double *a, double *b) {
   }
 }
 
+KERNEL void scratch(int n, double *a, double *row) {
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j < n; j++) row[j] = a[i * n + j] / 3;
+    for (int j = 0; j < n; j++) a[i * n + j] += row[n - 1 - j];
+  }
+}
+
 enum { MOST = 37 * 37 };
 static double data[3][MOST];
 
@@ -78,5 +85,6 @@ int main(void) {
     mirror(n, a, b), show();
     recur(n, a, b, c), show();
     search(n, a, b), show();
+    scratch(n, a, b), show();
   }
 }

@@ -6,7 +6,7 @@ from ..builder import Builder
 from ..spaces import Array, Index
 from ..storage import existing, new_argument, new_temporary
 from ..syntax import Expr
-from ..values import cheap, combine, formula, load, read, target, update
+from ..values import cheap, combine, divided, formula, load, read, target, update
 from .chains import consume
 
 
@@ -66,10 +66,6 @@ def triangular_product(b: Builder) -> None:
         b.assign(target(b, [i, j]), product(b, i, j, k), "+=")
 
 
-def divided(b: Builder, value: Expr, pivot: Expr) -> Expr:
-    return Expr("{} / (2 + fabs({}))" if b.element.real else "{} / ({} | 1)", (value, pivot))
-
-
 def eliminate(b: Builder, a: Array, place: str, i: Index, j: Index, k: Index) -> None:
     factors = (load(b, a, i, k), load(b, a, *b.pick(((k, j), (k, j), (j, k)))))
     b.assign(place, Expr("{} * {} / 16", factors), "-=")
@@ -126,7 +122,39 @@ def shortest_paths(b: Builder) -> None:
     a = existing(b, [side, side], reuse=0.2)
     with b.nest([side] * 3, reorder=0.3) as (k, i, j):
         through = Expr("({} + {})", (load(b, a, i, k), load(b, a, k, j)))
-        b.assign(a.at(i, j), Expr("{0} < {1} ? {0} : {1}", (load(b, a, i, j), through)))
+        if b.chance(0.5):
+            b.assign(a.at(i, j), Expr("{0} < {1} ? {0} : {1}", (load(b, a, i, j), through)))
+            return
+        with b.block("if ({} < {})", through, load(b, a, i, j)):
+            b.assign(a.at(i, j), through)
+
+
+def gauss_jordan(b: Builder) -> None:
+    """Each step updates all rows, or all others, from its pivot row; at times in a second array too."""
+    side = b.whole()
+    a, other = existing(b, [side, side], reuse=0.2), existing(b, [side] * b.pick((1, 2)))
+    with b.loop(side, down=b.chance(0.3)) as k:
+        if b.chance(0.3):
+            with b.loop(side) as j:
+                b.assign(a.at(k, j), divided(b, load(b, a, k, j), read(b, [k])))
+        with b.loop(side, down=b.odd()) as i, b.block(b.pick((f"if ({i} != {k})", "if (1)"))):
+            factor = Expr(b.scalar(divided(b, load(b, a, i, k), load(b, a, k, k))))
+            with b.loop(side, start=(k, 0)) if b.chance(0.4) else b.loop(side) as j:
+                b.assign(a.at(i, j), Expr("{} * {} / 64", (factor, load(b, a, k, j))), "-=")
+                if len(other.region) == 2 and b.chance(0.5):
+                    b.assign(other.at(i, j), Expr("{} * {} / 64", (factor, load(b, other, k, j))), "-=")
+            if len(other.region) == 1:
+                b.assign(other.at(i), Expr("{} * {} / 64", (factor, load(b, other, k))), "-=")
+
+
+def records(b: Builder) -> None:
+    """The least or greatest of each column."""
+    rows, columns = b.space(2)
+    best = existing(b, [columns])
+    with b.nest([rows, columns]) as (i, j):
+        offer = Expr(b.scalar(read(b, [i, j])))
+        with b.block(f"if ({{}} {b.pick('<>')} {{}})", offer, load(b, best, j)):
+            b.assign(best.at(j), offer)
 
 
 def matrix_passes(b: Builder) -> None:
@@ -193,5 +221,6 @@ def carried_scalars(b: Builder) -> None:
 
 MOTIFS = {
     matrix_product: 10, triangular_product: 4, factorization: 4, substitution: 1, orthogonalization: 1,
-    shortest_paths: 1, matrix_passes: 4, column_walk: 4, contiguous_rows: 3, reduction: 4, carried_scalars: 3,
+    shortest_paths: 2, gauss_jordan: 3, records: 2, matrix_passes: 4, column_walk: 4, contiguous_rows: 3, reduction: 4,
+    carried_scalars: 3,
 }

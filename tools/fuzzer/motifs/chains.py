@@ -6,7 +6,7 @@ from ..builder import Builder
 from ..spaces import Array, Index, Range
 from ..storage import existing, new_argument, new_temporary
 from ..syntax import Expr
-from ..values import cheap, combine, condition, formula, load, mirrored, nearby, read, target, update
+from ..values import cheap, combine, condition, divided, formula, load, mirrored, nearby, read, target, update
 
 
 def stage_space(b: Builder, source: Array) -> list[Range]:
@@ -142,6 +142,27 @@ def scratch_row(b: Builder) -> None:
             update(b, target(b, b.pick(([i], [i, j]))), value)
 
 
+def workspace(b: Builder) -> None:
+    """An array of the caller that each step fills and uses, as a whole or a row at a time."""
+    rows, columns = b.space(2)
+    by_rows = b.chance(0.7)
+    work = new_argument(b, [rows, columns] if by_rows else [columns])
+    with b.loop(b.pick((Range("steps"), b.whole()))) as step:
+        for _ in range(b.pick((1, 1, 2))):
+            with b.loop(rows) as i:
+                row = [i] if by_rows else []
+                filled = columns.narrowed(b.pick((0, 0, 0, 1)), 0)
+                with b.loop(filled, stop=(i, 1)) if rows == columns and b.odd() else b.loop(filled) as j:
+                    b.assign(work.at(*row, j), formula(b, [i, j], read(b, [step])))
+                if b.chance(0.4):
+                    with b.loop(columns.narrowed(1, 0)) as j:
+                        b.assign(work.at(*row, j), divided(b, load(b, work, *row, j), load(b, work, *row, j - 1)))
+                with b.loop(columns, down=b.chance(0.3)) as j:
+                    update(b, target(b, [i, j], reuse=0.1), load(b, work, *row, j))
+    if b.chance(0.3):
+        consume(b, work)
+
+
 def table(b: Builder) -> None:
     """A recurrence over a table of which only the last row is read afterwards."""
     rows, columns = b.space(2)
@@ -190,6 +211,6 @@ def math_calls(b: Builder) -> None:
 
 
 MOTIFS = {
-    chain: 26, defensive_copies: 7, clear_and_accumulate: 4, slide: 1, flags: 3, scratch_row: 5, table: 3,
-    round_trips: 2, dead_branch: 2, math_calls: 3,
+    chain: 26, defensive_copies: 7, clear_and_accumulate: 4, slide: 1, flags: 5, scratch_row: 5, table: 3,
+    workspace: 5, round_trips: 3, dead_branch: 2, math_calls: 5,
 }

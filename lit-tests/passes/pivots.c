@@ -1,0 +1,33 @@
+// RUN: %remarks %s -sluice-passes=pivots | FileCheck %s --implicit-check-not='twin Passed PivotsBlocked'
+// RUN: %same_output %s -sluice-passes=pivots
+// RUN: %same_output %s
+#include "../Inputs/kernels.h"
+
+// The diagonal may be negative, so a step changes its own pivot row, and the rows after it must see that.
+// CHECK: paths Passed PivotsBlocked
+KERNEL(paths) {
+  FOR(k, 0, n)
+    FOR(i, 0, n)
+      FOR(j, 0, n) a[i * n + j] = fmin(a[i * n + j], 0.25 * (a[i * n + k] + a[k * n + j]));
+}
+
+// CHECK: backwards Passed PivotsBlocked
+KERNEL(backwards) {
+  for (int k = n - 1; k >= 0; k--)
+    FOR(i, 0, n) {
+      if (i == k) continue;
+      double factor = a[i * n + k] / (a[k * n + k] + 40);
+      FOR(j, 0, k + 1) a[i * n + j] -= factor * a[k * n + j];
+      b[i] -= factor * b[k];
+    }
+}
+
+// The next pivot row depends on a row outside its block.
+// CHECK: twin Analysis Loops: {{.*}} 0 opaque
+KERNEL(twin) {
+  FOR(k, 0, n)
+    FOR(i, 0, n)
+      FOR(j, 0, n) a[i * n + j] = 0.25 * (a[(n - 1 - i) * n + k] + a[k * n + j]) + 0.5 * a[i * n + j];
+}
+
+RUN_KERNELS(paths, backwards, twin)

@@ -1,0 +1,21 @@
+// RUN: %remarks %s -sluice-passes=rare-writes | FileCheck %s --implicit-check-not='twin Passed RareWrite'
+// RUN: %same_output %s -sluice-passes=rare-writes
+// RUN: %same_output %s -march=native
+#include "../Inputs/kernels.h"
+
+// CHECK: shown Passed RareWrite: {{.*}}'b'
+KERNEL(shown) {
+  FOR(i, 0, n)
+    FOR(j, 3, m)
+      if (a[i * m + j] > b[j]) b[j] = a[i * m + j];
+}
+
+// Each lane would need the record of the one before it.
+// CHECK: twin Analysis Loops: {{.*}} 0 opaque
+KERNEL(twin) {
+  FOR(i, 0, n)
+    FOR(j, 1, m)
+      if (b[j - 1] + a[i * m + j] < b[j]) b[j] = b[j - 1] + a[i * m + j];
+}
+
+RUN_KERNELS(shown, twin)
