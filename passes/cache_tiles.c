@@ -1,5 +1,5 @@
-/* Tiles two loops when no order suits all accesses, as in a transposition. Lines that one row of a tile brings in are
- * still in the cache for the next. */
+/* Uses data again while it is in the cache: by tiles where no order suits all accesses, as in a transposition, and by
+ * slices where a few passes read the same large array. */
 #include "sluice/passes.h"
 
 enum { TILE_ROWS = 32, TILE_COLUMNS = 32 };
@@ -32,4 +32,38 @@ static bool tile(State *state, const Scope *loop) {
   return true;
 }
 
-void tile_caches(State *state) { visit_loops(state, tile); }
+/* Whether each iteration of `loop` reads all of the same array again, a new element in each instance. */
+static bool is_read_again(State *state, const Scope *loop, const Site *site, const Memlet *memlet) {
+  bool is_again = memlet && memlet->container->storage == STORAGE_MEMORY && memlet != site->tasklet->write &&
+                  !memlet_uses_dim(state, memlet, loop->depth);
+  for (int d = loop->depth + 1; is_again && d < effective_depth(site); d++)
+    is_again = memlet_uses_dim(state, memlet, d);
+  return is_again;
+}
+
+/* A short loop, over channels or fields, moves inside the loop over the rows or planes. */
+static bool take_turns(State *state, const Scope *loop) {
+  const Site *site = hottest_site(state, loop);
+  const Scope *slices = loop->children.items[0];
+  if (loop->trips > 2 * TINY_LOOP || loop->children.count != 1 || effective_depth(site) < loop->depth + 3 ||
+      slices->loop != LOOP_COUNTED || slices->is_settled || slices->trips < 4 * TINY_LOOP)
+    return false;
+  /* A temporary would need room for all of its iterations. */
+  ContainerList containers = scope_containers(state, loop);
+  EACH(container, containers)
+    if (container->storage == STORAGE_TRANSIENT && !container->is_value) return false;
+  const Memlet *shared = NULL;
+  EACH(node, site->tasklet->nodes)
+    if (is_read_again(state, loop, site, node->memlet)) shared = node->memlet;
+  if (!shared || !apply_step(state, (Step){STEP_SINK, loop, .number = 1}).result) return false;
+  state_remark(state, REMARK_PASSED, "CacheTile", loop->location,
+               "moved the loop over '%s' inside that over '%s', to read '%s' while it is in the cache", loop->name,
+               slices->name, shared->container->name);
+  state_expect_gain(state, 4 * MUCH_WORK);
+  return true;
+}
+
+void tile_caches(State *state) {
+  visit_loops(state, tile);
+  visit_loops(state, take_turns);
+}

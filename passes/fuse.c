@@ -71,7 +71,7 @@ static bool is_good(State *state, const Scope *a, const Scope *b, const Scope *f
   if (state->options->force) return true;
   TaskletList tasklets = scope_tasklets(state, fused);
   /* Shifting a short loop leaves few iterations that both share. */
-  if (a->trips <= 2 * TINY_LOOP && estimate_trips(state, tasklets, fused->depth, false) > fused->trips) return false;
+  if (a->trips <= 2 * TINY_LOOP && estimate_trips(tasklets, fused->depth, false) > fused->trips) return false;
   if (!scope_is_innermost(fused)) return true;
   /* Conditions on outer counters would stand in the way of vectors. */
   isl_set *around = KEEP(state->arena, set_at_depth(COPY(tasklets.items[0]->domain), fused->depth));

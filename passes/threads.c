@@ -73,21 +73,50 @@ static bool share_strips(State *state, const Scope *loop) {
                     arena_format(state->arena, "strips of %d iterations of the loop over '%s'", size, loop->name));
 }
 
-/* Where no dependence leads back in either of two loops, the tiles on one antidiagonal are independent. */
+/* How far a dependence that the loop carries can lead back in the loop inside it. */
+static int64_t reach_back(State *state, const Scope *loop) {
+  int dim = loop->depth;
+  int64_t farthest = 0, least;
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(a, tasklets)
+    EACH(b, tasklets) {
+      isl_map *pairs = conflicts_within(state, a, b, dim);
+      if (!pairs) continue;
+      pairs = KEEP(state->arena, isl_map_order_lt(pairs, isl_dim_in, dim, isl_dim_out, dim));
+      if (isl_map_is_empty(pairs) == isl_bool_true) continue;
+      distance_bounds(pairs, dim + 1, dim + 1, &least, NULL);
+      if (least == INT64_MIN) return INT64_MAX;
+      farthest = MAX(farthest, -least);
+    }
+  return farthest;
+}
+
+/* Where no dependence leads back in either of two loops, the tiles on one antidiagonal are independent. If one leads
+ * back into the tile before, the front is twice as steep. */
 static bool share_wavefront(State *state, const Scope *loop) {
   const Site *hottest = hottest_site(state, loop);
   const Scope *inner = loop->children.items[0];
   int dim = loop->depth, dims = effective_depth(hottest) - dim;
   if (loop->children.count != 1 || inner->loop != LOOP_COUNTED || inner->kind != SCOPE_LOOP || dims < 3) return false;
   const char *what = arena_format(state->arena, "wavefronts of the loops over '%s' and '%s'", loop->name, inner->name);
-  int size = state->options->force ? 2 : dims > 4 ? 8 : 32;
-  const Scope *tiles = apply_step(state, (Step){STEP_TILE, inner, .number = size}).result;
+  int size = state->options->force ? 2 : dims > 4 || inner->is_settled ? 8 : 32;
+  int64_t back = reach_back(state, loop);
+  const Scope *tiles = back <= size ? apply_step(state, (Step){STEP_TILE, inner, .number = size}).result : NULL;
   const Scope *skewed =
-      tiles ? apply_step(state, (Step){STEP_SKEW, tiles, parent_of(state->root, tiles), .number = 1}).result : NULL;
+      tiles ? apply_step(state, (Step){STEP_SKEW, tiles, parent_of(state->root, tiles), .number = back ? 2 : 1}).result
+            : NULL;
   const Scope *waves =
       skewed ? apply_step(state, (Step){STEP_SINK, parent_of(state->root, skewed), .number = 1}).result : NULL;
   return waves && waves->kind == SCOPE_LOOP && waves->children.count == 1 &&
          share_loop(state, waves->children.items[0], what);
+}
+
+/* In a factorization, the rows below the diagonal need only those on it. */
+static bool share_rest(State *state, const Scope *loop) {
+  const Scope *parts = loop->depth ? apply_step(state, (Step){STEP_SEPARATE, .loop = loop}).result : NULL;
+  return parts &&
+         share_loop(state, parts->children.items[1],
+                    arena_format(state->arena, "all but the first iterations of the loop over '%s'", loop->name));
 }
 
 /* Iterations that share nothing but workspaces can each have their own. */
@@ -126,7 +155,7 @@ static bool share_scope(State *state, const Scope *scope) {
       attempt(state, scope, share_privately) || attempt(state, scope, share_strips))
     return true;
   /* Inside a tile there is too little to share. */
-  if (scope->is_settled && attempt(state, scope, share_wavefront)) return true;
+  if (scope->is_settled && (attempt(state, scope, share_wavefront) || attempt(state, scope, share_rest))) return true;
   if (share_children(state, scope) || (!scope->is_settled && attempt(state, scope, share_wavefront))) return true;
   Obstacle obstacle = scope->depth ? (Obstacle){0} : plan_threads(state, scope).obstacle;
   if (obstacle.source)

@@ -93,7 +93,9 @@ bool is_contiguous(State *state, const Memlet *memlet, int dim);
 StrideClass stride_class(State *state, const Memlet *memlet, int dim);
 /* The bytes from one iteration's element to the next one's, if that is a polynomial in symbols. Memory only. */
 const Poly *stride_bytes(State *state, const Memlet *memlet, int dim);
-double estimate_trips(State *state, TaskletList tasklets, int dim, bool is_while);
+/* The pairs of iterations in one run of the loop at `dim`. */
+__isl_give isl_map *counter_pairs(__isl_keep isl_set *domain, int dim);
+double estimate_trips(TaskletList tasklets, int dim, bool is_while);
 /* Issue slots for one scalar evaluation, reads included. */
 int expr_cost(State *state, const Expr *expr);
 int node_cost(const Expr *node);

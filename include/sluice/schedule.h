@@ -14,6 +14,7 @@ typedef enum {
   STEP_SINK,        /* Moves `loop` inside `number` levels of loops; 0 means down to the innermost long loops. */
   STEP_SKEW,        /* Adds `number` times the counter of `other`, an outer loop, to that of `loop`. */
   STEP_SPLIT,       /* Cuts `loop` in two, of which the second begins at `cut`. */
+  STEP_SEPARATE,    /* Cuts `loop` after the last iteration on which a later one depends. */
   STEP_TILE,        /* Cuts `loop` into tiles of `number` iterations. */
   STEP_UNROLL,      /* Runs `number` iterations of `loop` side by side, through all loops inside it. */
   STEP_VECTORIZE,   /* The same, as vectors. */
@@ -79,6 +80,8 @@ enum {
 };
 const Scope *sink_loop(State *state, const Scope *loop, int levels);
 const Scope *split_loop(State *state, const Scope *loop, __isl_keep isl_aff *cut);
+/* Two loops, of which the first has the iterations in `early`, a set over the counters up to its own. */
+const Scope *partition_loop(State *state, const Scope *loop, __isl_keep isl_set *early);
 /* The groups of tasklets that must stay in one loop, in an order that keeps the dependences. */
 typedef VEC(TaskletList) GroupList;
 GroupList find_groups(State *state, const Scope *loop, bool keeps_values);
@@ -103,6 +106,7 @@ bool may_be_workspace(State *state, const Scope *loop, const Container *containe
 Outcome privatize_workspace(State *state, const Scope *loop, const Container *container);
 Outcome flatten_loop(State *state, const Scope *loop);
 Outcome cut_into_strips(State *state, const Scope *loop, int size);
+Outcome separate_loop(State *state, const Scope *loop);
 Outcome parallelize_loop(State *state, const Scope *loop);
 /* Whether lowering can mask the partial register tiles of the scope. */
 bool has_simple_lanes(State *state, const Scope *scope);

@@ -11,16 +11,21 @@ static const double bandwidth[] = {64, 24, 8};
 /* Cycles to reach a line of its own at those levels. */
 static const double line_cycles[] = {0.5, 3, 7};
 
-double estimate_trips(State *state, TaskletList tasklets, int dim, bool is_while) {
+isl_map *counter_pairs(isl_set *domain, int dim) {
+  isl_set *line = set_at_depth(COPY(domain), dim + 1);
+  isl_map *pairs = isl_map_from_domain_and_range(COPY(line), line);
+  for (int d = 0; d < dim; d++) pairs = isl_map_equate(pairs, isl_dim_in, d, isl_dim_out, d);
+  return pairs;
+}
+
+double estimate_trips(TaskletList tasklets, int dim, bool is_while) {
   if (is_while) return NOMINAL_WHILE_TRIPS;
   double trips = 1;
   isl_set *last = NULL;
   EACH(tasklet, tasklets) {
     if (tasklet->domain == last) continue;
     last = tasklet->domain;
-    isl_set *line = KEEP(state->arena, set_at_depth(COPY(tasklet->domain), dim + 1));
-    isl_map *pairs = isl_map_from_domain_and_range(COPY(line), COPY(line));
-    for (int d = 0; d < dim; d++) pairs = isl_map_equate(pairs, isl_dim_in, d, isl_dim_out, d);
+    isl_map *pairs = counter_pairs(tasklet->domain, dim);
     int64_t span;
     distance_bounds(pairs, dim, dim, NULL, &span);
     isl_map_free(pairs);

@@ -143,7 +143,7 @@ static const Scope *scan_array(State *state, const Measure *measure) {
   const Scope *nest = update_both(state, (Tasklet){.domain = measure->domain}, measure, element);
   TaskletList tasklets = scope_tasklets(state, nest);
   for (int d = rank - 1; d >= 0; d--)
-    nest = scope_loop(state, &(Scope){.name = "entry", .trips = estimate_trips(state, tasklets, d, false)}, d, nest);
+    nest = scope_loop(state, &(Scope){.name = "entry", .trips = estimate_trips(tasklets, d, false)}, d, nest);
   return nest;
 }
 

@@ -163,6 +163,10 @@ bool link_assembly(LLVMModuleRef module, const char *text) {
     function.removeFromParent();
     unwrap(module)->getFunctionList().push_back(&function);
   }
+  for (GlobalVariable &variable : make_early_inc_range(parsed->globals())) {
+    variable.removeFromParent();
+    unwrap(module)->insertGlobalVariable(&variable);
+  }
   return true;
 }
 

@@ -72,6 +72,8 @@ struct Exporter final : ValueMaterializer {
       if (existing) existing->setName(existing->getName() + ".local");
       return declare(module, *global);
     }
+    if (GlobalValue *shared = global->hasWeakLinkage() ? module.getNamedValue(global->getName()) : nullptr)
+      return shared;
     global->removeFromParent();
     if (auto *function = dyn_cast<Function>(global)) {
       module.getFunctionList().push_back(function);

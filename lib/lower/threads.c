@@ -3,19 +3,20 @@
  * caller then runs the same function itself. */
 #include "threads.h"
 
-enum {
-  FORK_COST = 1 << 16, /* In scalar operations, the work from which a fork pays. */
-  MERGE_COST = 2,      /* The same, for each byte of the copies of a reduction. */
-  UNEVEN_PARTS = 16,   /* For each thread, where iterations differ in length. */
-  KNOWN_TRIPS = 256,   /* The cost model's guess is a bound up to here. */
-};
+/* Cycles of work: from which a fork pays, and for which a part is worth its own turn. */
+enum { FORK_CYCLES = 1 << 15, PART_CYCLES = 1 << 18 };
+enum { MAX_PARTS_PER_THREAD = 16 };
 
 typedef struct {
   const Scope *loop;
-  bool sets_errno, is_uneven;
+  ThreadPlan plan;
+  bool is_uneven;
+  bool rounds; /* It has a floating-point reduction, whose result depends on the parts. */
   CopiesList copies;
   Value threads; /* How many it may use. */
 } Fork;
+
+typedef VEC(Fork *) ForkList;
 
 /* The words that all threads of one fork update. */
 enum { PARTS_TAKEN, LATEST_ERROR, SHARED_WORDS };
@@ -26,104 +27,88 @@ static Value ask_runtime(Emitter *emitter, const char *name) {
   return LLVMBuildZExt(emitter->builder, call_library(emitter, name, int_type(emitter), NULL, 0), emitter->index, "");
 }
 
-/* The first question starts the runtime, which changes errno. LLVM believes that it does not, and would move it ahead
- * of the code that saves errno, so it is asked in a function that LLVM does not look into. */
-static Value count_threads(Emitter *emitter) {
-  static const char helper[] = "declare i32 @omp_in_parallel()\n"
-                               "declare i32 @omp_get_max_threads()\n"
-                               "define internal i32 @sluice.count_threads() noinline optnone nounwind {\n"
-                               "  %level = call i32 @omp_in_parallel()\n"
-                               "  %most = call i32 @omp_get_max_threads()\n"
-                               "  %nested = icmp ne i32 %level, 0\n"
-                               "  %threads = select i1 %nested, i32 1, i32 %most\n"
-                               "  ret i32 %threads\n"
-                               "}\n";
-  if (!LLVMGetNamedFunction(emitter->module, "sluice.count_threads"))
-    emitter->has_failed |= !link_assembly(emitter->module, helper);
-  SavedErrno saved = save_errno(emitter);
-  Value threads = ask_runtime(emitter, "sluice.count_threads");
-  restore_errno(emitter, saved);
-  return threads;
-}
-
-CopiesList prepare_threads(Emitter *emitter) {
-  State *state = emitter->state;
-  CopiesList all = {0};
-  ScopeList loops = scope_loops(state, state->root);
-  EACH(loop, loops) {
-    if (!loop->is_threaded) continue;
-    /* Later rewrites have changed the storage, so the plan is made anew. */
-    ThreadPlan plan = plan_threads(state, loop);
-    if (plan.problem) continue;
-    if (!emitter->threads) emitter->threads = count_threads(emitter);
-    Fork *fork = NEW(emitter->arena, Fork);
-    *fork = (Fork){loop, plan.sets_errno, .is_uneven = is_uneven(state, loop)};
-    fork->threads = emitter->threads;
-    EACH(scatter, plan.scatters) fork->threads = unless_duplicates(emitter, scatter, fork->threads);
-    EACH(reduction, plan.reductions) {
-      Copies *copies = arena_copy(emitter->arena, &(Copies){.reduction = reduction}, sizeof(Copies));
-      PUSH(emitter->arena, fork->copies, copies);
-      PUSH(emitter->arena, all, copies);
-      /* Fixed parts make the rounding the same in each run. */
-      fork->is_uneven &= reduction.container->type.kind != TYPE_FLOAT;
-    }
-    table_put(emitter->arena, &emitter->forks, loop, fork);
-  }
-  return all;
-}
-
-static Value times_at_most(Emitter *emitter, Value work, Value factor) {
-  factor = build_extremum(emitter, false, factor, index_constant(emitter, 1 << 24));
-  return build_extremum(emitter, false, LLVMBuildMul(emitter->builder, work, factor, ""),
-                        index_constant(emitter, (int64_t)1 << 38));
-}
-
-static Value estimate_iterations(Emitter *emitter, const Site *site, int dim) {
-  State *state = emitter->state;
-  LLVMBuilderRef builder = emitter->builder;
-  const Tasklet *tasklet = site->tasklet;
-  double trips = estimate_trips(state, (TaskletList){&tasklet, 1, 1}, dim, site->loops[dim]->loop == LOOP_WHILE);
-  isl_set *alone = isl_set_project_out(set_at_depth(COPY(tasklet->domain), dim + 1), isl_dim_set, 0, dim);
-  if (isl_set_is_bounded(KEEP(state->arena, alone)) != isl_bool_true || trips <= KNOWN_TRIPS)
-    return index_constant(emitter, (int64_t)trips);
-  Interval bounds = emit_bounds(emitter, alone, 0);
-  Value span =
-      LLVMBuildAdd(builder, LLVMBuildSub(builder, bounds.high, bounds.low, ""), index_constant(emitter, 1), "");
-  return LLVMBuildSelect(builder, bounds.is_empty, index_constant(emitter, 0), span, "");
-}
-
-/* Operations in `count` iterations, judged by the box around the busiest tasklet. */
-static Value estimate_work(Emitter *emitter, const Scope *loop, Value count) {
-  State *state = emitter->state;
-  const Site *hottest = hottest_site(state, loop);
-  double cost = 0;
-  SiteList sites = scope_sites(state, loop);
-  EACH(site, sites) cost += (1 + expr_cost(state, site->tasklet->value)) * site_instances(site);
-  Value work =
-      times_at_most(emitter, index_constant(emitter, (int64_t)MIN(cost / site_instances(hottest), 4096)), count);
-  for (int d = loop->depth + 1; d < hottest->tasklet->depth; d++)
-    work = times_at_most(emitter, work, estimate_iterations(emitter, hottest, d));
-  return work;
-}
-
 /* A row inside other loops is often short, and then not even worth a call. */
 static bool is_inner_row(State *state, const Scope *loop) {
   const Site *hottest = hottest_site(state, loop);
   return loop->depth && (hottest->tasklet->depth == loop->depth + 1 || scope_is_lanes(hottest->loops[loop->depth + 1]));
 }
 
-static Value choose_threads(Emitter *emitter, const Fork *fork, Value count) {
+/* The loops around such a row have often just brought its data into the cache of one core. */
+static Value fork_cycles(Emitter *emitter, const Scope *loop) {
+  return index_constant(emitter, is_inner_row(emitter->state, loop) ? 8 * FORK_CYCLES : FORK_CYCLES);
+}
+
+/* The work of all runs of those loops that are long enough to fork. */
+static Value shared_cycles(Emitter *emitter, ForkList forks) {
+  LLVMBuilderRef builder = emitter->builder;
+  Value total = index_constant(emitter, 0);
+  EACH(fork, forks) {
+    /* How a sum rounds must not depend on what the program has done before. */
+    if (fork->rounds || emitter->state->options->force) return index_constant(emitter, START_CYCLES);
+    Value count = most_iterations(emitter, fork->loop), once = cycles_of_run(emitter, fork->loop, count);
+    /* For a loop among tiles, that count can be one too high. */
+    Value least = index_constant(emitter, fork->loop->depth ? 3 : 2);
+    Value forks_at_all = build_and(emitter, build_compare(emitter, LLVMIntSGE, once, fork_cycles(emitter, fork->loop)),
+                                   build_compare(emitter, LLVMIntSGE, count, least));
+    Value more = LLVMBuildAdd(builder, total, cycles_of_all_runs(emitter, fork->loop, once), "");
+    total = LLVMBuildSelect(builder, forks_at_all, more, total, "");
+  }
+  return total;
+}
+
+CopiesList prepare_threads(Emitter *emitter) {
+  State *state = emitter->state;
+  CopiesList all = {0};
+  ForkList forks = {0};
+  ScopeList loops = scope_loops(state, state->root);
+  EACH(loop, loops) {
+    if (!loop->is_threaded) continue;
+    /* Later rewrites have changed the storage, so the plan is made anew. */
+    ThreadPlan plan = plan_threads(state, loop);
+    if (plan.problem) continue;
+    Fork *fork = NEW(emitter->arena, Fork);
+    *fork = (Fork){loop, plan, .is_uneven = is_uneven(state, loop)};
+    EACH(reduction, plan.reductions) {
+      Copies *copies = arena_copy(emitter->arena, &(Copies){.reduction = reduction}, sizeof(Copies));
+      PUSH(emitter->arena, fork->copies, copies);
+      PUSH(emitter->arena, all, copies);
+      fork->rounds |= reduction.container->type.kind == TYPE_FLOAT;
+    }
+    table_put(emitter->arena, &emitter->forks, loop, fork);
+    PUSH(emitter->arena, forks, fork);
+  }
+  if (forks.count) emitter->threads = count_threads(emitter, shared_cycles(emitter, forks));
+  EACH(fork, forks) {
+    fork->threads = emitter->threads;
+    EACH(scatter, fork->plan.scatters) fork->threads = unless_duplicates(emitter, scatter, fork->threads);
+  }
+  return all;
+}
+
+static Value choose_threads(Emitter *emitter, const Fork *fork, Value count, Value cycles) {
   LLVMBuilderRef builder = emitter->builder;
   Value threads = build_extremum(emitter, false, fork->threads, count);
   if (emitter->state->options->force && !is_inner_row(emitter->state, fork->loop)) return threads;
-  Value overhead = index_constant(emitter, FORK_COST);
-  EACH(copies, fork->copies) {
-    Value merging =
-        times_at_most(emitter, times_at_most(emitter, index_constant(emitter, MERGE_COST), threads), copies->bytes);
-    overhead = LLVMBuildAdd(builder, overhead, merging, "");
-  }
-  Value pays = build_compare(emitter, LLVMIntSGE, estimate_work(emitter, fork->loop, count), overhead);
+  /* Clearing and merging the copies of a reduction takes about a cycle for each byte. */
+  Value overhead = fork_cycles(emitter, fork->loop);
+  EACH(copies, fork->copies)
+    overhead = LLVMBuildAdd(builder, overhead, times_at_most(emitter, threads, copies->bytes), "");
+  Value pays = build_compare(emitter, LLVMIntSGE, cycles, overhead);
   return LLVMBuildSelect(builder, pays, threads, index_constant(emitter, 1), "");
+}
+
+/* With more parts than threads, no thread waits long for one that has more to do, starts late, or shares its core. */
+static Value choose_parts(Emitter *emitter, const Fork *fork, Value threads, Value count, Value cycles) {
+  LLVMBuilderRef builder = emitter->builder;
+  if (fork->rounds) return threads;
+  Value one = index_constant(emitter, 1), each = index_constant(emitter, MAX_PARTS_PER_THREAD);
+  if (!fork->is_uneven) {
+    Value turn = LLVMBuildMul(builder, threads, index_constant(emitter, PART_CYCLES), "");
+    each =
+        build_extremum(emitter, false, each, LLVMBuildAdd(builder, LLVMBuildUDiv(builder, cycles, turn, ""), one, ""));
+  }
+  Value parts = build_extremum(emitter, false, LLVMBuildMul(builder, threads, each, ""), count);
+  return LLVMBuildSelect(builder, build_compare(emitter, LLVMIntSGT, threads, one), parts, one, "");
 }
 
 static Value local_like(Emitter *emitter, Value local) {
@@ -249,7 +234,7 @@ static void emit_worker(Emitter *emitter, const Fork *fork, const Share *share, 
   Value one = index_constant(emitter, 1), thread = ask_team(emitter, share, "omp_get_thread_num", 0);
   Value team = ask_team(emitter, share, "omp_get_num_threads", 1);
   EACH(handover, handovers) place_in_worker(emitter, fork, handover, thread);
-  SavedErrno saved = fork->sets_errno ? save_errno(emitter) : (SavedErrno){0};
+  SavedErrno saved = fork->plan.sets_errno ? save_errno(emitter) : (SavedErrno){0};
 
   LLVMBasicBlockRef before = current_block(emitter), header = new_block(emitter, "sluice.part"),
                     finished = new_block(emitter, "sluice.finished"), done = new_block(emitter, "sluice.done");
@@ -300,7 +285,7 @@ static void start_workers(Emitter *emitter, const Fork *fork, const Share *share
   LLVMBuildCall2(builder, LLVMGlobalGetValueType(worker), worker, &frame, 1, "");
   continue_in(emitter, joined);
   call_intrinsic(emitter, "llvm.lifetime.end", &emitter->pointer, 1, &frame, 1);
-  saved = fork->sets_errno ? save_errno(emitter) : (SavedErrno){0};
+  saved = fork->plan.sets_errno ? save_errno(emitter) : (SavedErrno){0};
   if (!saved.address) return;
   Value latest = LLVMBuildLoad2(builder, emitter->index, shared_word(emitter, share, LATEST_ERROR), "");
   saved.value = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, latest, ""), saved.value,
@@ -319,7 +304,8 @@ bool emit_threaded(Emitter *emitter, const Scope *loop, Value low, Value high, V
   Share share = {low, high, .step = step};
   share.count =
       LLVMBuildNSWAdd(builder, LLVMBuildUDiv(builder, LLVMBuildNSWSub(builder, high, low, ""), step, ""), one, "");
-  share.parts = share.threads = choose_threads(emitter, fork, share.count);
+  Value cycles = cycles_of_run(emitter, loop, share.count);
+  share.threads = choose_threads(emitter, fork, share.count, cycles);
   if (is_inner_row(emitter->state, loop)) {
     LLVMBasicBlockRef long_row = new_block(emitter, "sluice.forks");
     continue_if(emitter, build_compare(emitter, LLVMIntSLE, share.threads, one), long_row);
@@ -327,11 +313,7 @@ bool emit_threaded(Emitter *emitter, const Scope *loop, Value low, Value high, V
     LLVMBuildBr(builder, after);
     continue_in(emitter, long_row);
   }
-  if (fork->is_uneven) {
-    Value many = LLVMBuildMul(builder, share.threads, index_constant(emitter, UNEVEN_PARTS), "");
-    share.parts = LLVMBuildSelect(builder, build_compare(emitter, LLVMIntSGT, share.threads, one),
-                                  build_extremum(emitter, false, many, share.count), one, "");
-  }
+  share.parts = choose_parts(emitter, fork, share.threads, share.count, cycles);
   share.shared = build_local(emitter, LLVMArrayType2(emitter->index, SHARED_WORDS), 8);
   HandoverList handovers = hand_over(emitter, fork);
   EACH(copies, fork->copies) clear_copies(emitter, copies, share.threads);

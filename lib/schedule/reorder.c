@@ -195,11 +195,14 @@ static const Scope *restrict_tasklet(State *state, const Tasklet *tasklet, void 
   return scope_tasklet(state, tasklet_restrict(state, tasklet, set_at_depth(isl_set_copy(part), tasklet->depth)));
 }
 
-const Scope *split_loop(State *state, const Scope *loop, isl_aff *cut) {
-  isl_pw_aff *counter = isl_pw_aff_from_aff(state_counter(state, loop->depth + 1, loop->depth));
-  isl_set *early =
-      KEEP(state->arena, isl_pw_aff_lt_set(counter, isl_pw_aff_from_aff(isl_aff_add_dims(COPY(cut), isl_dim_in, 1))));
+const Scope *partition_loop(State *state, const Scope *loop, isl_set *early) {
   isl_set *late = KEEP(state->arena, isl_set_complement(COPY(early)));
   return scope_pair(state, scope_map(state, loop, 0, restrict_tasklet, early),
                     scope_map(state, loop, 0, restrict_tasklet, late));
+}
+
+const Scope *split_loop(State *state, const Scope *loop, isl_aff *cut) {
+  isl_pw_aff *counter = isl_pw_aff_from_aff(state_counter(state, loop->depth + 1, loop->depth));
+  isl_set *early = isl_pw_aff_lt_set(counter, isl_pw_aff_from_aff(isl_aff_add_dims(COPY(cut), isl_dim_in, 1)));
+  return partition_loop(state, loop, KEEP(state->arena, early));
 }

@@ -77,8 +77,7 @@ static Outcome perform(State *state, Step step) {
                   step.kind == STEP_VECTORIZE || step.kind == STEP_ISOLATE;
   if (adds_dim && deepest(state, loop) >= MAX_DEPTH) return refused("the nest would be too deep");
   /* Lanes need domains of a simple shape, which these steps do not preserve. */
-  if ((step.kind == STEP_SPLIT || step.kind == STEP_SKEW || step.kind == STEP_EMBED || step.kind == STEP_VECTORIZE) &&
-      holds_lanes(state, loop))
+  if ((step.kind == STEP_SPLIT || step.kind == STEP_EMBED || step.kind == STEP_VECTORIZE) && holds_lanes(state, loop))
     return refused("it already holds register tiles");
   switch (step.kind) {
   case STEP_DISTRIBUTE:
@@ -104,6 +103,7 @@ static Outcome perform(State *state, Step step) {
   case STEP_SPLIT:
     return unless_same(loop, drop_single_iterations(state, split_loop(state, loop, step.cut), false),
                        "the budget is spent");
+  case STEP_SEPARATE: return separate_loop(state, loop);
   case STEP_TILE: return unless_same(loop, strip_mine(state, loop, step.number), "the budget is spent");
   case STEP_UNROLL:
   case STEP_VECTORIZE: return jam_loop(state, loop, step.number, step.kind == STEP_VECTORIZE);
@@ -146,6 +146,7 @@ static const char *format_step(State *state, Step step) {
       [STEP_SINK] = "sink",
       [STEP_SKEW] = "skew",
       [STEP_SPLIT] = "split",
+      [STEP_SEPARATE] = "separate",
       [STEP_TILE] = "tile",
       [STEP_UNROLL] = "unroll",
       [STEP_VECTORIZE] = "vectorize",

@@ -1,4 +1,4 @@
-/* Steps that prepare a loop for threads: marking it, and cutting it into strips that do not need each other. */
+/* Steps that prepare a loop for threads: marking it, and cutting it into parts that do not need each other. */
 #include "sluice/threads.h"
 #include "sluice/schedule.h"
 
@@ -15,6 +15,36 @@ Outcome parallelize_loop(State *state, const Scope *loop) {
   Scope threaded = *loop;
   threaded.is_threaded = true;
   return (Outcome){.result = scope_loop(state, &threaded, loop->depth, scope_body(state, loop))};
+}
+
+/* The iterations on which later ones of the same run depend. */
+static isl_set *carrying_iterations(State *state, const Scope *loop) {
+  int dim = loop->depth;
+  isl_set *sources = isl_set_empty(state_space(state, dim + 1));
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(a, tasklets)
+    EACH(b, tasklets) {
+      isl_map *pairs = conflicts_within(state, a, b, dim);
+      if (!pairs) continue;
+      isl_set *own = isl_map_domain(isl_map_order_lt(pairs, isl_dim_in, dim, isl_dim_out, dim));
+      sources = isl_set_union(sources, isl_set_remove_divs(set_at_depth(own, dim + 1)));
+    }
+  return KEEP(state->arena, isl_set_from_basic_set(isl_set_simple_hull(sources)));
+}
+
+/* Any one upper bound of those iterations is a cut. One that leaves a long loop behind it is worth making. */
+Outcome separate_loop(State *state, const Scope *loop) {
+  AffList bounds = inequalities_of(state->arena, carrying_iterations(state, loop));
+  EACH(bound, bounds) {
+    if (aff_coefficient(bound, loop->depth) >= 0) continue;
+    isl_set *early = KEEP(state->arena, isl_pw_aff_nonneg_set(isl_pw_aff_from_aff(COPY(bound))));
+    const Scope *result = partition_loop(state, loop, early);
+    ScopeList parts = scope_items(state, result);
+    if (parts.count == 2 && estimate_trips(scope_tasklets(state, parts.items[1]), loop->depth, false) > TINY_LOOP &&
+        has_simple_lanes(state, result))
+      return (Outcome){.result = result};
+  }
+  return refused("its dependences do not all begin in its first iterations");
 }
 
 typedef struct {

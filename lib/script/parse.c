@@ -21,6 +21,7 @@ static const Verb verbs[] = {
     {"privatize", "lc", "LOOP ARRAY", .step = STEP_PRIVATIZE},
     {"reschedule", "lbo", "NODE before|after NODE", .step = STEP_RESCHEDULE},
     {"select", "", "", .action = ACTION_SELECT},
+    {"separate", "l", "LOOP", .step = STEP_SEPARATE},
     {"sink", "lN", "LOOP [LEVELS]", STEP_SINK, 1, .most = MAX_DEPTH},
     {"skew", "lon", "LOOP OUTER-LOOP FACTOR", STEP_SKEW, -64, .most = 64},
     {"split", "lx", "LOOP at EXPRESSION", .step = STEP_SPLIT},

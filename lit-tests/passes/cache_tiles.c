@@ -15,4 +15,19 @@ KERNEL(twin) {
     FOR(j, 0, m - 1) b[j * n + i] = b[(j + 1) * n + i - 1] + a[i * m + j];
 }
 
-RUN_KERNELS(shown, twin)
+// CHECK: channels Passed CacheTile: moved the loop over 'k' inside that over 'i'
+KERNEL(channels) {
+  FOR(k, 0, 3)
+    FOR(i, 0, n / 3)
+      FOR(j, 0, m) b[(3 * i + k) * m + j] += a[i * m + j] * c[k];
+}
+
+// Each pass needs the row below as the pass before has left it.
+// CHECK: passes_twin Analysis Loops: {{.*}} 0 opaque
+KERNEL(passes_twin) {
+  FOR(k, 0, 3)
+    FOR(i, 0, n - 1)
+      FOR(j, 0, m) b[i * m + j] = a[i * m + j] + b[(i + 1) * m + j];
+}
+
+RUN_KERNELS(shown, twin, channels, passes_twin)
