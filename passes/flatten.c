@@ -10,12 +10,15 @@ static bool flatten(State *state, const Scope *loop) {
         (!tasklet->write->container->rank && tasklet->update && !tasklet->may_commute))
       return false;
   int64_t low, high;
+  bool is_constant = set_constant_bounds(tasklets.items[0]->domain, inner->depth, &low, &high);
   /* Rows that are known to be long lose little at their ends. */
-  bool is_long = set_constant_bounds(tasklets.items[0]->domain, inner->depth, &low, &high) && high - low >= 128;
+  bool is_long = is_constant && high - low >= 128;
   if (is_long || !apply_step(state, (Step){STEP_FLATTEN, .loop = loop}).result) return false;
   state_remark(state, REMARK_PASSED, "Flattened", loop->location, "flattened the loops over '%s' and '%s' into one",
                loop->name, inner->name);
-  state_expect_gain(state, LITTLE_WORK / 4);
+  /* LLVM already moves a record with a few wide instructions. */
+  bool copies_record = is_constant && inner->domain_source && !strcmp(inner->domain_source, "length");
+  if (!copies_record) state_expect_gain(state, LITTLE_WORK / 4);
   return true;
 }
 

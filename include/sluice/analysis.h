@@ -142,6 +142,8 @@ int latest_load_in_symbol(State *state, const Symbol *symbol);
 int latest_load_in_set(State *state, __isl_keep isl_set *set);
 int latest_load_in_check(State *state, const Check *check);
 const Footprint *footprint_of(State *state, const Container *container);
+/* False if the bounds of all loops are constants, and too small for the rewrites to pay. */
+bool may_have_enough_work(State *state);
 /* Adds the checks that the final schedule relies on. Returns null, or the reason that no guard can be built. */
 const char *plan_guard(State *state);
 /* Whether the planned inspectors cost less than the new schedule is expected to save. */

@@ -29,6 +29,7 @@ HostTarget host_target(Host *host, LLVMValueRef function);
 /* `name` must outlive the call. `location` is a DILocation or null. */
 void host_report(LLVMValueRef function, HostMessage kind, const char *name, LLVMMetadataRef location,
                  const char *message);
+bool host_wants_remarks(LLVMValueRef function);
 void host_error(LLVMModuleRef module, const char *message);
 void host_print(const char *text);
 /* The caller frees the result. */

@@ -38,6 +38,10 @@ bool survey_may_recurse(Survey *survey, LLVMValueRef function);
 /* Inlines and simplifies, and gives each call that might end a state a block of its own. */
 void prepare_function(Survey *survey, Scratch *scratch, LLVMValueRef original);
 
+/* Whether a prepared function has floating-point loops, a temporary, a nest over an array, or two long loops over one.
+ */
+bool has_prospects(Arena *arena, Scratch *scratch);
+
 /* ---- Lift ---- */
 
 /* The blocks from the first non-phi of `entry` up to the terminator of `last`. */

@@ -166,6 +166,21 @@ bool inspectors_pay(State *state) {
   return cost <= MAX(before - after / (holds_threads(state->root) ? 2 : 1), before / 3);
 }
 
+bool may_have_enough_work(State *state) {
+  double work = 0;
+  SiteList sites = scope_sites(state, state->lifted);
+  EACH(site, sites) {
+    double volume = 1;
+    for (int d = 0; d < site->tasklet->depth; d++) {
+      int64_t low, high;
+      if (!set_constant_bounds(site->tasklet->domain, d, &low, &high)) return true;
+      volume *= (double)(high - low + 1);
+    }
+    work += volume;
+  }
+  return state->least_work <= 1 || work >= (double)state->least_work;
+}
+
 static void check_work(State *state) {
   enum { MAX_TERMS = 6 };
   if (state->options->force || state->least_work <= 1) return;

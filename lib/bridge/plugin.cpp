@@ -121,6 +121,10 @@ void host_report(LLVMValueRef function, HostMessage kind, const char *name, LLVM
   }
 }
 
+bool host_wants_remarks(LLVMValueRef function) {
+  return OptimizationRemarkEmitter::allowExtraAnalysis(*unwrap<Function>(function), passName);
+}
+
 void host_error(LLVMModuleRef module, const char *message) {
   unwrap(module)->getContext().emitError(Twine("sluice: ") + message);
 }

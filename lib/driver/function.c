@@ -20,7 +20,8 @@ typedef struct {
   Table lifted_loops;
   int stack_bytes;
   bool has_lowered, has_failed;
-  bool is_faulty; /* A warning has shown that the function is wrong. */
+  bool is_hopeless; /* It is lifted only to tell the user about it. */
+  bool is_faulty;   /* A warning has shown that the function is wrong. */
 } Job;
 
 static Target target_of(Host *host, LLVMValueRef function) {
@@ -68,14 +69,14 @@ static void optimize_region(Job *job, Region *region) {
   job->is_faulty |= has_objection(state);
   if (job->is_faulty) return;
   Text printed = {.arena = job->arena};
-  const char *problem = run_pipeline(state, options->budget - options->budget / 4, &printed);
+  const char *problem = job->is_hopeless ? NULL : run_pipeline(state, options->budget - options->budget / 4, &printed);
   host_print(text_string(&printed));
   if (problem) fail(job, state->location, problem);
   if (problem || has_objection(state)) {
     abandon(state, "Faulty", "it has a fault");
     return;
   }
-  if (!state->gains && !options->force) {
+  if (!options->force && !(state->gains && may_have_enough_work(state))) {
     abandon(state, "NoGain", "no rewrite is expected to make it faster");
     return;
   }
@@ -168,9 +169,11 @@ static void report_unused_sections(Job *job) {
   }
 }
 
-static void process(Job *job) {
+static void process(Job *job, bool is_asked_for) {
   const Options *options = job->model.options;
   prepare_function(&job->run->survey, job->scratch, job->original);
+  job->is_hopeless = !is_asked_for && !options->parallel && !has_prospects(job->arena, job->scratch);
+  if (job->is_hopeless && !job->run->report && !host_wants_remarks(job->original)) return;
   job->finder = finder_create(&job->model, job->scratch);
   for (Region *region; (region = finder_next(job->finder, options->budget - options->budget / 4));) {
     PUSH(job->arena, job->states, region->state);
@@ -211,7 +214,7 @@ Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, co
   job.model = (State){job.arena, budget_create_context(job.arena), options, &target, .function = name};
   job.model.may_use_heap = !has_function_attribute(function, "no-builtins");
   job.model.may_use_stack = !survey_may_recurse(&run->survey, function);
-  if (job.scratch) process(&job);
+  if (job.scratch) process(&job, is_asked_for);
   arena_destroy(job.arena);
   if (job.has_lowered && !job.has_failed) return job.scratch;
   if (job.scratch) scratch_destroy(job.scratch);

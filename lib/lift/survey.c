@@ -100,6 +100,7 @@ static void add_summary(Summary *total, const Summary *part) {
   total->own_loops = MIN(total->own_loops + part->own_loops, 1 << 24);
   total->has_own_work |= part->has_own_work;
   total->computes |= part->computes;
+  total->combines |= part->combines;
   total->has_computing_loop |= part->has_computing_loop;
   total->has_floats |= part->has_floats;
   total->has_float_loop |= part->has_float_loop;
@@ -129,12 +130,31 @@ static bool may_be_element(LLVMValueRef address) {
   return !LLVMIsAAllocaInst(address) && !LLVMIsAConstant(address) && !(is_field && LLVMIsALoadInst(address));
 }
 
+static LLVMValueRef without_casts(LLVMValueRef value) {
+  while (LLVMIsACastInst(value)) value = LLVMGetOperand(value, 0);
+  return value;
+}
+
+/* Whether it stores to an array what is no mere copy or constant. */
+static bool stores_result(LLVMValueRef store) {
+  LLVMValueRef value = without_casts(LLVMGetOperand(store, 0));
+  return !LLVMIsALoadInst(value) && !LLVMIsAConstant(value) && may_be_element(LLVMGetOperand(store, 1));
+}
+
+static bool combines_element(LLVMValueRef instruction) {
+  for (int i = 0; LLVMIsABinaryOperator(instruction) && i < 2; i++) {
+    LLVMValueRef operand = without_casts(LLVMGetOperand(instruction, i));
+    if (LLVMIsALoadInst(operand) && has_variable_index(LLVMGetOperand(operand, 0))) return true;
+  }
+  return false;
+}
+
 static void summarize_values(LLVMValueRef instruction, Summary *summary) {
   bool is_store = LLVMIsAStoreInst(instruction);
   LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(is_store ? LLVMGetOperand(instruction, 0) : instruction));
   summary->has_floats |= kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
-  summary->computes |= summary->has_floats ||
-                       (is_store && kind == LLVMIntegerTypeKind && may_be_element(LLVMGetOperand(instruction, 1)));
+  summary->computes |= summary->has_floats || (is_store && kind == LLVMIntegerTypeKind && stores_result(instruction));
+  summary->combines |= combines_element(instruction);
   summary->indexes |= has_variable_index(instruction);
 }
 
@@ -241,7 +261,7 @@ static void find_loops(Arena *arena, LLVMValueRef function, const Table *blocks,
     total->array_loops += is_new;
     bool computes = loop.summary.computes || loop.summary.copies;
     total->own_loops += is_new && computes;
-    total->has_computing_loop |= loop.summary.computes;
+    total->has_computing_loop |= loop.summary.computes || loop.summary.combines;
     total->has_float_loop |= loop.summary.has_floats;
     total->has_own_work |= loop.has_math || (loop.summary.has_loop && (loop.summary.computes || loop.summary.indexes));
     total->has_nest |= loop.summary.has_loop;

@@ -14,7 +14,9 @@ typedef struct {
   int own_loops;     /* Array loops that compute, leaving out the callees that only a temporary would bring in. */
   bool has_own_work; /* With the same callees left out: a nest, or a loop with a math call. */
   bool has_nest, has_loop;
-  bool computes, has_computing_loop; /* It stores integers to an array, or has floating-point values. */
+  bool computes;           /* It stores computed integers to an array, or has floating-point values. */
+  bool combines;           /* It does arithmetic on elements. */
+  bool has_computing_loop; /* One that does either. */
   bool has_floats, has_float_loop, indexes;
   bool allocates, releases, has_local_array;
   bool is_opaque;    /* Apart from error paths, it holds something that cannot be modelled. */

@@ -1,4 +1,5 @@
-// Counts the forks of the built program: none for little work, none on one thread, and none in a parallel region.
+// Counts the forks of the built program: none for little work, none until the work adds up to the cost of starting the
+// runtime, none on one thread, and none in a parallel region.
 // RUN: %sluice -O3 -g -fopenmp -fverify-intermediate-code -mllvm -sluice-parallel -Wl,--wrap=GOMP_parallel %s -o %t
 // RUN: %t | FileCheck %s -DFORKS=1
 // RUN: env OMP_NUM_THREADS=1 %t | FileCheck %s -DFORKS=0
@@ -11,7 +12,7 @@
 // PLAIN-NOT: @omp_
 #include <stdio.h>
 
-enum { LARGE = 1 << 18 };
+enum { LARGE = 1 << 18, ENOUGH_CALLS = 1000 };
 
 static int forks;
 
@@ -29,10 +30,16 @@ __attribute__((noinline)) long count_up(int n, int *x) {
 }
 
 __attribute__((optnone, noinline)) int main(void) {
-  static int x[4][LARGE];
+  static int x[5][LARGE];
   // CHECK: small: 100 in 0 forks
   long sum = count_up(100, x[0]);
   printf("small: %ld in %d forks\n", sum, forks);
+
+  // CHECK: first: 262144 in 0 forks
+  sum = count_up(LARGE, x[4]);
+  printf("first: %ld in %d forks\n", sum, forks);
+  for (int i = 0; i < ENOUGH_CALLS; i++) count_up(LARGE, x[4]);
+  forks = 0;
 
   // CHECK: nested: 524288 in 0 forks
   sum = 0;
