@@ -32,12 +32,11 @@ static bool tile(State *state, const Scope *loop) {
   return true;
 }
 
-/* Whether each iteration of `loop` reads all of the same array again, a new element in each instance. */
+/* Whether each iteration of `loop` reads all of an array again, and not just a slice that an outer loop picks. */
 static bool is_read_again(State *state, const Scope *loop, const Site *site, const Memlet *memlet) {
-  bool is_again = memlet && memlet->container->storage == STORAGE_MEMORY && memlet != site->tasklet->write &&
-                  !memlet_uses_dim(state, memlet, loop->depth);
-  for (int d = loop->depth + 1; is_again && d < effective_depth(site); d++)
-    is_again = memlet_uses_dim(state, memlet, d);
+  bool is_again = memlet && memlet->container->storage == STORAGE_MEMORY && memlet != site->tasklet->write;
+  for (int d = 0; is_again && d < effective_depth(site); d++)
+    is_again = memlet_uses_dim(state, memlet, d) == (d > loop->depth);
   return is_again;
 }
 
