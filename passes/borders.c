@@ -7,11 +7,9 @@ enum { FAR = 64, MAX_CUTS = 4 };
 static bool reaches_middle(State *state, isl_set *part, isl_set *domain, int dim) {
   int depth = set_depth(domain);
   isl_set *middle = isl_set_intersect(COPY(part), COPY(domain));
-  for (int distance = -FAR; distance <= FAR; distance += 2 * FAR) {
-    isl_multi_aff *moved = isl_multi_aff_set_at(state_coordinates(state, depth, depth), dim,
-                                                isl_aff_add_constant_si(state_counter(state, depth, dim), distance));
-    middle = isl_set_intersect(middle, isl_set_preimage_multi_aff(COPY(domain), moved));
-  }
+  for (int distance = -FAR; distance <= FAR; distance += 2 * FAR)
+    middle =
+        isl_set_intersect(middle, isl_set_preimage_multi_aff(COPY(domain), state_offset(state, depth, dim, distance)));
   return !set_was_empty(middle);
 }
 
@@ -54,8 +52,7 @@ static const Scope *cut_off(State *state, const Scope *loop, isl_set *part) {
     if (coefficient != 1 && coefficient != -1) continue;
     isl_set *outside = isl_aff_lt_set(COPY(constraint), aff_constant(state_space(state, dim + 1), 0));
     if (!reaches_middle(state, KEEP(state->arena, outside), whole, dim)) continue;
-    isl_aff *rest = isl_aff_drop_dims(COPY(constraint), isl_dim_in, dim, 1);
-    isl_aff *cut = KEEP(state->arena, coefficient > 0 ? isl_aff_neg(rest) : isl_aff_add_constant_si(rest, 1));
+    isl_aff *cut = cut_at(state, COPY(constraint), dim);
     ScopeList halves = scope_items(state, apply_step(state, (Step){STEP_SPLIT, loop, .cut = cut}).result);
     if (halves.count < 2) return NULL;
     const Scope *interior = halves.items[coefficient > 0 ? 0 : halves.count - 1];

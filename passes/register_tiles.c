@@ -230,7 +230,8 @@ static bool finish_tile(State *state, const Tiling *tiling) {
       !apply_step(state, (Step){STEP_ACCUMULATE, .loop = site->loops[dim]}).result && !is_dense)
     return false;
   if (tiling->row < tiling->vector) return true;
-  int position[MAX_DEPTH + 1];
+  int position[MAX_DEPTH + 1], last_sum_dim = update->depth - 1;
+  while (scope_is_lanes(site->loops[last_sum_dim])) last_sum_dim--;
   memcpy(position, site->position, sizeof position);
   EACH(node, update->nodes) {
     const Memlet *memlet = node->memlet;
@@ -243,8 +244,7 @@ static bool finish_tile(State *state, const Tiling *tiling) {
   EACH(node, update->nodes) {
     const Memlet *memlet = node->memlet;
     if (memlet && memlet_uses_dim(state, memlet, tiling->row) && !memlet_uses_dim(state, memlet, tiling->vector) &&
-        (operand_around(state, update, memlet) != node ||
-         stride_class(state, memlet, update->depth - 3) == STRIDE_LONG) &&
+        (operand_around(state, update, memlet) != node || stride_class(state, memlet, last_sum_dim) == STRIDE_LONG) &&
         pack(state, loop_at_position(state, position, tiling->vector), memlet, 1))
       position[tiling->vector]++;
   }

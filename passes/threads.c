@@ -1,5 +1,5 @@
-/* Puts the outermost loop of each nest that allows it on threads: as it is, cut into strips that recompute their
- * halos, or skewed into a wavefront of tiles. */
+/* Puts the outermost loop of each nest that allows it on threads: as it is, with private workspaces, cut into strips
+ * that recompute their halos, without its first iterations, or skewed into a wavefront of tiles. */
 #include "sluice/threads.h"
 #include "sluice/passes.h"
 
@@ -9,16 +9,12 @@ enum { LEAST_WORK = 1 << 14 };
 static bool may_pay(State *state, const Scope *loop) {
   if (state->options->force) return loop->trips > 1;
   const Site *hottest = hottest_site(state, loop);
-  int64_t low, high;
-  /* The guess for a loop over strips is small, however long the line is. */
-  bool is_line_of_strips = effective_depth(hottest) == loop->depth + 2 &&
-                           set_constant_bounds(hottest->tasklet->domain, loop->depth + 1, &low, &high) &&
-                           !set_constant_bounds(hottest->tasklet->domain, loop->depth, &low, &high);
-  if ((loop->trips < 4 && !is_line_of_strips) ||
-      (loop->trips <= TINY_LOOP && effective_depth(hottest) > loop->depth + 2))
-    return false;
+  /* The loop's own guess is small if it runs over large tiles, however many there may be. */
+  double trips = estimate_trips(scope_tasklets(state, loop), loop->depth, false);
+  if (trips < 4 || (trips <= TINY_LOOP && effective_depth(hottest) > loop->depth + 2)) return false;
   /* A single row is too little for a fork, unless it is all that a time step has. */
   if (effective_depth(hottest) <= loop->depth + 1 && loop->depth > 1) return false;
+  int64_t low, high;
   for (int d = loop->depth; d < hottest->tasklet->depth; d++)
     if (!set_constant_bounds(hottest->tasklet->domain, d, &low, &high)) return true;
   return site_instances(hottest) >= LEAST_WORK;

@@ -49,7 +49,7 @@ typedef struct {
   LLVMBasicBlockRef entry, last;
   BasicBlockList blocks, headers;
   State *state;
-  bool is_fallback; /* It lies in a region that has been lowered. */
+  const State *fallback_of; /* Set if it lies in a region that has been lowered. */
 } Region;
 
 typedef struct Finder Finder;

@@ -79,6 +79,9 @@ enum {
   SINK_INTO_CHAINS = -2, /* Everywhere but into loops of several statements that vectorize as they are. */
 };
 const Scope *sink_loop(State *state, const Scope *loop, int levels);
+/* The first iteration for which `constraint >= 0` changes its outcome. Its coefficient for `dim` is 1 or -1, and the
+ * counters after that one are taken as 0. */
+isl_aff *cut_at(State *state, __isl_take isl_aff *constraint, int dim);
 const Scope *split_loop(State *state, const Scope *loop, __isl_keep isl_aff *cut);
 /* Two loops, of which the first has the iterations in `early`, a set over the counters up to its own. */
 const Scope *partition_loop(State *state, const Scope *loop, __isl_keep isl_set *early);

@@ -511,6 +511,8 @@ __isl_give isl_set *state_universe(State *state, int depth);
 __isl_give isl_aff *state_counter(State *state, int depth, int dim);
 /* The map from new coordinates to old ones that keeps the leading counters, and makes further old ones 0. */
 __isl_give isl_multi_aff *state_coordinates(State *state, int new_depth, int old_depth);
+/* The map that adds `distance` to one counter. */
+__isl_give isl_multi_aff *state_offset(State *state, int depth, int dim, int distance);
 /* A polynomial over symbols as an affine function, in which each product is a derived symbol. */
 __isl_give isl_aff *state_affine(State *state, const Poly *poly, int depth);
 /* The reverse, for a function of symbols alone; null if it is no polynomial. */

@@ -105,12 +105,13 @@ static void optimize_region(Job *job, Region *region) {
   if ((relies_across_nests(state) || state->is_speculative) && !options->force) finder_split(job->finder, region);
 }
 
-static void reword_for_fallback(State *state) {
+static void reword_for_fallback(State *state, const State *whole) {
+  const char *cause = relies_across_nests(whole) ? "if the arrays overlap" : "if an array has to grow";
   RemarkList remarks = state->remarks;
   state->remarks = (RemarkList){0};
   EACH(remark, remarks)
     if (remark.kind == REMARK_PASSED)
-      state_remark(state, remark.kind, remark.name, remark.location, "if the arrays overlap: %s", remark.message);
+      state_remark(state, remark.kind, remark.name, remark.location, "%s: %s", cause, remark.message);
 }
 
 static void summarize_loops(Job *job) {
@@ -179,7 +180,7 @@ static void process(Job *job, bool is_asked_for) {
     PUSH(job->arena, job->states, region->state);
     assign_section(job, region);
     if (!options->print_only && !job->has_failed) optimize_region(job, region);
-    if (region->is_fallback) reword_for_fallback(region->state);
+    if (region->fallback_of) reword_for_fallback(region->state, region->fallback_of);
   }
   finder_finish(job->finder, &job->graph);
   budget_limit(job->model.isl, UINT32_MAX);

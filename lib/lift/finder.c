@@ -139,9 +139,10 @@ static Region *grow_region(Finder *finder, Block *entry) {
     if (!frontier.count && member->loop == level) {
       /* Stores before the first loop or allocation are better left outside. */
       if (!growth.is_wanted && !best.last && growth.stores) return NULL;
+      const Region *around = table_get(&finder->lowered, member->ref);
       if (growth.is_wanted)
         best = (Region){entry->ref, member->ref, growth.blocks, growth.headers,
-                        .is_fallback = table_get(&finder->lowered, member->ref) != NULL};
+                        .fallback_of = around ? around->state : NULL};
       growth.is_wanted = false;
     }
     EdgeList edges = member_exits(finder->arena, level, member);

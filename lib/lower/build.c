@@ -122,10 +122,10 @@ Value call_library(Emitter *emitter, const char *name, LLVMTypeRef result, Value
   return call;
 }
 
-void add_attribute(Emitter *emitter, Value call, unsigned index, const char *name, uint64_t value) {
-  LLVMAddCallSiteAttribute(
-      call, index,
-      LLVMCreateEnumAttribute(emitter->context, LLVMGetEnumAttributeKindForName(name, strlen(name)), value));
+void add_attribute(Emitter *emitter, Value target, unsigned index, const char *name, uint64_t value) {
+  LLVMAttributeRef attribute =
+      LLVMCreateEnumAttribute(emitter->context, LLVMGetEnumAttributeKindForName(name, strlen(name)), value);
+  (LLVMIsAFunction(target) ? LLVMAddAttributeAtIndex : LLVMAddCallSiteAttribute)(target, index, attribute);
 }
 
 void set_metadata(Emitter *emitter, Value instruction, const char *kind, Value node) {

@@ -93,7 +93,8 @@ Value build_splat(Emitter *emitter, Value value, int width);
 Value call_intrinsic(Emitter *emitter, const char *name, LLVMTypeRef *types, int type_count, Value *arguments,
                      int count);
 Value call_library(Emitter *emitter, const char *name, LLVMTypeRef result, Value *arguments, int count);
-void add_attribute(Emitter *emitter, Value call, unsigned index, const char *name, uint64_t value);
+/* `target` is a function or a call. */
+void add_attribute(Emitter *emitter, Value target, unsigned index, const char *name, uint64_t value);
 void set_metadata(Emitter *emitter, Value instruction, const char *kind, Value node);
 LLVMMetadataRef named_node(Emitter *emitter, const char *name, LLVMMetadataRef operand);
 void set_location(Emitter *emitter, Handle location);

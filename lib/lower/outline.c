@@ -2,12 +2,6 @@
  * each value of the parent that it uses is passed through a frame. */
 #include "emitter.h"
 
-static void add_function_attribute(Emitter *emitter, Value function, const char *name) {
-  LLVMAddAttributeAtIndex(
-      function, LLVMAttributeFunctionIndex,
-      LLVMCreateEnumAttribute(emitter->context, LLVMGetEnumAttributeKindForName(name, strlen(name)), 0));
-}
-
 /* The function is built for the same processor, and is protected in the same ways, as its parent. */
 static void inherit_attributes(Emitter *emitter, Value function) {
   static const char *const kept[] = {"uwtable", "ssp", "sspstrong", "sspreq", "noredzone", "vscale_range"};
@@ -20,8 +14,8 @@ static void inherit_attributes(Emitter *emitter, Value function) {
       is_kept = LLVMGetEnumAttributeKind(attributes[i]) == LLVMGetEnumAttributeKindForName(kept[k], strlen(kept[k]));
     if (is_kept) LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attributes[i]);
   }
-  add_function_attribute(emitter, function, "nounwind");
-  add_function_attribute(emitter, function, "noinline");
+  add_attribute(emitter, function, LLVMAttributeFunctionIndex, "nounwind", 0);
+  add_attribute(emitter, function, LLVMAttributeFunctionIndex, "noinline", 0);
 }
 
 Outline begin_outline(Emitter *emitter, const char *suffix) {

@@ -37,10 +37,7 @@ static Value declare_variant(Emitter *emitter, const Expr *call, int width) {
   /* A memory attribute of 0 says that the function touches none. */
   static const char *const attributes[] = {"nounwind", "willreturn", "memory"};
   for (int i = 0; i < LENGTH(attributes); i++)
-    LLVMAddAttributeAtIndex(
-        variant, LLVMAttributeFunctionIndex,
-        LLVMCreateEnumAttribute(emitter->context, LLVMGetEnumAttributeKindForName(attributes[i], strlen(attributes[i])),
-                                0));
+    add_attribute(emitter, variant, LLVMAttributeFunctionIndex, attributes[i], 0);
   return variant;
 }
 

@@ -12,11 +12,6 @@ typedef struct {
   int distance;
 } Carry;
 
-static __isl_give isl_multi_aff *going_back(State *state, int depth, int dim, int distance) {
-  return isl_multi_aff_set_at(state_coordinates(state, depth, depth), dim,
-                              isl_aff_add_constant_si(state_counter(state, depth, dim), -distance));
-}
-
 static bool runs_alike(const Tasklet *a, const Tasklet *b) {
   return a->depth == b->depth && set_is_equal(a->domain, b->domain);
 }
@@ -66,7 +61,7 @@ static const Tasklet *copy(State *state, const Carry *carry, const Memlet *to, c
 static const Scope *prologue(State *state, const Carry *carry) {
   const Tasklet *writer = carry->site->tasklet;
   int dim = carry->loop->depth, depth = writer->depth - 1;
-  isl_set *later = isl_set_preimage_multi_aff(COPY(writer->domain), going_back(state, writer->depth, dim, 1));
+  isl_set *later = isl_set_preimage_multi_aff(COPY(writer->domain), state_offset(state, writer->depth, dim, -1));
   Tasklet first = {.domain = KEEP(state->arena, set_tidy(isl_set_subtract(COPY(writer->domain), later)))};
   isl_aff *start = first.domain && set_is_polyhedron(first.domain) ? only_value(state, &first, dim) : NULL;
   if (!start) return NULL;
@@ -131,7 +126,7 @@ static const Scope *carry_one(State *state, const Scope *loop, const Site *site,
   if (!writer->write || !memlet_uses_dim(state, writer->write, loop->depth)) return NULL;
   for (int d = 1; d <= MAX_DISTANCE && carry.distance == d - 1; d++) {
     carry.behind[d] =
-        memlet_pull_back(state, writer->write, KEEP(state->arena, going_back(state, writer->depth, loop->depth, d)));
+        memlet_pull_back(state, writer->write, KEEP(state->arena, state_offset(state, writer->depth, loop->depth, -d)));
     carry.distance += is_always_read(state, &carry, carry.behind[d]);
   }
   if (!carry.distance || !is_sole_writer(state, loop, site)) return NULL;

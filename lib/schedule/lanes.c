@@ -93,9 +93,7 @@ static isl_aff *turning_point(State *state, const Site *site, isl_aff *constrain
     worst += coefficient < 0 ? coefficient * (site->loops[d]->lanes - 1) : 0;
   }
   if (!has_lanes || (own != 1 && own != -1)) return NULL;
-  isl_aff *rest =
-      isl_aff_add_constant_si(isl_aff_drop_dims(COPY(constraint), isl_dim_in, dim, depth - dim), (int)worst);
-  return KEEP(state->arena, own > 0 ? isl_aff_neg(rest) : isl_aff_add_constant_si(rest, 1));
+  return cut_at(state, isl_aff_add_constant_si(COPY(constraint), (int)worst), dim);
 }
 
 /* Rows that are only used at the fringes are not worth unrolling. */

@@ -201,6 +201,12 @@ const Scope *partition_loop(State *state, const Scope *loop, isl_set *early) {
                     scope_map(state, loop, 0, restrict_tasklet, late));
 }
 
+isl_aff *cut_at(State *state, isl_aff *constraint, int dim) {
+  bool is_lower = aff_coefficient(constraint, dim) > 0;
+  isl_aff *rest = isl_aff_drop_dims(constraint, isl_dim_in, dim, isl_aff_dim(constraint, isl_dim_in) - dim);
+  return KEEP(state->arena, is_lower ? isl_aff_neg(rest) : isl_aff_add_constant_si(rest, 1));
+}
+
 const Scope *split_loop(State *state, const Scope *loop, isl_aff *cut) {
   isl_pw_aff *counter = isl_pw_aff_from_aff(state_counter(state, loop->depth + 1, loop->depth));
   isl_set *early = isl_pw_aff_lt_set(counter, isl_pw_aff_from_aff(isl_aff_add_dims(COPY(cut), isl_dim_in, 1)));

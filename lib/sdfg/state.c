@@ -58,6 +58,11 @@ isl_set *state_universe(State *state, int depth) { return isl_set_universe(state
 
 isl_aff *state_counter(State *state, int depth, int dim) { return aff_dim(state_space(state, depth), dim); }
 
+isl_multi_aff *state_offset(State *state, int depth, int dim, int distance) {
+  return isl_multi_aff_set_at(state_coordinates(state, depth, depth), dim,
+                              isl_aff_add_constant_si(state_counter(state, depth, dim), distance));
+}
+
 /* Makes the symbol a parameter of the context, and returns its position there. */
 static int parameter_of(State *state, Symbol *symbol) {
   if (!symbol->id) symbol->id = KEEP(state->arena, isl_id_alloc(state->isl, symbol->name, symbol));
