@@ -54,6 +54,17 @@ void visit_loops(State *state, LoopVisitor visit) {
   }
 }
 
+const Scope *privatize_workspaces(State *state, const Scope *loop, Text *names) {
+  ContainerList containers = scope_containers(state, loop);
+  EACH(container, containers) {
+    const Scope *result = apply_step(state, (Step){STEP_PRIVATIZE, loop, .container = container}).result;
+    if (!result) continue;
+    text_add(names, "%s'%s'", names->length ? ", " : "", container->name);
+    loop = result;
+  }
+  return loop;
+}
+
 void settle_loop(State *state, const Scope *loop, double trips) {
   Scope settled = *loop;
   settled.is_settled = true;

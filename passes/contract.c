@@ -100,8 +100,8 @@ static void permute(State *state, const Tasklet *tasklet, const Memlet *old, Sub
   for (int d = 0; d < old->container->rank; d++) subscripts[d] = old->subscripts[((Permutation *)user)->order[d]];
 }
 
-/* The dimension of a value that its busiest user walks along goes last. */
-static void lay_out_value(State *state, const Container *container) {
+/* The dimension that the busiest user walks along goes last. An array keeps its order unless that user is a vector. */
+static void lay_out(State *state, const Container *container) {
   const Site *busiest = NULL;
   SiteList users = sites_using(state, scope_sites(state, state->root), container, &(int){0});
   EACH(site, users)
@@ -109,7 +109,7 @@ static void lay_out_value(State *state, const Container *container) {
   const Memlet *memlet = memlets_of(state, busiest->tasklet, container).items[0];
   int last = container->rank - 1, walked = last, inner = busiest->tasklet->depth - 1;
   while (walked >= 0 && inner >= 0 && !pw_aff_uses_dim(memlet->subscripts[walked].affine, inner)) walked--;
-  if (walked < 0 || walked == last) return;
+  if (walked < 0 || walked == last || !(container->is_value || busiest->loops[inner]->loop == LOOP_VECTOR)) return;
   Permutation permutation;
   Container *permuted = state_clone_container(state, container, container->rank);
   for (int d = 0; d <= last; d++) {
@@ -147,7 +147,7 @@ static void contract(State *state, const Container *container) {
   state->root = root;
   if (!container->is_value && smaller->rank == 1 && rolling_rows(state, smaller, 0)) carry_recurrences(state, smaller);
   if (!container->is_value) smaller = roll(state, smaller);
-  if (container->is_value && smaller->rank > 1) lay_out_value(state, smaller);
+  if (smaller->rank > 1) lay_out(state, smaller);
   if (!is_worth_removing(container) || long_dims(smaller) >= container->source_rank) return;
   state_remark(state, REMARK_PASSED, "Contracted", container->location, "%s became %s",
                describe_transient(state, container), describe_size(state, smaller));

@@ -33,7 +33,7 @@ static bool suits_vectors(State *state, const Scope *loop) {
   SiteList sites = scope_sites(state, loop);
   EACH(site, sites) {
     const Tasklet *tasklet = site->tasklet;
-    if (tasklet->depth != loop->depth + 2) continue;
+    if (tasklet->depth != loop->depth + 2 || tasklet_has_fixed_dim(tasklet, loop->depth)) continue;
     const Scope *chain = site->loops[loop->depth + 1];
     if (loop_vectorizes(state, chain) || !tasklet_is_widenable(tasklet)) return false;
     ExprList nodes = {0};
@@ -94,6 +94,10 @@ static bool jam(State *state, const Scope *loop) {
   const Tasklet *link = hottest_site(state, chain)->tasklet;
   if (!memlet_uses_dim(state, link->write, loop->depth) && !memlet_uses_dim(state, link->write, loop->depth + 1))
     return false;
+  /* Rows that take turns on one workspace need one each. */
+  Text workspaces = {.arena = state->arena};
+  const Scope *freed = privatize_workspaces(state, loop, &workspaces);
+  if (freed != loop) return jam(state, freed);
   Checkpoint checkpoint = state_checkpoint(state);
   bool is_vector = suits_vectors(state, loop);
   if (is_vector) rows = MAX(8, vector_width(state, loop));

@@ -82,7 +82,7 @@ static bool block(State *state, const Scope *loop, int position, isl_aff *pivot)
   for (int is_end = 0; is_end < 2 && rows; is_end++)
     rows = cut_off(state, rows, edge_of_block(state, pivot, loop->depth, steps, is_end), is_end);
   const Scope *step = rows ? parent_of(state->root, rows) : NULL;
-  ScopeList parts = scope_items(state, apply_step(state, (Step){STEP_DISTRIBUTE, step, .number = 1}).result);
+  ScopeList parts = scope_items(state, apply_step(state, (Step){STEP_DISTRIBUTE, .loop = step}).result);
   bool is_blocked = false;
   EACH(part, parts) {
     rows = part->children.count == 1 ? part->children.items[0] : NULL;

@@ -118,11 +118,8 @@ static bool share_rest(State *state, const Scope *loop) {
 /* Iterations that share nothing but workspaces can each have their own. */
 static bool share_privately(State *state, const Scope *loop) {
   Text names = {.arena = state->arena};
-  for (const Container *shared; loop && (shared = plan_threads(state, loop).obstacle.container);) {
-    loop = apply_step(state, (Step){STEP_PRIVATIZE, loop, .container = shared}).result;
-    text_add(&names, "%s'%s'", names.length ? ", " : "", shared->name);
-  }
-  return loop && names.length &&
+  loop = privatize_workspaces(state, loop, &names);
+  return names.length &&
          share_loop(state, loop,
                     arena_format(state->arena, "the loop over '%s', with a private %s,", loop->name, names.data));
 }

@@ -6,9 +6,6 @@
 
 /* ---- Dependences ---- */
 
-/* The pairs of instances that touch one element, at least one by writing, in either order. Null if there are none.
- * Updates that commute do not conflict. */
-isl_map *conflicts(State *state, const Tasklet *a, const Tasklet *b);
 /* Those conflicts that lie in one iteration of the first `depth` loops. Null if there are none. */
 __isl_give isl_map *conflicts_within(State *state, const Tasklet *a, const Tasklet *b, int depth);
 /* The pairs in `pairs` of which the first runs before the second. */
@@ -86,8 +83,6 @@ typedef enum {
   STRIDE_LONG,  /* Another cache line, or one that depends on data. */
 } StrideClass;
 
-/* The change of a subscript from one iteration to the next, if it is a constant. */
-bool subscript_step(State *state, Subscript subscript, int dim, int64_t *step);
 /* Whether each iteration touches the element right after that of the last. */
 bool is_contiguous(State *state, const Memlet *memlet, int dim);
 StrideClass stride_class(State *state, const Memlet *memlet, int dim);

@@ -20,7 +20,6 @@ bool sluice_run(Host *host, LLVMModuleRef module, const Options *options);
 
 typedef struct {
   int vector_bits, vector_registers, cache_bytes[2], line_bytes; /* 0 where the target does not say. */
-  bool has_masked_memory;
 } HostTarget;
 
 typedef enum { HOST_PASSED, HOST_MISSED, HOST_ANALYSIS, HOST_WARNING, HOST_ERROR } HostMessage;

@@ -75,6 +75,9 @@ void report_vanished(State *state, const Scope *before, const char *name, const 
 /* Calls `visit` for each loop, outer loops first, except those that a call has replaced, or that are settled. */
 typedef bool (*LoopVisitor)(State *state, const Scope *loop);
 void visit_loops(State *state, LoopVisitor visit);
+/* Gives each iteration of the loop its own copy of every workspace that allows it, and adds their names to the text.
+ * Returns the new loop. */
+const Scope *privatize_workspaces(State *state, const Scope *loop, Text *names);
 /* Makes the schedule of a loop final, and gives the cost model its trips. */
 void settle_loop(State *state, const Scope *loop, double trips);
 /* The first depth from which all loops around the site are tiny, or end by data: what LLVM sees as straight code. */

@@ -65,7 +65,6 @@ enum { TINY_LOOP = 8 };
 /* The cost from which a value is worth passing from one loop to another through a buffer. */
 enum { WORTH_A_BUFFER = 8 };
 
-const Tasklet *tasklet_move_dim(State *state, const Tasklet *tasklet, int from, int to);
 /* Adds a dimension at `dim` that equals `value`, a function of the old counters. */
 const Tasklet *tasklet_insert_dim(State *state, const Tasklet *tasklet, int dim, __isl_take isl_aff *value);
 /* The counter of `dim` as a function of the outer ones, if it has only one value. */

@@ -131,6 +131,7 @@ typedef struct Container {
 
   /* Transients. */
   bool is_value;                  /* An SSA value or variable, expanded by the loops around it. */
+  bool is_panel;                  /* Such a value that is a packed copy, and may be made long before it is used. */
   int private_depth;              /* No value passes between iterations of that many loops around its uses. */
   bool is_per_thread;             /* Each thread has its own. */
   int fold[MAX_RANK];             /* Where not 0, the subscript lies in [0, fold), and all of that is stored. */
@@ -450,7 +451,6 @@ typedef VEC(Remark) RemarkList;
 typedef struct {
   int vector_bytes, vector_registers;
   int cache_bytes[2], line_bytes;
-  bool has_masked_memory;
 } Target;
 
 /* The scope tree after a pass that changed it. */

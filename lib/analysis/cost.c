@@ -35,7 +35,8 @@ double estimate_trips(TaskletList tasklets, int dim, bool is_while) {
   return trips;
 }
 
-bool subscript_step(State *state, Subscript subscript, int dim, int64_t *step) {
+/* The change of a subscript from one iteration to the next, if it is a constant. */
+static bool subscript_step(State *state, Subscript subscript, int dim, int64_t *step) {
   *step = 0;
   if (expr_uses_dim(state, subscript.computed, dim)) return false;
   if (!pw_aff_uses_dim(subscript.affine, dim)) return true;

@@ -54,7 +54,9 @@ static __isl_give isl_map *find_conflicts(State *state, const Tasklet *a, const 
   return all && isl_map_n_basic_map(all) > 1 ? isl_map_coalesce(all) : all;
 }
 
-isl_map *conflicts(State *state, const Tasklet *a, const Tasklet *b) {
+/* The pairs of instances that touch one element, at least one by writing, in either order. Null if there are none.
+ * Updates that commute do not conflict. */
+static isl_map *conflicts(State *state, const Tasklet *a, const Tasklet *b) {
   static const char none = 0;
   Table *row = table_get(&state->conflicts, a);
   if (!row) table_put(state->arena, &state->conflicts, a, row = NEW(state->arena, Table));

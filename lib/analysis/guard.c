@@ -178,7 +178,7 @@ bool may_have_enough_work(State *state) {
     }
     work += volume;
   }
-  return state->least_work <= 1 || work >= (double)state->least_work;
+  return state->is_scripted || state->least_work <= 1 || work >= (double)state->least_work;
 }
 
 static void check_work(State *state) {

@@ -81,6 +81,8 @@ static Anchor anchor_of(State *state, SiteList users, const Container *container
       own = KEEP(state->arena, isl_aff_align_params(isl_aff_drop_dims(COPY(own), isl_dim_in, depth, inner),
                                                     isl_set_get_space(state->context)));
       anchor.is_fixed &= !whole || isl_aff_plain_is_equal(whole, own) == isl_bool_true;
+      /* A use that does not move lies in a single iteration, or else the container is not private anyway. */
+      if (whole && isl_aff_involves_dims(own, isl_dim_in, 0, depth) == isl_bool_false) continue;
       for (int d = 0; whole && d < depth; d++)
         if (aff_coefficient(whole, d) != aff_coefficient(own, d)) return (Anchor){0};
       whole = own;

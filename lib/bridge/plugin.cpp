@@ -100,8 +100,6 @@ HostTarget host_target(Host *host, LLVMValueRef function) {
   target.cache_bytes[0] = int(info.getCacheSize(TTI::CacheLevel::L1D).value_or(0));
   target.cache_bytes[1] = int(info.getCacheSize(TTI::CacheLevel::L2D).value_or(0));
   target.line_bytes = int(info.getCacheLineSize());
-  target.has_masked_memory =
-      info.isLegalMaskedLoad(FixedVectorType::get(Type::getDoubleTy(body.getContext()), 4), Align(8), 0);
   return target;
 }
 

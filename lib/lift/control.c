@@ -45,7 +45,7 @@ const Predicate *predicate_create(Lifter *lifter, Predicate model) {
   return arena_copy(lifter->arena, &model, sizeof model);
 }
 
-const Predicate *predicate_both(Lifter *lifter, const Predicate *a, const Predicate *b) {
+static const Predicate *predicate_both(Lifter *lifter, const Predicate *a, const Predicate *b) {
   return !a ? b : !b ? a : predicate_create(lifter, (Predicate){IF_BOTH, .a = a, .b = b});
 }
 

@@ -243,7 +243,6 @@ bool always_meets(Lifter *lifter, const Loop *level, const Block *from, const Bl
 /* Whether the block runs at each point of its domain. */
 bool block_always_runs(const BlockModel *block);
 const Predicate *predicate_create(Lifter *lifter, Predicate model);
-const Predicate *predicate_both(Lifter *lifter, const Predicate *a, const Predicate *b);
 /* The predicate together with those of the loops around it, out to the nearest while loop. */
 const Predicate *predicate_in_loop(Lifter *lifter, const LoopModel *loop, const Predicate *predicate);
 
@@ -316,7 +315,6 @@ const Form *ring_form(Lifter *lifter, LLVMValueRef value, const LoopModel *loop)
 const Form *loaded_pointer_form(Lifter *lifter, LLVMValueRef load);
 const Form *chosen_base_form(Lifter *lifter, const AffineCondition *condition, const Form *yes, const Form *no);
 bool same_cell(const Lifter *lifter, LLVMValueRef access, LLVMValueRef other);
-const Form *bank_of(Lifter *lifter, const Form *form, int bank);
 const Form *ring_difference(Lifter *lifter, const Form *a, const Form *b, int64_t unit, LLVMValueRef culprit);
 
 /* tables.c */
@@ -324,7 +322,6 @@ const Form *table_entry_form(Lifter *lifter, LLVMValueRef load, const Form *addr
 void settle_tables(Lifter *lifter);
 
 /* symbols.c */
-const Symbol *input_symbol(Lifter *lifter, LLVMValueRef value);
 /* The value as an expression over symbols, or null. */
 const Expr *invariant_of(Lifter *lifter, LLVMValueRef value);
 const Expr *half_of(State *state, const Expr *whole, bool is_high);

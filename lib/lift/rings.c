@@ -156,6 +156,12 @@ static const Form *rotated_form(Lifter *lifter, LLVMValueRef load) {
   return NULL;
 }
 
+static const Form *bank_of(Lifter *lifter, const Form *form, int bank) {
+  Base base = {{form->base->symbols[bank % form->base->count]}, .count = 1};
+  return form_create(lifter,
+                     (Form){arena_copy(lifter->arena, &base, sizeof base), form->poly, .pending = form->pending});
+}
+
 /* A load of a field of rotated objects: each object's field is a symbol. */
 static const Form *field_form(Lifter *lifter, LLVMValueRef load) {
   const Form *address = form_of(lifter, LLVMGetOperand(load, 0));
@@ -180,12 +186,6 @@ const Form *loaded_pointer_form(Lifter *lifter, LLVMValueRef load) {
   if (!form) form = table_entry_form(lifter, load, form_of(lifter, LLVMGetOperand(load, 0)));
   if (form) table_put(lifter->arena, &lifter->known_loads, load, form);
   return form;
-}
-
-const Form *bank_of(Lifter *lifter, const Form *form, int bank) {
-  Base base = {{form->base->symbols[bank % form->base->count]}, .count = 1};
-  return form_create(lifter,
-                     (Form){arena_copy(lifter->arena, &base, sizeof base), form->poly, .pending = form->pending});
 }
 
 const Form *chosen_base_form(Lifter *lifter, const AffineCondition *condition, const Form *yes, const Form *no) {

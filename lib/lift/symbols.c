@@ -10,7 +10,7 @@ static const char *unnamed(Lifter *lifter, LLVMValueRef value) {
   return "v";
 }
 
-const Symbol *input_symbol(Lifter *lifter, LLVMValueRef value) {
+static const Symbol *input_symbol(Lifter *lifter, LLVMValueRef value) {
   Symbol *symbol = table_get(&lifter->inputs, value);
   if (symbol) return symbol;
   const char *name =

@@ -164,6 +164,8 @@ void emit_statement(Emitter *emitter, const Scope *statement, const Value *count
 Value tile_mask(Instance *instance, const Memlet *memlet, bool is_write);
 /* Where the value of an expression is remembered for other lanes that share it. */
 Table *tile_cache(Instance *instance, const Expr *expr);
+/* Whether the loop just around the lanes moves the memlet from one vector to the next. */
+bool steps_along_row(const Memlet *memlet, int vector_dim);
 const Expr *leading_conjunct(const Expr *predicate);
 
 /* schedule.c: marks carry loops, statements their scope, and iterators the address of their value. */

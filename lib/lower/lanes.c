@@ -139,6 +139,14 @@ Value tile_mask(Instance *instance, const Memlet *memlet, bool is_write) {
   return uses ? domain_mask(instance, uses) : NULL;
 }
 
+bool steps_along_row(const Memlet *memlet, int vector_dim) {
+  for (int d = 0; vector_dim && d < memlet->container->rank; d++) {
+    isl_pw_aff *subscript = memlet->subscripts[d].affine;
+    if (pw_aff_uses_dim(subscript, vector_dim - 1) && pw_aff_uses_dim(subscript, vector_dim)) return true;
+  }
+  return false;
+}
+
 const Expr *leading_conjunct(const Expr *predicate) {
   while (predicate && predicate->op == OP_AND_THEN) predicate = predicate->operands[0];
   return predicate;
@@ -173,6 +181,15 @@ static void emit_scalar(Instance *instance, const Tasklet *tasklet, Value in_dom
   if (after) continue_in(emitter, after);
 }
 
+/* Whether to test the mask before a store: for a record, and for what is written beside it along a row. Other lanes
+ * may use the values of a computed subscript, so those cannot stand behind a branch. */
+static bool may_skip_store(Instance *instance, const Tasklet *tasklet) {
+  const Memlet *write = tasklet->write;
+  return tasklet->predicate && memlet_is_affine(write) &&
+         !placement_of(instance->emitter, write->container)->is_register &&
+         (tasklet_keeps_record(tasklet) || steps_along_row(write, instance->vector_dim));
+}
+
 static void emit_vector(Instance *instance, const Tasklet *tasklet) {
   Instance inner = *instance;
   if (tasklet->predicate) {
@@ -184,9 +201,7 @@ static void emit_vector(Instance *instance, const Tasklet *tasklet) {
   Value value = emit_expr(&inner, tasklet->value);
   Emitter *emitter = instance->emitter;
   set_location(emitter, tasklet->location.handle);
-  /* Other lanes may use the values of a computed subscript, so those cannot stand behind a branch. */
-  bool is_rare = tasklet_keeps_record(tasklet) && memlet_is_affine(tasklet->write);
-  LLVMBasicBlockRef after = is_rare ? new_block(emitter, "sluice.next") : NULL;
+  LLVMBasicBlockRef after = may_skip_store(instance, tasklet) ? new_block(emitter, "sluice.next") : NULL;
   if (after) continue_if(emitter, build_any(emitter, inner.mask), after);
   emit_store(&inner, tasklet->write, value);
   if (after) continue_in(emitter, after);

@@ -211,11 +211,10 @@ static Value tiles_are_full(Walker *walker, CallList calls, int depth, Value low
 
 /* Whether the loop goes from one vector to the next along a row, so that only its first and last can be partial. */
 static bool steps_over_lanes(const Scope *loop) {
-  const Scope *lanes = loop && loop->children.count == 1 ? loop->children.items[0] : NULL;
-  const Tasklet *tasklet = lanes && lanes->loop == LOOP_VECTOR ? lanes->children.items[0]->tasklet : NULL;
-  for (int d = 0; tasklet && d < tasklet->write->container->rank; d++) {
-    isl_pw_aff *subscript = tasklet->write->subscripts[d].affine;
-    if (pw_aff_uses_dim(subscript, loop->depth) && pw_aff_uses_dim(subscript, lanes->depth)) return true;
+  for (int i = 0; loop && i < loop->children.count; i++) {
+    const Scope *lanes = loop->children.items[i];
+    if (lanes->loop == LOOP_VECTOR && steps_along_row(lanes->children.items[0]->tasklet->write, lanes->depth))
+      return true;
   }
   return false;
 }

@@ -1,9 +1,15 @@
 /* Distribution and fusion. */
 #include "sluice/schedule.h"
 
-static bool share_value(const Tasklet *a, const Tasklet *b) {
+static bool passes_value(const Tasklet *a, const Tasklet *b) {
   const Container *written = a->write ? a->write->container : NULL;
-  return written && written->is_value && (tasklet_reads(b, written) || tasklet_writes(b, written));
+  return written && written->is_value && !written->is_panel &&
+         (tasklet_reads(b, written) || tasklet_writes(b, written));
+}
+
+/* The parts of a loop that has been split have the same values, but do not share them. */
+static bool share_value(State *state, const Tasklet *a, const Tasklet *b, int depth) {
+  return (passes_value(a, b) || passes_value(b, a)) && KEEP(state->arena, conflicts_within(state, a, b, depth));
 }
 
 static bool share_while(const Site *a, const Site *b, int depth) {
@@ -19,8 +25,8 @@ static bool *reachability(State *state, SiteList sites, int depth, bool keeps_va
   for (int a = 0; a < count; a++)
     for (int b = 0; b < count; b++) {
       const Site *x = sites.items[a], *y = sites.items[b];
-      bool is_tied = a == b || share_while(x, y, depth) ||
-                     (keeps_values && (share_value(x->tasklet, y->tasklet) || share_value(y->tasklet, x->tasklet)));
+      bool is_tied =
+          a == b || share_while(x, y, depth) || (keeps_values && share_value(state, x->tasklet, y->tasklet, depth));
       isl_map *pairs = is_tied ? NULL : dependences(state, x, y, depth);
       reaches[a * count + b] = is_tied || pairs;
       isl_map_free(pairs);

@@ -49,6 +49,51 @@ static const Scope *copy_loops(State *state, const Site *site, const Tasklet *co
   return scope;
 }
 
+/* Whether a write in the same iteration of the first `depth` loops reaches the memlet before the reader does. */
+static bool is_overwritten(State *state, int depth, SiteList sites, const Site *reader, const Memlet *memlet) {
+  EACH(site, sites) {
+    if (!tasklet_writes(site->tasklet, memlet->container)) continue;
+    isl_map *pairs = isl_map_apply_range(memlet_relation(state, site->tasklet->write, site->tasklet->domain),
+                                         isl_map_reverse(memlet_relation(state, memlet, reader->tasklet->domain)));
+    for (int d = 0; d < depth; d++) pairs = isl_map_equate(pairs, isl_dim_in, d, isl_dim_out, d);
+    if (!map_was_empty(runs_before(pairs, site, reader, depth))) return true;
+  }
+  return false;
+}
+
+/* Whether the state certainly touches all those elements at some time, so that reading them cannot fault. */
+static bool is_safe_to_read(State *state, const Tasklet *reader, const Memlet *memlet) {
+  isl_set *unproven = isl_map_range(memlet_relation(state, memlet, reader->domain));
+  TaskletList tasklets = scope_tasklets(state, state->root);
+  EACH(tasklet, tasklets) {
+    GuardedMemletList memlets = tasklet->may_be_cut ? (GuardedMemletList){0} : guarded_memlets(state, tasklet);
+    EACH(guarded, memlets)
+      if (guarded.memlet->container == memlet->container && !guarded.condition && memlet_is_affine(guarded.memlet))
+        unproven = isl_set_subtract(unproven, isl_map_range(memlet_relation(state, guarded.memlet, tasklet->domain)));
+  }
+  return set_was_empty(unproven);
+}
+
+/* Makes the reader use the copy, and so every other tasklet that would read the same values. */
+static const Scope *read_copy(State *state, const Scope *loop, const Tasklet *reader, const Memlet *memlet, Swap swap,
+                              int depth) {
+  const Scope *result = loop;
+  SiteList sites = scope_sites(state, loop);
+  EACH(site, sites) {
+    const Tasklet *tasklet = site->tasklet;
+    bool has_operand = false;
+    EACH(node, tasklet->nodes) has_operand |= node == swap.old && memlet != tasklet->write;
+    if (!has_operand || (tasklet != reader && (!set_is_subset(tasklet->domain, reader->domain) ||
+                                               is_overwritten(state, depth, sites, site, memlet))))
+      continue;
+    Tasklet model = *tasklet_rewrite(&(Rewrite){state, &swap, .expr = swap_expr}, tasklet);
+    model.update = tasklet->update;
+    model.may_commute = tasklet->may_commute;
+    result = scope_replace_tasklet(state, result, tasklet, scope_tasklet(state, tasklet_create(state, model)));
+  }
+  return result;
+}
+
 static const Scope *pack_memlet(State *state, const Scope *loop, const Site *site, const Memlet *memlet,
                                 bool is_before) {
   const Tasklet *reader = site->tasklet;
@@ -60,7 +105,7 @@ static const Scope *pack_memlet(State *state, const Scope *loop, const Site *sit
   const Container *source = memlet->container;
   Container *panel = state_add_container(state, STORAGE_TRANSIENT, operand->type, rank,
                                          arena_format(state->arena, "%s.panel", source->name));
-  panel->is_value = true;
+  panel->is_value = panel->is_panel = true;
   for (int d = depth; d < rank; d++)
     panel->fold[d] = scope_is_lanes(site->loops[dims[d]]) ? site->loops[dims[d]]->lanes : 0;
   Swap swap = {operand, expr_read(state, memlet_of_counters(state, panel, reader->depth, dims))};
@@ -69,25 +114,10 @@ static const Scope *pack_memlet(State *state, const Scope *loop, const Site *sit
   for (int d = reader->depth - 1; d >= depth; d--)
     if (!memlet_uses_dim(state, memlet, d)) copy = tasklet_project(state, copy, d);
   if (budget_failed(state->isl)) return NULL;
-  Tasklet model = *tasklet_rewrite(&(Rewrite){state, &swap, .expr = swap_expr}, reader);
-  model.update = reader->update;
-  model.may_commute = reader->may_commute;
-  const Scope *packed = scope_replace_tasklet(state, loop, reader, scope_tasklet(state, tasklet_create(state, model)));
+  const Scope *packed = read_copy(state, loop, reader, memlet, swap, depth);
   const Scope *copies = copy_loops(state, site, copy, dims, depth);
   return is_before ? scope_pair(state, copies, packed)
                    : scope_loop(state, loop, loop->depth, scope_pair(state, copies, scope_body(state, packed)));
-}
-
-/* Whether a write in the same iteration of the first `depth` loops reaches the memlet before the reader does. */
-static bool is_overwritten(State *state, int depth, SiteList sites, const Site *reader, const Memlet *memlet) {
-  EACH(site, sites) {
-    if (!tasklet_writes(site->tasklet, memlet->container)) continue;
-    isl_map *pairs = isl_map_apply_range(memlet_relation(state, site->tasklet->write, site->tasklet->domain),
-                                         isl_map_reverse(memlet_relation(state, memlet, reader->tasklet->domain)));
-    for (int d = 0; d < depth; d++) pairs = isl_map_equate(pairs, isl_dim_in, d, isl_dim_out, d);
-    if (!map_was_empty(runs_before(pairs, site, reader, depth))) return true;
-  }
-  return false;
 }
 
 /* Whether the memlet is one of the container that moves with the loop or, for a copy before the loop, does not. */
@@ -112,12 +142,12 @@ Outcome pack_operand(State *state, const Scope *loop, const Container *container
     SiteList sites = scope_sites(state, result);
     const Site *site = site_of(sites, hottest_reader(state, result, container, is_before));
     const Tasklet *reader = site->tasklet;
-    /* Only what is certainly read may be read ahead. */
     GuardedMemletList memlets = guarded_memlets(state, reader);
     EACH(guarded, memlets) {
       const Memlet *memlet = guarded.memlet;
       if (again || !is_operand(state, loop, memlet, container, is_before) || memlet == reader->write ||
-          guarded.condition || reader->may_be_cut || !memlet_is_affine(memlet) ||
+          reader->may_be_cut || !memlet_is_affine(memlet) ||
+          (guarded.condition && !is_safe_to_read(state, reader, memlet)) ||
           is_overwritten(state, loop->depth + !is_before, sites, site, memlet))
         continue;
       const Scope *packed = pack_memlet(state, result, site, memlet, is_before);

@@ -45,7 +45,7 @@ static const Scope *move_web(State *state, const Scope *loop, SiteList sites, We
   while (scope_is_lanes(first->loops[depth - 1])) depth--;
   Container *own = state_add_container(state, STORAGE_TRANSIENT, container->type, depth + container->rank,
                                        arena_format(state->arena, "%s.private", container->name));
-  own->is_value = true;
+  own->is_expanded = true;
   const Scope *copies = NULL;
   const Tasklet *moved = NULL;
   EACH(site, web.users) {

@@ -22,6 +22,28 @@ KERNEL(backwards) {
     }
 }
 
+// The pivot row is read only under a condition, but every element of it is certainly read as some a[i][k].
+// CHECK: skipping Passed PivotsBlocked
+KERNEL(skipping) {
+  FOR(k, 0, n)
+    FOR(i, 0, n) {
+      double first = a[i * n + k];
+      if (first > 0.5) continue;
+      FOR(j, 0, n)
+        if (a[i * n + j] > 0.25 * (first + a[k * n + j]))
+          a[i * n + j] = 0.25 * (first + a[k * n + j]), b[i * n + j] = k;
+    }
+}
+
+// Here the original may never touch the pivot row, so it must not be copied.
+// CHECK: guarded_twin Analysis Loops: {{.*}} 0 opaque
+KERNEL(guarded_twin) {
+  FOR(k, 0, n)
+    FOR(i, 0, n)
+      if (b[i] > 0)
+        FOR(j, 0, n) a[i * n + j] -= 0.01 * a[k * n + j];
+}
+
 // The next pivot row depends on a row outside its block.
 // CHECK: twin Analysis Loops: {{.*}} 0 opaque
 KERNEL(twin) {
@@ -30,4 +52,4 @@ KERNEL(twin) {
       FOR(j, 0, n) a[i * n + j] = 0.25 * (a[(n - 1 - i) * n + k] + a[k * n + j]) + 0.5 * a[i * n + j];
 }
 
-RUN_KERNELS(paths, backwards, twin)
+RUN_KERNELS(paths, backwards, skipping, guarded_twin, twin)

@@ -10,6 +10,13 @@ KERNEL(shown) {
       if (a[i * m + j] > b[j]) b[j] = a[i * m + j];
 }
 
+// CHECK: with_place Passed RareWrite: {{.*}}'b'
+KERNEL(with_place) {
+  FOR(i, 0, n)
+    FOR(j, 0, m)
+      if (a[i * m + j] < b[j]) b[j] = a[i * m + j], c[j] = i;
+}
+
 // Each lane would need the record of the one before it.
 // CHECK: twin Analysis Loops: {{.*}} 0 opaque
 KERNEL(twin) {
@@ -18,4 +25,4 @@ KERNEL(twin) {
       if (b[j - 1] + a[i * m + j] < b[j]) b[j] = b[j - 1] + a[i * m + j];
 }
 
-RUN_KERNELS(shown, twin)
+RUN_KERNELS(shown, with_place, twin)

@@ -5,8 +5,7 @@
 // CHECK: shown Passed Threads: runs the loop over 'i', with a private 'c', on threads
 KERNEL(shown) {
   FOR(i, 0, n) {
-    c[0] = b[i];
-    FOR(j, 1, m) c[j] = c[j - 1] * 0.5 + a[i * m + j];
+    FOR(j, 0, m) c[j] = b[i] + a[i * m + j];
     FOR(j, 0, m) a[i * m + j] = c[m - 1 - j] * c[j];
   }
 }

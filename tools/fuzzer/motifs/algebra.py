@@ -125,8 +125,11 @@ def shortest_paths(b: Builder) -> None:
         if b.chance(0.5):
             b.assign(a.at(i, j), Expr("{0} < {1} ? {0} : {1}", (load(b, a, i, j), through)))
             return
-        with b.block("if ({} < {})", through, load(b, a, i, j)):
+        with b.block("if ({} > 0 && {} < {})" if b.chance(0.3) else "if ({1} < {2})", load(b, a, i, k), through,
+                     load(b, a, i, j)):
             b.assign(a.at(i, j), through)
+            if b.chance(0.4):
+                b.assign(target(b, [i, j], reuse=0), Expr(k.text))
 
 
 def gauss_jordan(b: Builder) -> None:
@@ -155,6 +158,8 @@ def records(b: Builder) -> None:
         offer = Expr(b.scalar(read(b, [i, j])))
         with b.block(f"if ({{}} {b.pick('<>')} {{}})", offer, load(b, best, j)):
             b.assign(best.at(j), offer)
+            if b.chance(0.5):
+                b.assign(target(b, [j]), read(b, [i]))
 
 
 def matrix_passes(b: Builder) -> None:

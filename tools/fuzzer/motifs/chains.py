@@ -158,7 +158,7 @@ def workspace(b: Builder) -> None:
                     with b.loop(columns.narrowed(1, 0)) as j:
                         b.assign(work.at(*row, j), divided(b, load(b, work, *row, j), load(b, work, *row, j - 1)))
                 with b.loop(columns, down=b.chance(0.3)) as j:
-                    update(b, target(b, [i, j], reuse=0.1), load(b, work, *row, j))
+                    update(b, target(b, b.pick(([i, j], [j, i], [i])), reuse=0.1), load(b, work, *row, j))
     if b.chance(0.3):
         consume(b, work)
 
