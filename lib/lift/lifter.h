@@ -1,6 +1,7 @@
 /* One attempt to lift one region. The steps, in order:
  *   control.c      walks the blocks, and finds domains, predicates, references and effects
  *   forms.c        on demand: integers and pointers as polynomials; symbols.c and loads.c: invariants
+ *                  (piecewise.c: divisions and choices; distances.c: differences of pointers)
  *   containers.c   groups references into containers; shapes.c recovers their shapes; bulk.c expands copies
  *   assumptions.c  turns what was taken on trust into checks
  *   variables.c    finds the variables behind phis; tasklets.c builds the scope tree
@@ -265,20 +266,30 @@ Allocation *allocation_of(const Lifter *lifter, const Symbol *symbol);
 const Form *form_create(Lifter *lifter, Form model);
 /* Of an integer, or of a pointer; null for a pointer without a base. */
 const Form *form_of(Lifter *lifter, LLVMValueRef value);
-/* The form of an integer with no base, exact under the signed or unsigned reading. */
+/* The form of an integer, with no base. */
+const Form *plain_form(Lifter *lifter, LLVMValueRef value);
+/* The same, exact under the signed or unsigned reading. */
 const Form *exact_form(Lifter *lifter, LLVMValueRef value, bool is_signed);
 const Form *opaque_form(Lifter *lifter, LLVMValueRef value);
 /* Whether the form says no more than that the value is itself. */
 bool form_is_data(const Lifter *lifter, const Form *form, LLVMValueRef value);
 bool forms_equal(const Form *a, const Form *b);
-/* An exact division, or a step from one end to the other, shows the size of the elements between two pointers. */
-void learn_unit(Lifter *lifter, const Poly *bytes, int64_t unit);
-bool has_known_distance(Lifter *lifter, const Base *a, const Base *b);
-const Form *pointer_difference(Lifter *lifter, const Form *a, const Form *b, int64_t unit);
+bool bases_equal(const Base *a, const Base *b);
 const Obligation *oblige(Lifter *lifter, const Obligation *pending, const Poly *poly, int64_t low, int64_t high,
                          LLVMValueRef culprit);
 const Obligation *merge_obligations(Lifter *lifter, const Obligation *a, const Obligation *b);
 void commit(Lifter *lifter, const Obligation *pending, BlockModel *block);
+
+/* piecewise.c */
+const Form *piecewise_form(Lifter *lifter, LLVMValueRef value);
+
+/* distances.c */
+/* An exact division, or a step from one end to the other, shows the size of the elements between two pointers. */
+void learn_unit(Lifter *lifter, const Poly *bytes, int64_t unit);
+bool has_known_distance(Lifter *lifter, const Base *a, const Base *b);
+const Form *pointer_difference(Lifter *lifter, const Form *a, const Form *b, int64_t unit);
+/* The element size by which the users of a byte distance divide it, or 0. */
+int64_t unit_of_difference(LLVMValueRef difference);
 
 /* atoms.c */
 const Poly *counter_poly(Lifter *lifter, int dim);
