@@ -98,10 +98,12 @@ static const Scope *keep_live(State *state, const Tasklet *tasklet, void *user) 
   const Container *container = tasklet->write ? tasklet->write->container : NULL;
   /* LLVM removes dead scalars by itself, and stores that the same iteration overwrites. */
   bool is_obvious = !container || (container->storage == STORAGE_TRANSIENT && !is_worth_removing(container));
+  int depth = MAX(1, effective_depth(liveness->site));
   EACH(site, ((const Analysis *)user)->sites)
-    is_obvious |= !rest && site != liveness->site && site->tasklet->write == tasklet->write &&
-                  sites_common_depth(site, liveness->site) == tasklet->depth && container &&
-                  container->storage == STORAGE_MEMORY;
+    is_obvious |= !rest && site != liveness->site && container && container->storage == STORAGE_MEMORY &&
+                  (site->tasklet->write == tasklet->write ||
+                   (depth < tasklet->depth && tasklet_writes(site->tasklet, container))) &&
+                  sites_common_depth(site, liveness->site) >= depth;
   if (!is_obvious && site_instances(liveness->site) > TINY_LOOP * TINY_LOOP &&
       (!rest || is_much_smaller(state, rest->domain, tasklet->domain))) {
     state_remark(state, REMARK_PASSED, "DeadDataflow", tasklet->location,

@@ -209,12 +209,18 @@ void extract_inspectors(Lifter *lifter) {
       Table one = {0};
       if (effect->kind != EFFECT_ERROR || !effect->scope || lifter->unchecked_rows.count) continue;
       table_add(lifter->arena, &one, effect->scope->tasklet);
-      if (!inspector_slice(state, tested, &one)) refuse(lifter, REFUSE_EXIT, effect->value);
+      if (inspector_slice(state, tested, &one)) continue;
+      if (effect->target)
+        demote(lifter, effect->target);
+      else
+        refuse(lifter, REFUSE_EXIT, effect->value);
     }
     if (!lifter_has_failed(lifter)) refuse(lifter, REFUSE_EXIT, NULL);
     return;
   }
-  Check *check = state_add_check(state, CHECK_INSPECTOR, location, "the data leads to an error exit, or out of a row");
+  const char *failure = lifter->row_lengths.count ? "the rows differ in length, or the data leads to an error exit"
+                                                  : "the data leads to an error exit, or out of a row";
+  Check *check = state_add_check(state, CHECK_INSPECTOR, location, failure);
   check->inspector = inspector;
   check->verdict = lifter->verdict;
   state->root = scope_filter(state, tested, &rest);

@@ -31,9 +31,9 @@ static unsigned mirrored(unsigned outcomes) {
   return order == COMPARE_LESS || order == COMPARE_GREATER ? outcomes ^ (COMPARE_LESS | COMPARE_GREATER) : outcomes;
 }
 
-static const AffineCondition *pointer_comparison(Lifter *lifter, LLVMValueRef left, LLVMValueRef right,
-                                                 unsigned outcomes) {
-  const Form *a = form_of(lifter, left), *b = form_of(lifter, right);
+static const AffineCondition *pointer_comparison(Lifter *lifter, LLVMValueRef value, unsigned outcomes) {
+  LLVMValueRef right = LLVMGetOperand(value, 1);
+  const Form *a = form_of(lifter, LLVMGetOperand(value, 0)), *b = form_of(lifter, right);
   if (!a || !b) return NULL;
   if (LLVMIsNull(right)) {
     bool is_fresh = a->base->count == 1 && !a->base->row && a->base->symbols[0]->kind == SYMBOL_ALLOCATION;
@@ -41,7 +41,8 @@ static const AffineCondition *pointer_comparison(Lifter *lifter, LLVMValueRef le
   }
   bool is_related = same_storage(a->base, b->base) || has_known_distance(lifter, a->base, b->base) ||
                     !poly_is_invariant(a->poly) || !poly_is_invariant(b->poly);
-  const Form *difference = is_related ? pointer_difference(lifter, a, b, 0) : NULL;
+  const Form *difference = is_related ? row_length_form(lifter, value, a, b, 0) : NULL;
+  if (is_related && !difference) difference = pointer_difference(lifter, a, b, 0);
   if (!difference || !poly_is_affine(lifter, difference->poly)) return NULL;
   EACH(term, *difference->poly)
     if (term_varying_part(term).degree && !(outcomes & COMPARE_LESS) == !(outcomes & COMPARE_GREATER))
@@ -54,7 +55,7 @@ static const AffineCondition *comparison(Lifter *lifter, LLVMValueRef value) {
   LLVMValueRef left = LLVMGetOperand(value, 0), right = LLVMGetOperand(value, 1);
   unsigned outcomes = comparison_of(value);
   Type type = value_type(lifter, left);
-  if (type.kind == TYPE_POINTER) return pointer_comparison(lifter, left, right, outcomes);
+  if (type.kind == TYPE_POINTER) return pointer_comparison(lifter, value, outcomes);
   if (type.bits == 1) return NULL;
   bool is_unsigned = outcomes & COMPARE_UNSIGNED && !LLVMGetICmpSameSign(value);
   if (poly_has_data(lifter, form_of(lifter, left)->poly) || poly_has_data(lifter, form_of(lifter, right)->poly))

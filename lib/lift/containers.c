@@ -42,7 +42,8 @@ static const Base *base_within(Lifter *lifter, const Base *plain, const Base *ot
 void unify_bases(Lifter *lifter) {
   Arena *arena = lifter->arena;
   Table dropped = {0};
-  EACH(load, lifter->hoisted) table_add(arena, &dropped, load.load);
+  EACH(load, lifter->hoisted)
+    if (!load.entry) table_add(arena, &dropped, load.load);
   EACH(reference, lifter->references)
     EACH(other, lifter->references) {
       bool is_compound = other->base->count > 1 || other->base->row;

@@ -41,6 +41,11 @@ bool block_always_runs(const BlockModel *block) {
   return !block->condition.predicate;
 }
 
+bool opens_iteration(const BlockModel *block) {
+  return block->loop->loop && !block->condition.predicate && block->affine_exits == 0 && !block->after_data_exit &&
+         isl_set_plain_is_universe(block->condition.set) == isl_bool_true;
+}
+
 const Predicate *predicate_create(Lifter *lifter, Predicate model) {
   return arena_copy(lifter->arena, &model, sizeof model);
 }

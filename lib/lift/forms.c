@@ -114,10 +114,12 @@ static const Form *arithmetic_form(Lifter *lifter, LLVMValueRef value) {
   LLVMOpcode opcode = opcode_of(value);
   LLVMValueRef left = LLVMGetOperand(value, 0), right = LLVMGetOperand(value, 1);
   const Form *a = form_of(lifter, left), *b = form_of(lifter, right);
-  if (opcode == LLVMSub && a->base && b->base)
-    return a->base->count > 1 && !same_storage(a->base, b->base)
-               ? ring_difference(lifter, a, b, unit_of_difference(value), value)
-               : pointer_difference(lifter, a, b, unit_of_difference(value));
+  if (opcode == LLVMSub && a->base && b->base) {
+    int64_t unit = unit_of_difference(value);
+    if (a->base->count > 1 && !same_storage(a->base, b->base)) return ring_difference(lifter, a, b, unit, value);
+    const Form *length = row_length_form(lifter, value, a, b, unit);
+    return length ? length : pointer_difference(lifter, a, b, unit);
+  }
   bool is_sum = opcode == LLVMAdd || opcode == LLVMSub;
   if (!is_sum) a = plain_form(lifter, left);
   b = plain_form(lifter, right);

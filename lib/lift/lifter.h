@@ -50,7 +50,14 @@ typedef struct {
   const Obligation *pending;
 } Form;
 
-typedef enum { IF_VALUE, IF_CASE, IF_MEMBER, IF_LEFT_BY, IF_NOT, IF_BOTH, IF_EITHER } PredicateKind;
+/* The distance between the two ends of a row, which is taken to be `bytes` in all rows. */
+typedef struct {
+  LLVMValueRef length;
+  const Base *end, *start;
+  const Poly *bytes;
+} RowLength;
+
+typedef enum { IF_VALUE, IF_CASE, IF_MEMBER, IF_LEFT_BY, IF_OTHER_LENGTH, IF_NOT, IF_BOTH, IF_EITHER } PredicateKind;
 
 /* A data-dependent condition. Null is true. */
 typedef struct Predicate {
@@ -59,6 +66,7 @@ typedef struct Predicate {
   isl_set *set;
   const struct LoopModel *loop;
   int exit;
+  const RowLength *row;
   const struct Predicate *a, *b;
 } Predicate;
 
@@ -133,7 +141,7 @@ typedef enum {
   EFFECT_TEMPORARY, /* Keeps `value` in a container of its own. */
   EFFECT_LEFT_BY,   /* Records which exit a loop takes. */
   EFFECT_EXIT,
-  EFFECT_ERROR, /* Takes a cold edge. */
+  EFFECT_ERROR, /* Takes a cold edge, or shows that the form of `target` is wrong. */
   EFFECT_OUTPUT,
 } EffectKind;
 
@@ -166,6 +174,8 @@ typedef struct {
   const Form *address;
   const Base *ring; /* If set, the load reads this address only when the ring is at `bank`. */
   int bank;
+  const Poly *entry;   /* If set, the load walks along a table, and reads this address only at first. */
+  LLVMValueRef length; /* What it then serves. */
 } HoistedLoad;
 
 /* A load that sees what one store put into a table. */
@@ -206,6 +216,7 @@ typedef struct {
   VEC(Commitment) commitments;
   VEC(const Edge *) avoided_edges;
   VEC(HoistedLoad) hoisted;
+  VEC(RowLength) row_lengths;
   VEC(Allocation *) allocations;
   VEC(Effect *) effects;
   ReferenceList references;
@@ -243,6 +254,8 @@ __isl_give isl_set *edge_domain(Lifter *lifter, const Edge *edge);
 bool always_meets(Lifter *lifter, const Loop *level, const Block *from, const Block *target, Table *seen);
 /* Whether the block runs at each point of its domain. */
 bool block_always_runs(const BlockModel *block);
+/* Whether the block runs in each iteration that begins, before its loop can be left. */
+bool opens_iteration(const BlockModel *block);
 const Predicate *predicate_create(Lifter *lifter, Predicate model);
 /* The predicate together with those of the loops around it, out to the nearest while loop. */
 const Predicate *predicate_in_loop(Lifter *lifter, const LoopModel *loop, const Predicate *predicate);
@@ -347,8 +360,9 @@ const Expr *operation_expr(Lifter *lifter, LLVMValueRef instruction, OperandSour
 bool is_fixed_address(const Form *address);
 /* The symbol for what lies at the load's address as the region begins. */
 const Symbol *hoist_load(Lifter *lifter, HoistedLoad load);
-/* The struct of which the load reads a field, as a node of type-based alias analysis; or null. */
-LLVMValueRef struct_type_of(Lifter *lifter, LLVMValueRef load);
+/* The struct of which the load reads a field, as a node of type-based alias analysis; or null. Gives the field's
+ * offset. */
+LLVMValueRef struct_type_of(Lifter *lifter, LLVMValueRef load, int64_t *field);
 void settle_hoisted_loads(Lifter *lifter);
 
 /* shapes.c */
@@ -431,5 +445,14 @@ const Memlet *reference_memlet(Reader *reader, const Reference *reference);
 
 /* tasklets.c */
 void build_tasklets(Lifter *lifter);
+
+/* row_lengths.c */
+/* end - start, for the subtraction or comparison `length`. Null unless they are based on the two ends of one row. */
+const Form *row_length_form(Lifter *lifter, LLVMValueRef length, const Form *end, const Form *start, int64_t unit);
+/* The part of the block's domain in which the load is at its first entry. */
+__isl_give isl_set *at_first_entry(Lifter *lifter, const HoistedLoad *load, const BlockModel *block,
+                                   __isl_take isl_set *domain);
+void add_length_tests(Lifter *lifter);
+const Expr *has_other_length(Reader *reader, const RowLength *row);
 
 #endif

@@ -26,7 +26,7 @@ const Symbol *hoist_load(Lifter *lifter, HoistedLoad load) {
     table_put(lifter->arena, &lifter->loads_by_address, key, load.symbol);
   }
   EACH(old, lifter->hoisted)
-    if (old.load == load.load && old.symbol == load.symbol) return load.symbol;
+    if (old.load == load.load && old.symbol == load.symbol && old.length == load.length) return load.symbol;
   PUSH(lifter->arena, lifter->hoisted, load);
   return load.symbol;
 }
@@ -67,12 +67,23 @@ static LLVMValueRef find_overwrite(Lifter *lifter, const HoistedLoad *load) {
   return NULL;
 }
 
-LLVMValueRef struct_type_of(Lifter *lifter, LLVMValueRef load) {
+LLVMValueRef struct_type_of(Lifter *lifter, LLVMValueRef load, int64_t *field) {
   LLVMValueRef tag = LLVMGetMetadata(load, LLVMGetMDKindIDInContext(LLVMGetModuleContext(lifter->module), "tbaa", 4));
   if (!tag || LLVMGetMDNodeNumOperands(tag) != 3) return NULL;
   LLVMValueRef operands[3];
   LLVMGetMDNodeOperands(tag, operands);
-  return operands[0] != operands[1] ? operands[0] : NULL;
+  if (operands[0] == operands[1] || !LLVMIsAConstantInt(operands[2])) return NULL;
+  *field = LLVMConstIntGetSExtValue(operands[2]);
+  return operands[0];
+}
+
+/* Whether the two read fields of one struct, and not of two in an array. */
+static bool are_siblings(Lifter *lifter, const HoistedLoad *a, const HoistedLoad *b) {
+  int64_t first = 0, second = 0, gap;
+  LLVMValueRef record = struct_type_of(lifter, a->load, &first);
+  return record && record == struct_type_of(lifter, b->load, &second) &&
+         a->address->base->symbols[0] == b->address->base->symbols[0] &&
+         poly_is_constant(poly_sub(lifter->arena, a->address->poly, b->address->poly), &gap) && gap == first - second;
 }
 
 /* The values of the symbols for which the load may read its address. */
@@ -90,11 +101,11 @@ static __isl_give isl_set *where_certain(Lifter *lifter, const HoistedLoad *load
   BlockModel *block = block_model_of(lifter, load->load);
   if (!block) return NULL;
   /* A header runs at least once, and so does whatever follows it until the loop can be left. */
-  while (!load->ring && block->loop->loop && !block->condition.predicate && block->affine_exits == 0 &&
-         !block->after_data_exit && isl_set_plain_is_universe(block->condition.set) == isl_bool_true)
-    block = block_model(lifter, block->loop->loop->preheader);
+  while (!load->ring && opens_iteration(block)) block = block_model(lifter, block->loop->loop->preheader);
   if (!block_always_runs(block)) return NULL;
-  isl_set *where = set_tidy(where_read(lifter, load, block));
+  isl_set *where =
+      set_tidy(load->entry ? isl_set_params(at_first_entry(lifter, load, block, COPY(block_domain(lifter, block))))
+                           : where_read(lifter, load, block));
   if (latest_load_in_set(lifter->state, where) < for_symbol->index) return where;
   return isl_set_free(where);
 }
@@ -111,12 +122,9 @@ static bool settle_symbol(Lifter *lifter, Symbol *symbol, const HoistedLoad *fir
     return true;
   }
   isl_set *when = isl_set_empty(isl_set_get_space(state->context));
-  LLVMValueRef record = is_field ? struct_type_of(lifter, first->load) : NULL;
   EACH(load, lifter->hoisted) {
     /* Reading one field of a struct shows that all of it is there. */
-    int64_t other;
-    bool is_sibling = record && load.address->base->symbols[0] == base &&
-                      poly_is_constant(load.address->poly, &other) && struct_type_of(lifter, load.load) == record;
+    bool is_sibling = is_field && are_siblings(lifter, first, &load);
     isl_set *certain = load.symbol == symbol || is_sibling ? where_certain(lifter, &load, symbol) : NULL;
     if (certain) when = isl_set_union(when, certain);
   }
@@ -137,6 +145,10 @@ void settle_hoisted_loads(Lifter *lifter) {
     LLVMValueRef overwrite = find_overwrite(lifter, &load);
     bool is_base = false;
     EACH(reference, lifter->references) is_base |= reference->base->symbols[0] == load.symbol;
+    if (overwrite && load.length) {
+      demote(lifter, load.length);
+      continue;
+    }
     /* After the loop that rotates it, the pointer is data again. */
     if (table_get(&lifter->turns, overwrite) && !table_get(&lifter->known_loads, load.load)) {
       demote(lifter, load.load);
@@ -151,5 +163,5 @@ void settle_hoisted_loads(Lifter *lifter) {
       table_add(lifter->arena, &refuted, load.symbol);
   }
   EACH(load, lifter->hoisted)
-    if (table_get(&refuted, load.symbol)) demote(lifter, load.load);
+    if (table_get(&refuted, load.symbol)) demote(lifter, load.length ? load.length : load.load);
 }

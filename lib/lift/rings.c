@@ -167,7 +167,7 @@ static const Form *field_form(Lifter *lifter, LLVMValueRef load) {
   const Form *address = form_of(lifter, LLVMGetOperand(load, 0));
   if (!address || address->base->count == 1 || address->base->row || !poly_is_invariant(address->poly)) return NULL;
   /* The first row of a table is no field. */
-  if (!struct_type_of(lifter, load)) return NULL;
+  if (!struct_type_of(lifter, load, &(int64_t){0})) return NULL;
   const Base *ring = address->base;
   const Symbol *symbols[MAX_BANKS];
   for (int bank = 0; bank < ring->count; bank++) {

@@ -20,7 +20,7 @@ static const Container *make_temporary(Lifter *lifter, LLVMValueRef value) {
 
 static const Symbol *symbol_for(const Lifter *lifter, LLVMValueRef value) {
   EACH(load, lifter->hoisted)
-    if (load.load == value) return table_get(&lifter->known_loads, value) ? NULL : load.symbol;
+    if (load.load == value && !load.entry) return table_get(&lifter->known_loads, value) ? NULL : load.symbol;
   EACH(allocation, lifter->allocations)
     if (allocation->instruction == value) return allocation->symbol;
   return NULL;
@@ -247,6 +247,7 @@ static const Expr *predicate_expr(Reader *reader, const Predicate *predicate) {
         expr_read(state, memlet_of_counters(state, predicate->loop->exit_variable, reader->depth, NULL));
     return expr_compare(state, COMPARE_EQUAL, taken, expr_constant(state, taken->type, (uint64_t)predicate->exit));
   }
+  case IF_OTHER_LENGTH: return has_other_length(reader, predicate->row);
   case IF_NOT: return expr_not(state, read_predicate(reader, predicate->a));
   default: {
     const Expr *first = read_predicate(reader, predicate->a);

@@ -4,6 +4,8 @@
 // RUN: %sluicexx -O3 -g -c %s -o %t.o
 // RUN: cmp %t.plain.o %t.o
 
+#include <vector>
+
 extern "C" int puts(const char *);
 
 struct Noisy {
@@ -21,3 +23,6 @@ extern "C" double hash(int n, const double *a, const double *b) {
   puts("hashed");
   return state;
 }
+
+// The constructor clears each row twice, which LLVM sees by itself.
+std::vector<std::vector<double>> empty_rows(int count) { return std::vector<std::vector<double>>(count); }
