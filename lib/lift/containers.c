@@ -335,6 +335,8 @@ static bool may_overlap(Lifter *lifter, const Container *a, const Container *b) 
     return false;
   if (!bases_may_alias(lifter, a, b, of_a, of_b) || is_known_cell(a, b, of_b) || is_known_cell(b, a, of_a))
     return false;
+  /* LLVM believes addresses before types, so programs get away with reading one object as two types. */
+  if (!a->is_hoisted && !b->is_hoisted && same_storage(of_a.items[0]->base, of_b.items[0]->base)) return true;
   EACH(x, of_a)
     EACH(y, of_b)
       if ((x->is_write || y->is_write) && scratch_types_may_alias(lifter->scratch, x->instruction, y->instruction))
