@@ -26,7 +26,7 @@ static int rows_alive(State *state, SiteList users, const Container *container, 
   EACH(a, users)
     EACH(b, users) {
       isl_map *pairs = isl_map_from_domain_and_range(COPY(a->tasklet->domain), COPY(b->tasklet->domain));
-      for (int d = 0; d < container->private_depth; d++) pairs = isl_map_equate(pairs, isl_dim_in, d, isl_dim_out, d);
+      pairs = map_equate_outer(pairs, container->private_depth);
       isl_map *same = a == b ? isl_map_intersect(isl_map_identity(isl_map_get_space(pairs)), COPY(pairs)) : NULL;
       pairs = runs_before(pairs, a, b, container->private_depth);
       if (same) pairs = isl_map_union(pairs, same);

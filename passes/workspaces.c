@@ -13,13 +13,9 @@ static bool all_shrink(State *state, const Scope *scope, int first, int rank) {
 
 static bool is_large(State *state, const Scope *loop, const Container *container) {
   isl_set *elements = KEEP(state->arena, elements_used(state, loop, container));
-  double bytes = type_bytes(container->type);
-  int64_t low, high;
-  for (int d = 0; d < container->rank; d++) {
-    if (!set_constant_bounds(elements, d, &low, &high)) return true;
-    bytes *= (double)(high - low + 1);
-  }
-  return bytes > state->target->cache_bytes[1];
+  double volume;
+  return !set_constant_volume(elements, container->rank, &volume) ||
+         volume * type_bytes(container->type) > state->target->cache_bytes[1];
 }
 
 static bool shrink_workspace(State *state, const Scope *loop) {

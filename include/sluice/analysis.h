@@ -6,7 +6,7 @@
 
 /* ---- Dependences ---- */
 
-/* Those conflicts that lie in one iteration of the first `depth` loops. Null if there are none. */
+/* The pairs of instances whose order matters, within one iteration of the first `depth` loops. Null if none does. */
 __isl_give isl_map *conflicts_within(State *state, const Tasklet *a, const Tasklet *b, int depth);
 /* The pairs in `pairs` of which the first runs before the second. */
 __isl_give isl_map *runs_before(__isl_take isl_map *pairs, const Site *a, const Site *b, int depth);

@@ -129,6 +129,10 @@ typedef VEC(isl_aff *) AffList;
 AffList inequalities_of(Arena *arena, isl_set *polyhedron);
 /* The least and greatest value of a dimension over all values of the symbols, if both are finite. */
 bool set_constant_bounds(__isl_keep isl_set *set, int dim, int64_t *low, int64_t *high);
+/* The points in the box around the first `depth` dimensions. Tells whether its bounds are all constants. */
+bool set_constant_volume(__isl_keep isl_set *set, int depth, double *volume);
+/* The pairs that agree in the first `depth` dimensions. Null stays null. */
+__isl_give isl_map *map_equate_outer(__isl_take isl_map *pairs, int depth);
 
 __isl_give isl_aff *aff_constant(__isl_take isl_space *space, int64_t value);
 __isl_give isl_aff *aff_dim(__isl_take isl_space *space, int dim);

@@ -14,7 +14,7 @@ static const double line_cycles[] = {0.5, 3, 7};
 isl_map *counter_pairs(isl_set *domain, int dim) {
   isl_set *line = set_at_depth(COPY(domain), dim + 1);
   isl_map *pairs = isl_map_from_domain_and_range(COPY(line), line);
-  for (int d = 0; d < dim; d++) pairs = isl_map_equate(pairs, isl_dim_in, d, isl_dim_out, d);
+  pairs = map_equate_outer(pairs, dim);
   return pairs;
 }
 

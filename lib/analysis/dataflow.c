@@ -114,7 +114,7 @@ isl_set *surviving_writes(State *state, SiteList sites, const Site *writer, int 
     const Access *later = write_of(state, other->tasklet);
     if (!later->is_exact) continue;
     isl_map *same = isl_map_apply_range(COPY(write->relation), isl_map_reverse(COPY(later->relation)));
-    for (int d = 0; d < depth; d++) same = isl_map_equate(same, isl_dim_in, d, isl_dim_out, d);
+    same = map_equate_outer(same, depth);
     surviving = isl_set_subtract(surviving, isl_map_domain(runs_before(same, writer, other, depth)));
   }
   return isl_set_coalesce(surviving);

@@ -72,18 +72,13 @@ static isl_map *conflicts(State *state, const Tasklet *a, const Tasklet *b) {
   return pairs;
 }
 
-static isl_map *equate_outer(isl_map *pairs, int depth) {
-  for (int d = 0; pairs && d < depth; d++) pairs = isl_map_equate(pairs, isl_dim_in, d, isl_dim_out, d);
-  return pairs;
-}
-
 static isl_map *null_if_empty(isl_map *pairs) {
   return pairs && isl_map_is_empty(pairs) == isl_bool_true ? isl_map_free(pairs) : pairs;
 }
 
 isl_map *conflicts_within(State *state, const Tasklet *a, const Tasklet *b, int depth) {
   isl_map *all = conflicts(state, a, b);
-  return all ? null_if_empty(equate_outer(COPY(all), depth)) : NULL;
+  return all ? null_if_empty(map_equate_outer(COPY(all), depth)) : NULL;
 }
 
 isl_map *runs_before(isl_map *pairs, const Site *a, const Site *b, int depth) {
@@ -196,7 +191,7 @@ bool loop_carries(State *state, const Scope *loop, CarryTest test, Obstacle *obs
       bool is_special = (test == CARRIES_MEMORY && has_scalar) || (a->may_commute && b->may_commute);
       Tasklet x = *a, y = *b;
       x.may_commute = y.may_commute = false;
-      isl_map *pairs = is_special ? equate_outer(find_conflicts(state, &x, &y, NULL, test), loop->depth)
+      isl_map *pairs = is_special ? map_equate_outer(find_conflicts(state, &x, &y, NULL, test), loop->depth)
                                   : conflicts_within(state, a, b, loop->depth);
       if (!pairs) continue;
       pairs = null_if_empty(isl_map_order_lt(pairs, isl_dim_in, loop->depth, isl_dim_out, loop->depth));

@@ -170,12 +170,8 @@ bool may_have_enough_work(State *state) {
   double work = 0;
   SiteList sites = scope_sites(state, state->lifted);
   EACH(site, sites) {
-    double volume = 1;
-    for (int d = 0; d < site->tasklet->depth; d++) {
-      int64_t low, high;
-      if (!set_constant_bounds(site->tasklet->domain, d, &low, &high)) return true;
-      volume *= (double)(high - low + 1);
-    }
+    double volume;
+    if (!set_constant_volume(site->tasklet->domain, site->tasklet->depth, &volume)) return true;
     work += volume;
   }
   return state->is_scripted || state->least_work <= 1 || work >= (double)state->least_work;

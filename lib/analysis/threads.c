@@ -25,7 +25,7 @@ static bool collides(State *state, const Scope *loop, const Tasklet *a, const Ta
     if (other.memlet->container != a->write->container || (!other.is_write && other.memlet == b->write)) continue;
     isl_map *pairs =
         isl_map_apply_range(COPY(own.items[own.count - 1].relation), isl_map_reverse(COPY(other.relation)));
-    for (int d = 0; d < loop->depth; d++) pairs = isl_map_equate(pairs, isl_dim_in, d, isl_dim_out, d);
+    pairs = map_equate_outer(pairs, loop->depth);
     KEEP(state->arena, pairs);
     if (!map_was_empty(isl_map_order_lt(COPY(pairs), isl_dim_in, loop->depth, isl_dim_out, loop->depth)) ||
         !map_was_empty(isl_map_order_gt(COPY(pairs), isl_dim_in, loop->depth, isl_dim_out, loop->depth)))

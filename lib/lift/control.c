@@ -264,7 +264,7 @@ static void find_iterations(Lifter *lifter, LoopModel *loop, EdgeList exits) {
   }
   stops = isl_set_intersect(stops, COPY(all));
   isl_map *later = isl_map_universe(isl_space_map_from_set(state_space(state, loop->depth)));
-  for (int d = 0; d < loop->dim; d++) later = isl_map_equate(later, isl_dim_in, d, isl_dim_out, d);
+  later = map_equate_outer(later, loop->dim);
   later = isl_map_order_lt(later, isl_dim_in, loop->dim, isl_dim_out, loop->dim);
   loop->stops = KEEP(lifter->arena, set_at_depth(COPY(stops), loop->dim));
   loop->iterations = KEEP(lifter->arena, isl_set_coalesce(isl_set_subtract(all, isl_set_apply(stops, later))));

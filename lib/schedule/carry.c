@@ -40,7 +40,7 @@ static bool is_sole_writer(State *state, const Scope *loop, const Site *site) {
     if (!scope_is_lanes(site->loops[d]) || !loop_is_map(state, site->loops[d])) return false;
   isl_map *element = KEEP(state->arena, memlet_relation(state, writer->write, writer->domain));
   isl_map *twins = isl_map_apply_range(COPY(element), isl_map_reverse(COPY(element)));
-  for (int d = 0; d < loop->depth; d++) twins = isl_map_equate(twins, isl_dim_in, d, isl_dim_out, d);
+  twins = map_equate_outer(twins, loop->depth);
   return isl_map_is_single_valued(KEEP(state->arena, twins)) == isl_bool_true;
 }
 

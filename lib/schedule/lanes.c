@@ -146,7 +146,7 @@ static bool touches_elsewhere(State *state, const Scope *loop, const Tasklet *up
         continue;
       isl_map *pairs =
           isl_map_apply_range(COPY(own.items[own.count - 1].relation), isl_map_reverse(COPY(access.relation)));
-      for (int d = 0; d < loop->depth; d++) pairs = isl_map_equate(pairs, isl_dim_in, d, isl_dim_out, d);
+      pairs = map_equate_outer(pairs, loop->depth);
       if (!map_was_empty(pairs)) return true;
     }
   }
@@ -188,7 +188,7 @@ Outcome accumulate_loop(State *state, const Scope *loop) {
   isl_map *element = isl_map_project_out(memlet_relation(state, update->write, update->domain), isl_dim_in, loop->depth,
                                          first_lane_dim - loop->depth);
   isl_map *twins = isl_map_apply_range(COPY(KEEP(state->arena, element)), isl_map_reverse(COPY(element)));
-  for (int d = 0; d < loop->depth; d++) twins = isl_map_equate(twins, isl_dim_in, d, isl_dim_out, d);
+  twins = map_equate_outer(twins, loop->depth);
   if (rank > MAX_RANK || isl_map_is_single_valued(KEEP(state->arena, twins)) != isl_bool_true ||
       touches_elsewhere(state, loop, update))
     return refused("the elements that it updates are also used otherwise");

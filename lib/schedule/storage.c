@@ -55,7 +55,7 @@ static bool is_overwritten(State *state, int depth, SiteList sites, const Site *
     if (!tasklet_writes(site->tasklet, memlet->container)) continue;
     isl_map *pairs = isl_map_apply_range(memlet_relation(state, site->tasklet->write, site->tasklet->domain),
                                          isl_map_reverse(memlet_relation(state, memlet, reader->tasklet->domain)));
-    for (int d = 0; d < depth; d++) pairs = isl_map_equate(pairs, isl_dim_in, d, isl_dim_out, d);
+    pairs = map_equate_outer(pairs, depth);
     if (!map_was_empty(runs_before(pairs, site, reader, depth))) return true;
   }
   return false;

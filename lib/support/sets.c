@@ -61,6 +61,21 @@ bool set_constant_bounds(isl_set *set, int dim, int64_t *low, int64_t *high) {
   return val_to_int(isl_set_dim_max_val(COPY(set), dim), high) && val_to_int(isl_set_dim_min_val(COPY(set), dim), low);
 }
 
+bool set_constant_volume(isl_set *set, int depth, double *volume) {
+  *volume = 1;
+  for (int d = 0; d < depth; d++) {
+    int64_t low, high;
+    if (!set_constant_bounds(set, d, &low, &high)) return false;
+    *volume *= (double)(high - low + 1);
+  }
+  return true;
+}
+
+isl_map *map_equate_outer(isl_map *pairs, int depth) {
+  for (int d = 0; pairs && d < depth; d++) pairs = isl_map_equate(pairs, isl_dim_in, d, isl_dim_out, d);
+  return pairs;
+}
+
 isl_aff *aff_constant(isl_space *space, int64_t value) {
   if (!space) return NULL;
   isl_val *number = isl_val_int_from_si(isl_space_get_ctx(space), value);
