@@ -27,7 +27,7 @@ endif()
 include(cmake/Dependencies.cmake)
 include(cmake/Flags.cmake)
 
-file(GLOB sluice_sources CONFIGURE_DEPENDS lib/*.c lib/*/*.c lib/bridge/*.cpp passes/*.c)
+file(GLOB_RECURSE sluice_sources CONFIGURE_DEPENDS lib/*.c lib/*.cpp passes/*.c)
 add_library(SluiceObjects OBJECT ${sluice_sources})
 set_target_properties(SluiceObjects PROPERTIES
   POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

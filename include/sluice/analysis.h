@@ -1,4 +1,4 @@
-/* Questions about a state: dependences, dataflow, cost, and what the guard must check. */
+/* Questions about a state: dependences, dataflow and storage. */
 #ifndef SLUICE_ANALYSIS_H
 #define SLUICE_ANALYSIS_H
 
@@ -40,6 +40,18 @@ static inline bool loop_is_map(State *state, const Scope *loop) {
 /* The least and greatest of sink[sink_dim] - source[source_dim] over the pairs; INT64_MIN or INT64_MAX if unbounded. */
 void distance_bounds(__isl_keep isl_map *pairs, int source_dim, int sink_dim, int64_t *least, int64_t *greatest);
 
+/* ---- Accesses ---- */
+
+typedef struct {
+  const Memlet *memlet;
+  const Expr *condition; /* Under which the tasklet touches it. */
+} GuardedMemlet;
+
+typedef VEC(GuardedMemlet) GuardedMemletList;
+
+GuardedMemletList guarded_memlets(State *state, const Tasklet *tasklet);
+const Expr *subscript_expr(State *state, const Memlet *memlet, int dim);
+
 /* ---- Dataflow ---- */
 
 typedef struct {
@@ -73,80 +85,6 @@ typedef VEC(Web) WebList;
 WebList find_webs(State *state, SiteList sites, const Container *container, bool *reads_old);
 /* The tasklet with `expanded` in place of `old`. The further dimensions come first, and count the outermost loops. */
 const Tasklet *expand_uses(State *state, const Tasklet *tasklet, const Container *old, const Container *expanded);
-
-/* ---- Cost ---- */
-
-typedef enum {
-  STRIDE_NONE,  /* The same element in each iteration. */
-  STRIDE_UNIT,  /* The next element, or the one before. */
-  STRIDE_SHORT, /* A few elements on. */
-  STRIDE_LONG,  /* Another cache line, or one that depends on data. */
-} StrideClass;
-
-/* Whether each iteration touches the element right after that of the last. */
-bool is_contiguous(State *state, const Memlet *memlet, int dim);
-StrideClass stride_class(State *state, const Memlet *memlet, int dim);
-/* The bytes from one iteration's element to the next one's, if that is a polynomial in symbols. Memory only. */
-const Poly *stride_bytes(State *state, const Memlet *memlet, int dim);
-/* The pairs of iterations in one run of the loop at `dim`. */
-__isl_give isl_map *counter_pairs(__isl_keep isl_set *domain, int dim);
-double estimate_trips(TaskletList tasklets, int dim, bool is_while);
-/* Issue slots for one scalar evaluation, reads included. */
-int expr_cost(State *state, const Expr *expr);
-int node_cost(const Expr *node);
-bool tasklet_is_widenable(const Tasklet *tasklet);
-/* Whether LLVM can be expected to vectorize the innermost loop. */
-bool loop_vectorizes(State *state, const Scope *loop);
-/* The latency in cycles of the chain that the innermost loop carries, or 0. */
-int loop_latency(State *state, const Scope *loop);
-/* Cycles for one run of the scope, at nominal sizes. */
-double estimate_cycles(State *state, const Scope *scope);
-/* How often the site runs in one run of the scope that it was found in. */
-double site_instances(const Site *site);
-/* The site that runs most often; the one with the most work among equals. */
-Site *hottest_site(State *state, const Scope *scope);
-
-/* ---- The guard ---- */
-
-typedef struct {
-  const Memlet *memlet;
-  const Expr *condition; /* Under which the tasklet touches it. */
-} GuardedMemlet;
-
-typedef VEC(GuardedMemlet) GuardedMemletList;
-
-GuardedMemletList guarded_memlets(State *state, const Tasklet *tasklet);
-const Expr *subscript_expr(State *state, const Memlet *memlet, int dim);
-/* The tasklets in `seeds` with all that they need. Null if they need memory that the state writes. */
-const Scope *inspector_slice(State *state, const Scope *root, const Table *seeds);
-/* The bounds that an inspector must find. */
-typedef struct {
-  const Container *container;
-  int dim;
-  const Container *low, *high;
-} Unknown;
-
-typedef VEC(Unknown) UnknownList;
-
-/* Null if no inspector can find them. It is right only if `order_test`, unless that is null, does not write `verdict`.
- */
-const Scope *range_inspector(State *state, UnknownList unknowns, const Container *verdict, const Scope **order_test);
-const Scope *join_sparse_rows(State *state, const Scope *inspector, const Container *verdict, const Scope **order_test);
-/* The index of the latest load that a symbol, or any symbol of the set, depends on; -1 if none. */
-int latest_load_in_symbol(State *state, const Symbol *symbol);
-int latest_load_in_set(State *state, __isl_keep isl_set *set);
-int latest_load_in_check(State *state, const Check *check);
-const Footprint *footprint_of(State *state, const Container *container);
-/* False if the bounds of all loops are constants, and too small for the rewrites to pay. */
-bool may_have_enough_work(State *state);
-/* Adds the checks that the final schedule relies on. Returns null, or the reason that no guard can be built. */
-const char *plan_guard(State *state);
-/* Whether the planned inspectors cost less than the new schedule is expected to save. */
-bool inspectors_pay(State *state);
-/* Whether the guard keeps apart two containers that the original uses one after the other. */
-bool relies_across_nests(const State *state);
-/* Whether the guard, or the types and objects, show that the two share no byte. */
-bool known_apart(const State *state, const Container *a, const Container *b);
 
 /* ---- Storage ---- */
 

@@ -18,13 +18,8 @@ typedef struct Host Host;
 /* The pass itself, in lib/driver. Tells whether it changed the module. */
 bool sluice_run(Host *host, LLVMModuleRef module, const Options *options);
 
-typedef struct {
-  int vector_bits, vector_registers, cache_bytes[2], line_bytes; /* 0 where the target does not say. */
-} HostTarget;
-
 typedef enum { HOST_PASSED, HOST_MISSED, HOST_ANALYSIS, HOST_WARNING, HOST_ERROR } HostMessage;
 
-HostTarget host_target(Host *host, LLVMValueRef function);
 /* `name` must outlive the call. `location` is a DILocation or null. */
 void host_report(LLVMValueRef function, HostMessage kind, const char *name, LLVMMetadataRef location,
                  const char *message);

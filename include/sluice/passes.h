@@ -5,7 +5,7 @@
 #ifndef SLUICE_PASSES_H
 #define SLUICE_PASSES_H
 
-#include "sluice/schedule.h"
+#include "sluice/transform.h"
 
 /* Work, in instances, from which a rewrite outweighs its guard. */
 enum { ALWAYS_PAYS = 1, LITTLE_WORK = 256, SOME_WORK = 4096, MUCH_WORK = 1 << 18 };

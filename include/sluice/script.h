@@ -2,7 +2,7 @@
 #ifndef SLUICE_SCRIPT_H
 #define SLUICE_SCRIPT_H
 
-#include "sluice/schedule.h"
+#include "sluice/transform.h"
 
 enum { SCRIPT_VERSION = 1 };
 

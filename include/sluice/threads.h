@@ -2,7 +2,7 @@
 #ifndef SLUICE_THREADS_H
 #define SLUICE_THREADS_H
 
-#include "sluice/analysis.h"
+#include "sluice/cost.h"
 
 /* A container whose elements several iterations update, in any order. Each thread updates a copy. */
 typedef struct {

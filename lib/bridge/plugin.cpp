@@ -1,8 +1,7 @@
 // Registers the pass and its options, and carries its messages to the host.
-#include "sluice/bridge.h"
+#include "host.h"
 
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
-#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/DiagnosticInfo.h>
@@ -14,10 +13,6 @@
 #include <cstring>
 
 using namespace llvm;
-
-struct Host {
-  FunctionAnalysisManager &analyses;
-};
 
 namespace {
 
@@ -88,19 +83,6 @@ void emit(Function &function, const char *name, const DiagnosticLocation &locati
 
 extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo llvmGetPassPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "Sluice", "0.1", registerCallbacks};
-}
-
-HostTarget host_target(Host *host, LLVMValueRef function) {
-  using TTI = TargetTransformInfo;
-  Function &body = *unwrap<Function>(function);
-  const TTI &info = host->analyses.getResult<TargetIRAnalysis>(body);
-  HostTarget target = {};
-  target.vector_bits = int(info.getRegisterBitWidth(TTI::RGK_FixedWidthVector).getFixedValue());
-  target.vector_registers = int(info.getNumberOfRegisters(info.getRegisterClassForType(true)));
-  target.cache_bytes[0] = int(info.getCacheSize(TTI::CacheLevel::L1D).value_or(0));
-  target.cache_bytes[1] = int(info.getCacheSize(TTI::CacheLevel::L2D).value_or(0));
-  target.line_bytes = int(info.getCacheLineSize());
-  return target;
 }
 
 void host_report(LLVMValueRef function, HostMessage kind, const char *name, LLVMMetadataRef location,

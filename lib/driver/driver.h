@@ -16,6 +16,7 @@ typedef struct {
   Report *report; /* Null unless one is wanted. */
 } Run;
 
+Target target_of(Host *host, LLVMValueRef function);
 /* The copy to commit, or null if the function stays as it is. */
 Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script);
 

@@ -1,5 +1,6 @@
 /* One function's way through Sluice: prepare, lift, passes, lower, commit. */
 #include "driver.h"
+#include "sluice/guard.h"
 #include "sluice/lower.h"
 #include "sluice/passes.h"
 #include "sluice/report.h"
@@ -23,17 +24,6 @@ typedef struct {
   bool is_hopeless; /* It is lifted only to tell the user about it. */
   bool is_faulty;   /* A warning has shown that the function is wrong. */
 } Job;
-
-static Target target_of(Host *host, LLVMValueRef function) {
-  HostTarget known = host_target(host, function);
-  Target target = {MAX(known.vector_bits / 8, 8),
-                   MAX(known.vector_registers, 8),
-                   {known.cache_bytes[0], known.cache_bytes[1]},
-                   known.line_bytes ? known.line_bytes : 64};
-  if (!target.cache_bytes[0]) target.cache_bytes[0] = 32 << 10;
-  if (!target.cache_bytes[1]) target.cache_bytes[1] = 256 << 10;
-  return target;
-}
 
 static void fail(Job *job, Location location, const char *problem) {
   const char *message = arena_format(job->arena, "internal error in '%s': %s", job->graph.function, problem);

@@ -1,6 +1,6 @@
 /* Turns what lifting took on trust into the guard's checks. */
 #include "lifter.h"
-#include "sluice/analysis.h"
+#include "sluice/guard.h"
 
 /* The values that the symbols of the set can have, by their types and by the guard's first check. */
 static __isl_give isl_set *symbol_bounds(Lifter *lifter, isl_set *set) {

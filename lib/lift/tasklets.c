@@ -1,6 +1,6 @@
 /* Makes a tasklet of each effect, and nests the tasklets as their loops were. */
 #include "lifter.h"
-#include "sluice/analysis.h"
+#include "sluice/cost.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Conveniences over LLVM's instruction builder. */
-#include "emitter.h"
+#include "instance.h"
 
 LLVMTypeRef llvm_type(Emitter *emitter, Type type) {
   if (type.kind == TYPE_INTEGER) return LLVMIntTypeInContext(emitter->context, (unsigned)type.bits);

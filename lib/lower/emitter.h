@@ -5,7 +5,7 @@
 #ifndef SLUICE_LOWER_EMITTER_H
 #define SLUICE_LOWER_EMITTER_H
 
-#include "sluice/analysis.h"
+#include "sluice/guard.h"
 #include "sluice/lower.h"
 
 #include <isl/ast.h>
@@ -58,17 +58,6 @@ typedef struct {
   Value access_group;
   bool is_in_long_loop; /* The innermost loop around the statement is long, and holds no other. */
 } Emitter;
-
-/* One instance of a tasklet, or a vector of them. */
-typedef struct Instance {
-  Emitter *emitter;
-  Value counters[MAX_DEPTH];
-  int vector_dim, width;  /* `width` is 0 for a scalar. The counter of `vector_dim` is that of the first lane. */
-  Value mask;             /* The predicate so far, for each lane. */
-  struct Tile *tile;      /* The register tile that it belongs to. */
-  struct Instance *outer; /* The instance of which this is a conditional part. */
-  Table cache;
-} Instance;
 
 /* build.c */
 LLVMTypeRef llvm_type(Emitter *emitter, Type type);
@@ -138,35 +127,10 @@ Value emit_poly(Emitter *emitter, const Poly *poly, bool is_checked);
 /* The bounds of one dimension of a set. */
 Interval emit_bounds(Emitter *emitter, isl_set *set, int dim);
 
-/* exprs.c */
-Value emit_expr(Instance *instance, const Expr *expr);
-Value widen(Instance *instance, Value value);
-bool is_vector(Value value);
-
 /* vector_math.c */
 Value emit_vector_math(Emitter *emitter, const Expr *expr, LLVMTypeRef type, const Value *operands);
 /* Tells LLVM's vectorizer which library functions can stand for the scalar call. */
 void offer_vector_variants(Emitter *emitter, const Expr *expr, Value call);
-
-/* memory.c */
-Value emit_load(Instance *instance, const Memlet *memlet);
-void emit_prefetch(Instance *instance, const Memlet *memlet, int lane);
-void emit_store(Instance *instance, const Memlet *memlet, Value value);
-/* The address of a container's element or, for a container in rows, of the start of a row. */
-Value emit_address(Emitter *emitter, const Container *container, const Value *subscripts, Value mask);
-
-/* lanes.c */
-typedef enum { TILE_UNKNOWN, TILE_FULL, TILE_PARTIAL } Fullness;
-/* Whether all lanes of the statement, a tasklet or the lane loops around one, are in its domain. */
-Value emit_is_full(Emitter *emitter, const Scope *statement, const Value *counters);
-void emit_statement(Emitter *emitter, const Scope *statement, const Value *counters, Fullness fullness);
-/* Which lanes may touch the memlet (null: write it); null if all may. */
-Value tile_mask(Instance *instance, const Memlet *memlet, bool is_write);
-/* Where the value of an expression is remembered for other lanes that share it. */
-Table *tile_cache(Instance *instance, const Expr *expr);
-/* Whether the loop just around the lanes moves the memlet from one vector to the next. */
-bool steps_along_row(const Memlet *memlet, int vector_dim);
-const Expr *leading_conjunct(const Expr *predicate);
 
 /* schedule.c: marks carry loops, statements their scope, and iterators the address of their value. */
 __isl_give isl_ast_node *generate_ast(State *state, const Scope *root, isl_set *context, Value *iterators);
@@ -184,6 +148,9 @@ void declare_alias_scopes(Emitter *emitter);
 void emit_guard(Emitter *emitter);
 /* Takes the fallback unless the condition holds. */
 void require(Emitter *emitter, Value condition, const char *failure, Location location);
+
+/* work.c */
+Value emit_work_test(Emitter *emitter, const Check *check);
 
 /* overlap.c */
 Interval emit_footprint(Emitter *emitter, const Footprint *footprint);

@@ -1,5 +1,5 @@
 /* Expressions as instructions. In a vector instance, a value that is the same in all lanes stays a scalar. */
-#include "emitter.h"
+#include "instance.h"
 
 bool is_vector(Value value) { return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind; }
 

@@ -1,5 +1,5 @@
 /* The guard: computes the symbols, runs the checks, and allocates. It changes nothing that the fallback could see. */
-#include "emitter.h"
+#include "instance.h"
 
 /* Says once, on standard error, why the fallback runs. */
 static LLVMBasicBlockRef tracing_block(Emitter *emitter, const char *failure, Location location) {
@@ -78,26 +78,6 @@ static void define_symbol(Emitter *emitter, const Symbol *symbol) {
           arena_format(emitter->arena, "'%s' is too large", symbol->name), emitter->state->location);
 }
 
-/* The sum of the boxes around the sets. Each saturates, far above any threshold. */
-static Value measure_work(Emitter *emitter, SetList sets) {
-  LLVMBuilderRef builder = emitter->builder;
-  Value total = index_constant(emitter, 0);
-  EACH(set, sets) {
-    Value volume = index_constant(emitter, 1);
-    for (int d = 0; d < set_depth(set); d++) {
-      Interval bounds = emit_bounds(emitter, set, d);
-      Value count =
-          LLVMBuildAdd(builder, LLVMBuildSub(builder, bounds.high, bounds.low, ""), index_constant(emitter, 1), "");
-      count = LLVMBuildSelect(builder, bounds.is_empty, index_constant(emitter, 0),
-                              build_extremum(emitter, false, count, index_constant(emitter, 1 << 27)), "");
-      volume = build_extremum(emitter, false, LLVMBuildMul(builder, volume, count, ""),
-                              index_constant(emitter, (int64_t)1 << 35));
-    }
-    total = LLVMBuildAdd(builder, total, volume, "");
-  }
-  return total;
-}
-
 static void run_inspector(Emitter *emitter, const Check *check) {
   State *state = emitter->state;
   ContainerList containers = scope_containers(state, check->inspector);
@@ -123,9 +103,7 @@ static Value emit_check(Emitter *emitter, const Check *check) {
   case CHECK_INSPECTOR: run_inspector(emitter, check); return bool_constant(emitter, true);
   case CHECK_APART: return emit_apart(emitter, check);
   case CHECK_ROWS: return emit_rows_apart(emitter, check);
-  case CHECK_WORK:
-    emitter->work = measure_work(emitter, check->work);
-    return build_compare(emitter, LLVMIntSGE, emitter->work, index_constant(emitter, check->low));
+  case CHECK_WORK: return emit_work_test(emitter, check);
   }
   return NULL;
 }

@@ -1,6 +1,6 @@
 /* Affine functions, sets and polynomials as 64-bit arithmetic. Bounded symbols keep the affine ones from overflowing.
  */
-#include "emitter.h"
+#include "instance.h"
 
 Value emit_symbol(Emitter *emitter, const Symbol *symbol) {
   Value value = table_get(&emitter->values, symbol);

@@ -2,7 +2,7 @@
  *
  * isl generates the loops around a tile as if it were one statement. A tile that sticks out of the domain is masked,
  * which costs no analysis and handles triangles as well as edges. */
-#include "emitter.h"
+#include "instance.h"
 
 enum { USES_ROW = 1, USES_VECTOR = 2 };
 

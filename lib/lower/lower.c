@@ -1,5 +1,5 @@
 /* Generates a state beside its region, and wires the two together. */
-#include "emitter.h"
+#include "instance.h"
 
 static void discard_blocks(BasicBlockList blocks) {
   EACH(block, blocks)

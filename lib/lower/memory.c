@@ -1,5 +1,5 @@
 /* Loads and stores, scalar and vector, with what the graph knows about them. */
-#include "emitter.h"
+#include "instance.h"
 
 /* Bools are kept in bytes, so that a vector of them has the layout of an array. */
 static LLVMTypeRef stored_type(Emitter *emitter, const Container *container) {

@@ -1,5 +1,5 @@
 /* The guard's tests that containers share no byte. */
-#include "emitter.h"
+#include "instance.h"
 
 /* Arrays often lie end to end, so even a few elements too many would make them overlap. */
 static Interval exact_bounds(Emitter *emitter, isl_set *points, int dim) {

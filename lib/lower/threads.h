@@ -4,7 +4,7 @@
 #ifndef SLUICE_LOWER_THREADS_H
 #define SLUICE_LOWER_THREADS_H
 
-#include "emitter.h"
+#include "instance.h"
 #include "sluice/threads.h"
 
 /* The copies of a container that threads reduce into: dense boxes around the elements. */

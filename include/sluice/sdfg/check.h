@@ -1,0 +1,41 @@
+/* Checks: what the guard tests before a state may run. */
+#ifndef SLUICE_SDFG_CHECK_H
+#define SLUICE_SDFG_CHECK_H
+
+#include "sluice/sdfg/scope.h"
+
+/* The values sum(x[d] * stride[d]) for x in `points`. */
+typedef struct {
+  isl_set *points;
+  const Poly *stride[MAX_RANK];
+  /* Where isl cannot bound a dimension, an inspector stores its least and greatest value in these. */
+  const Container *low[MAX_RANK], *high[MAX_RANK];
+} Footprint;
+
+typedef enum {
+  CHECK_SYMBOLS,   /* The symbols lie outside `violation`. */
+  CHECK_RANGE,     /* `range` lies in [low, high]. */
+  CHECK_INSPECTOR, /* Runs `inspector`, which must leave `verdict` (if any) false. */
+  CHECK_APART,     /* `first` and `second` share no byte. */
+  CHECK_ROWS,      /* The rows of `containers` share no byte with each other or with the other containers there. */
+  CHECK_WORK,      /* There is enough work: the sum of the sizes of the boxes around `work` reaches `low`. */
+} CheckKind;
+
+typedef struct {
+  CheckKind kind;
+  const char *failure; /* What is wrong when it fails, in the user's terms. */
+  Location location;
+  isl_set *violation;
+  const Footprint *range;
+  int64_t low, high;
+  const Scope *inspector;
+  const Container *verdict;
+  const Container *first, *second;
+  bool may_coincide; /* The two may also be exactly the same array. */
+  ContainerList containers;
+  SetList work;
+} Check;
+
+typedef VEC(const Check *) CheckList;
+
+#endif

@@ -1,0 +1,18 @@
+/* Remarks: what Sluice tells its user. */
+#ifndef SLUICE_SDFG_REMARK_H
+#define SLUICE_SDFG_REMARK_H
+
+#include "sluice/sdfg/types.h"
+
+typedef enum { REMARK_PASSED, REMARK_MISSED, REMARK_ANALYSIS, REMARK_WARNING, REMARK_ERROR } RemarkKind;
+
+typedef struct {
+  RemarkKind kind;
+  const char *name; /* Stable: users filter optimization records by it. */
+  Location location;
+  const char *message;
+} Remark;
+
+typedef VEC(Remark) RemarkList;
+
+#endif

@@ -1,0 +1,120 @@
+/* Operations that change when instances run. The automatic passes and a user's script apply the same steps, and each
+ * step is checked against the dependences. */
+#ifndef SLUICE_TRANSFORM_H
+#define SLUICE_TRANSFORM_H
+
+#include "sluice/cost.h"
+
+typedef enum {
+  STEP_DISTRIBUTE,  /* Splits `loop` into as many as the dependences allow. With `number` 0, sharers of a value stay. */
+  STEP_FUSE,        /* Merges `other`, a later sibling, into `loop`, delayed by the least shift that is legal. */
+  STEP_ISOLATE,     /* Runs the calls and recurrences of `loop` apart from the rest, in strips of `number`. */
+  STEP_INTERCHANGE, /* Makes `loop` and `other`, of which one holds the other, trade places. */
+  STEP_RESCHEDULE,  /* Moves the node `loop` before its sibling `other`; with `number` 1, after it. */
+  STEP_SINK,        /* Moves `loop` inside `number` levels of loops; 0 means down to the innermost long loops. */
+  STEP_SKEW,        /* Adds `number` times the counter of `other`, an outer loop, to that of `loop`. */
+  STEP_SPLIT,       /* Cuts `loop` in two, of which the second begins at `cut`. */
+  STEP_SEPARATE,    /* Cuts `loop` after the last iteration on which a later one depends. */
+  STEP_TILE,        /* Cuts `loop` into tiles of `number` iterations. */
+  STEP_UNROLL,      /* Runs `number` iterations of `loop` side by side, through all loops inside it. */
+  STEP_VECTORIZE,   /* The same, as vectors. */
+  STEP_PEEL,        /* Cuts `loop` where its register tiles begin and cease to be full. */
+  STEP_ACCUMULATE,  /* Keeps what `loop` updates in registers while it runs. */
+  STEP_CARRY,       /* Keeps what an iteration of `loop` writes for the next ones in registers. */
+  STEP_PACK,        /* Copies what an iteration of `loop` (with `number` 1: all of them) reads of `container`. */
+  STEP_EMBED,       /* Makes `loop` begin with `number` loops that can be freely reordered. */
+  STEP_OVERLAY,     /* Stores the transient `container` in the array that finally receives it. */
+  STEP_PRIVATIZE,   /* Gives each iteration of `loop` its own copy of `container`, an array of the program. */
+  STEP_FLATTEN,     /* Merges `loop` and its only child into one loop over contiguous data. */
+  STEP_STRIP,       /* Cuts `loop` into independent strips of `number` iterations, which recompute their halos. */
+  STEP_PARALLELIZE, /* Shares the iterations of `loop` among threads. */
+} StepKind;
+
+typedef struct {
+  StepKind kind;
+  const Scope *loop, *other;
+  int number;
+  isl_aff *cut; /* Over the counters outside `loop`. */
+  const Container *container;
+} Step;
+
+typedef struct {
+  const Scope *result; /* What stands in the loop's place; null if the step failed. */
+  const Scope *whole;  /* For a fusion or a move, what stands in the place of the loops' parent. */
+  const char *problem;
+  Obstacle obstacle; /* Has a source if a dependence is the problem. */
+} Outcome;
+
+/* On success, changes the root and adds the step to the state's script. */
+Outcome apply_step(State *state, Step step);
+/* The first loop at `depth`, in `scope`, that holds the tasklet or one descended from it. */
+const Scope *loop_holding(State *state, const Scope *scope, const Tasklet *ancestor, int depth);
+/* Its descendant in `scope` that runs most often. */
+Site *descendant_site(State *state, const Scope *scope, const Tasklet *ancestor);
+const Scope *parent_of(const Scope *root, const Scope *scope);
+bool scope_holds(const Scope *outer, const Scope *inner);
+/* The container's name, numbered from its second use in `root` on: a, a@2. */
+const char *container_label(State *state, const Scope *root, const Container *container);
+/* A name as one word of a script. */
+const char *quote_name(Arena *arena, const char *name);
+
+/* ---- The builders behind the steps. They check nothing unless they say so. ---- */
+
+/* Loops with no more iterations than this are unrolled by LLVM, and are left innermost. */
+enum { TINY_LOOP = 8 };
+/* The cost from which a value is worth passing from one loop to another through a buffer. */
+enum { WORTH_A_BUFFER = 8 };
+
+/* Adds a dimension at `dim` that equals `value`, a function of the old counters. */
+const Tasklet *tasklet_insert_dim(State *state, const Tasklet *tasklet, int dim, __isl_take isl_aff *value);
+/* The counter of `dim` as a function of the outer ones, if it has only one value. */
+__isl_give isl_aff *only_value(State *state, const Tasklet *tasklet, int dim);
+/* Removes loops that run once. With `is_bold`, also where their tasklets run at different counts. */
+const Scope *drop_single_iterations(State *state, const Scope *scope, bool is_bold);
+const Scope *shift_loop(State *state, const Scope *loop, int outer_dim, int factor, int64_t constant);
+const Scope *strip_mine(State *state, const Scope *loop, int size);
+enum {
+  SINK_EVERYWHERE = -1,
+  SINK_INTO_CHAINS = -2, /* Everywhere but into loops of several statements that vectorize as they are. */
+};
+const Scope *sink_loop(State *state, const Scope *loop, int levels);
+/* The first iteration for which `constraint >= 0` changes its outcome. Its coefficient for `dim` is 1 or -1, and the
+ * counters after that one are taken as 0. */
+isl_aff *cut_at(State *state, __isl_take isl_aff *constraint, int dim);
+const Scope *split_loop(State *state, const Scope *loop, __isl_keep isl_aff *cut);
+/* Two loops, of which the first has the iterations in `early`, a set over the counters up to its own. */
+const Scope *partition_loop(State *state, const Scope *loop, __isl_keep isl_set *early);
+/* The groups of tasklets that must stay in one loop, in an order that keeps the dependences. */
+typedef VEC(TaskletList) GroupList;
+GroupList find_groups(State *state, const Scope *loop, bool keeps_values);
+const Scope *distribute_loop(State *state, const Scope *loop, GroupList groups);
+
+/* These return their own outcome, and have checked it. */
+Outcome fuse_loops(State *state, const Scope *parent, const Scope *first, const Scope *second);
+Outcome isolate_loop(State *state, const Scope *loop, int size);
+Outcome exchange_loops(State *state, const Scope *outer, const Scope *inner);
+Outcome move_node(State *state, const Scope *node, const Scope *anchor, bool is_after);
+Outcome jam_loop(State *state, const Scope *loop, int lanes, bool is_vector);
+Outcome peel_loop(State *state, const Scope *loop);
+Outcome accumulate_loop(State *state, const Scope *loop);
+Outcome carry_values(State *state, const Scope *loop);
+Outcome pack_operand(State *state, const Scope *loop, const Container *container, bool is_before);
+/* The read, with the arithmetic on it that needs nothing else but constants and symbols. */
+const Expr *operand_around(State *state, const Tasklet *tasklet, const Memlet *memlet);
+Outcome embed_loop(State *state, const Scope *loop, int members);
+Outcome overlay_transient(State *state, const Container *container, bool only_copies);
+/* A quick test, without dataflow, that the step below does not certainly fail. */
+bool may_be_workspace(State *state, const Scope *loop, const Container *container);
+Outcome privatize_workspace(State *state, const Scope *loop, const Container *container);
+Outcome flatten_loop(State *state, const Scope *loop);
+Outcome cut_into_strips(State *state, const Scope *loop, int size);
+Outcome separate_loop(State *state, const Scope *loop);
+Outcome parallelize_loop(State *state, const Scope *loop);
+/* Whether lowering can mask the partial register tiles of the scope. */
+bool has_simple_lanes(State *state, const Scope *scope);
+Outcome checked(State *state, const Scope *before, const Scope *after);
+static inline Outcome refused(const char *problem) { return (Outcome){.problem = problem}; }
+/* The elements of one vector, for the widest type that the scope's tasklets use. */
+int vector_width(State *state, const Scope *scope);
+
+#endif

@@ -1,0 +1,34 @@
+/* Inspectors: slices of a state that only read, and that the guard runs to learn facts about the data. */
+#include "sluice/guard.h"
+
+const Scope *inspector_slice(State *state, const Scope *root, const Table *seeds) {
+  SiteList sites = scope_sites(state, root), needed = {0};
+  Table kept = {0};
+  EACH(site, sites)
+    if (table_get(seeds, site->tasklet) && table_add(state->arena, &kept, site->tasklet))
+      PUSH(state->arena, needed, site);
+  for (int i = 0; i < needed.count; i++) {
+    const Site *user = needed.items[i];
+    if (user->tasklet->errno_effect) return NULL;
+    EACH(node, user->tasklet->nodes) {
+      const Container *read = node->memlet ? node->memlet->container : NULL;
+      for (int bank = 0; read && read->storage == STORAGE_MEMORY && bank < read->base_count; bank++)
+        if (read->bases[bank]->kind == SYMBOL_ALLOCATION) return NULL;
+      if ((read && read->storage == STORAGE_TRANSIENT && !read->is_value) ||
+          (node->symbol && node->symbol->kind == SYMBOL_ALLOCATION))
+        return NULL;
+    }
+    EACH(site, sites) {
+      const Memlet *write = site->tasklet->write;
+      bool feeds = write && tasklet_reads(user->tasklet, write->container);
+      if (feeds && write->container->storage == STORAGE_MEMORY) return NULL;
+      if ((feeds || is_exit_around(site, user)) && table_add(state->arena, &kept, site->tasklet))
+        PUSH(state->arena, needed, site);
+    }
+  }
+  const Scope *slice = settle_values(state, scope_filter(state, root, &kept));
+  ContainerList containers = scope_containers(state, slice);
+  EACH(container, containers)
+    if (container->storage == STORAGE_TRANSIENT && container->rank) return NULL;
+  return slice;
+}

@@ -1,0 +1,199 @@
+/* Gives a run over a whole array one loop for each of the array's dimensions: memset, memcpy, and flat loops. */
+#include "../lifter.h"
+
+typedef struct {
+  int count;
+  const Poly *trips[MAX_RANK], *offset; /* The offset is in bytes. */
+} Nest;
+
+/* The references to the same storage that show its shape, other than those in `skipped`. */
+static ReferenceList witnesses_of(Lifter *lifter, const Base *base, const LoopModel *skipped) {
+  ReferenceList all = references_to(lifter, base), witnesses = {0};
+  EACH(reference, all)
+    if (reference->domain && reference->place.block->loop != skipped &&
+        (!witnesses.count || type_bytes(reference->type) == type_bytes(witnesses.items[0]->type)))
+      PUSH(lifter->arena, witnesses, reference);
+  return witnesses;
+}
+
+static bool is_written(Lifter *lifter, const Base *base) {
+  ReferenceList all = references_to(lifter, base);
+  EACH(reference, all)
+    if (reference->is_write) return true;
+  return false;
+}
+
+/* The loops, from counter `dim` on, that cover `length` bytes in the rows of the witnesses. */
+static Nest nest_over(Lifter *lifter, ReferenceList witnesses, int bytes, const Poly *length, int dim) {
+  Arena *arena = lifter->arena;
+  Shape shape = {1, .stride = {poly_constant(arena, bytes)}};
+  if (witnesses.count) {
+    Shape found = find_shape(lifter, witnesses, bytes, SHAPE_STRICT);
+    if (found.rank) shape = found;
+  }
+  Nest nest = {.offset = poly_constant(arena, 0)};
+  for (int d = 0; d < shape.rank; d++) {
+    const Poly *trips = nest.count ? shape.extent[d] : poly_divide_exactly(arena, length, shape.stride[d]);
+    bool is_one_row = !nest.count && d + 1 < shape.rank && poly_equal(trips, poly_constant(arena, 1));
+    if (!nest.count && (!trips || is_one_row)) continue;
+    if (!poly_is_affine(lifter, trips) || dim + nest.count >= MAX_SOURCE_DEPTH) return (Nest){0};
+    nest.offset =
+        poly_add(arena, nest.offset, poly_mul(arena, shape.stride[d], counter_poly(lifter, dim + nest.count)));
+    nest.trips[nest.count++] = trips;
+  }
+  return nest;
+}
+
+static isl_set *nest_domain(Lifter *lifter, isl_set *around, const Nest *nest, LLVMValueRef culprit) {
+  int dim = set_depth(around), depth = dim + nest->count;
+  isl_set *domain = set_at_depth(COPY(around), depth);
+  for (int i = 0; i < nest->count; i++) {
+    isl_pw_aff *trips = poly_function(lifter, nest->trips[i], depth);
+    /* Two negative extents have a positive product. */
+    if (nest->count > 1 && i)
+      assume_outside(lifter,
+                     isl_set_params(isl_set_intersect(set_at_depth(COPY(around), depth),
+                                                      isl_pw_aff_pos_set(isl_pw_aff_neg(COPY(trips))))),
+                     value_location(lifter, culprit), "an extent is negative");
+    domain = isl_set_intersect(
+        domain, isl_pw_aff_lt_set(isl_pw_aff_from_aff(state_counter(lifter->state, depth, dim + i)), trips));
+    domain = isl_set_lower_bound_si(domain, isl_dim_set, dim + i, 0);
+  }
+  return KEEP(lifter->arena, domain);
+}
+
+static void expand(Lifter *lifter, Effect *effect) {
+  Reference *sides[] = {effect->write, effect->read};
+  isl_set *around = block_domain(lifter, effect->place.block);
+  Type type = {TYPE_INTEGER, 8 * (int)gcd(8, poly_content(effect->length))};
+  Nest nest = {0};
+  for (int i = 0; i < 2 && sides[i]; i++) {
+    ReferenceList witnesses = witnesses_of(lifter, sides[i]->base, NULL);
+    if (!witnesses.count || (nest.count && !is_written(lifter, sides[i]->base))) continue;
+    Nest own = nest_over(lifter, witnesses, type_bytes(witnesses.items[0]->type), effect->length, set_depth(around));
+    if (own.count <= nest.count) continue;
+    nest = own;
+    type = witnesses.items[0]->type;
+  }
+  if (!nest.count) nest = nest_over(lifter, (ReferenceList){0}, type_bytes(type), effect->length, set_depth(around));
+  if (!nest.count) {
+    refuse(lifter, REFUSE_BULK, effect->target);
+    return;
+  }
+  isl_set *domain = nest_domain(lifter, around, &nest, effect->target);
+  for (int i = 0; i < 2 && sides[i]; i++) {
+    sides[i]->offset = poly_add(lifter->arena, sides[i]->offset, nest.offset);
+    sides[i]->type = type;
+    sides[i]->domain = domain;
+    unsigned align = LLVMGetEnumAttributeKindForName("align", strlen("align"));
+    LLVMAttributeRef known = LLVMGetCallSiteEnumAttribute(effect->target, (unsigned)i + 1, align);
+    sides[i]->alignment = known ? (int)MIN(LLVMGetEnumAttributeValue(known), (uint64_t)type_bytes(type)) : 1;
+    if (!sides[i]->offset) refuse(lifter, REFUSE_BULK, effect->target);
+  }
+}
+
+void expand_bulk_effects(Lifter *lifter) {
+  /* Copies that touch an array with a known shape go first, and pass that shape on. */
+  for (int round = 0; round < 3; round++)
+    EACH(effect, lifter->effects) {
+      if (effect->kind != EFFECT_BULK || effect->is_needless || effect->write->domain || lifter_has_failed(lifter))
+        continue;
+      if (round == 2 || witnesses_of(lifter, effect->write->base, NULL).count ||
+          (effect->read && witnesses_of(lifter, effect->read->base, NULL).count))
+        expand(lifter, effect);
+    }
+}
+
+/* The trip count of an innermost loop from 0 to an invariant bound, with no other affine condition in it. */
+static const Poly *flat_trip_count(Lifter *lifter, const LoopModel *loop) {
+  const Block *header = loop->loop->header;
+  LLVMValueRef branch = terminator_of(header);
+  if (loop->is_while || loop->affine_exits != 1 || loop->origin->count || table_get(lifter->demoted, branch) ||
+      loop->loop->members.count < 2)
+    return NULL;
+  EACH(atom, lifter->atoms)
+    if (atom.function && atom.depth > loop->dim) return NULL;
+  isl_set *body = block_domain(lifter, block_model(lifter, loop->loop->latch));
+  const Poly *trips = NULL;
+  AffList constraints = inequalities_of(
+      lifter->arena, KEEP(lifter->arena, set_tidy(isl_set_intersect_params(COPY(body), COPY(lifter->state->context)))));
+  EACH(constraint, constraints)
+    if (aff_coefficient(constraint, loop->dim) == -1)
+      trips = state_poly(
+          lifter->state,
+          KEEP(lifter->arena,
+               isl_aff_add_constant_si(isl_aff_set_coefficient_si(COPY(constraint), isl_dim_in, loop->dim, 0), 1)));
+  if (!poly_is_affine(lifter, trips)) return NULL;
+  isl_set *around = KEEP(lifter->arena, set_at_depth(COPY(loop->domain), loop->dim));
+  isl_set *box = nest_domain(lifter, around, &(Nest){1, .trips = {trips}}, branch);
+  box = KEEP(lifter->arena, isl_set_intersect_params(COPY(box), COPY(lifter->state->context)));
+  EACH(member, loop->loop->members) {
+    if (member->loop != loop->loop) return NULL;
+    isl_set *own = KEEP(lifter->arena, isl_set_intersect_params(COPY(block_domain(lifter, block_model(lifter, member))),
+                                                                COPY(lifter->state->context)));
+    if (member != header && !set_is_equal(own, box)) return NULL;
+  }
+  EACH(effect, lifter->effects)
+    if (effect->place.block->loop == loop && (effect->kind == EFFECT_BULK || effect->kind == EFFECT_ERROR ||
+                                              (effect->kind == EFFECT_STORE && effect->place.block->block == header)))
+      return NULL;
+  EACH(allocation, lifter->allocations)
+    if (allocation->block->loop == loop) return NULL;
+  return trips;
+}
+
+/* With `skips_first`, the loop begins at the second element, as the one that fills a std::vector does. */
+static void unfold(Lifter *lifter, LoopModel *loop, const Nest *nest, int bytes, bool skips_first) {
+  isl_set *around = KEEP(lifter->arena, set_at_depth(COPY(loop->domain), loop->dim));
+  loop->domain = nest_domain(lifter, around, nest, terminator_of(loop->loop->header));
+  loop->depth = loop->dim + nest->count;
+  loop->unfolded = poly_divide_exactly(lifter->arena, nest->offset, poly_constant(lifter->arena, bytes));
+  if (skips_first) {
+    isl_set *first = state_universe(lifter->state, loop->depth);
+    for (int d = loop->dim; d < loop->depth; d++) first = isl_set_fix_si(first, isl_dim_set, d, 0);
+    loop->domain = KEEP(lifter->arena, isl_set_subtract(COPY(loop->domain), first));
+    loop->unfolded = poly_sub(lifter->arena, loop->unfolded, poly_constant(lifter->arena, 1));
+  }
+  EACH(member, loop->loop->members) block_model(lifter, member)->domain = loop->domain;
+  EACH(reference, lifter->references) {
+    if (reference->place.block->loop != loop) continue;
+    reference->offset = poly_substitute(lifter->arena, reference->offset, FIRST_COUNTER + loop->dim, loop->unfolded);
+    reference->domain = loop->domain;
+    if (reference->base->instance && poly_depth(lifter, reference->base->instance) > loop->dim)
+      demote(lifter, terminator_of(loop->loop->header));
+    if (!reference->offset || reference->base->row || reference->base->count > 1) {
+      bool varies = !reference->offset ||
+                    (reference->base->row && poly_depth(lifter, reference->base->row) > loop->dim) ||
+                    (reference->base->count > 1 && poly_depth(lifter, reference->base->phase) > loop->dim);
+      if (varies) demote(lifter, terminator_of(loop->loop->header));
+    }
+  }
+}
+
+static void unfold_if_flat(Lifter *lifter, LoopModel *loop) {
+  Arena *arena = lifter->arena;
+  EACH(reference, lifter->references) {
+    if (reference->place.block->loop != loop || !reference->domain || !is_written(lifter, reference->base)) continue;
+    int bytes = type_bytes(reference->type);
+    const Poly *step = poly_scale(arena, counter_poly(lifter, loop->dim), bytes);
+    const Poly *start = poly_sub(arena, reference->offset, step);
+    if (!start || poly_depth(lifter, start) > loop->dim) continue;
+    ReferenceList witnesses = witnesses_of(lifter, reference->base, loop);
+    bool has_rows = false;
+    EACH(witness, witnesses)
+      has_rows |= poly_depth(lifter, witness->offset) > poly_depth(lifter, start) + 1 && witness->offset->count > 1;
+    bool skips_first = poly_equal(start, poly_constant(arena, bytes));
+    const Poly *trips =
+        has_rows ? poly_add(arena, flat_trip_count(lifter, loop), poly_constant(arena, skips_first)) : NULL;
+    Nest nest = trips ? nest_over(lifter, witnesses, bytes, poly_scale(arena, trips, bytes), loop->dim) : (Nest){0};
+    if (nest.count > 1) {
+      unfold(lifter, loop, &nest, bytes, skips_first);
+      return;
+    }
+  }
+}
+
+void unfold_flat_loops(Lifter *lifter) {
+  EACH(loop, lifter->loops)
+    if (!lifter_has_failed(lifter) && loop_domain(lifter, loop)) unfold_if_flat(lifter, loop);
+}

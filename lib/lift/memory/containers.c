@@ -1,0 +1,386 @@
+/* Groups references into containers, and finds which containers may overlap. */
+#include "../lifter.h"
+
+bool same_storage(const Base *a, const Base *b) {
+  if (a->count != b->count || !a->row != !b->row) return false;
+  for (int i = 0; i < a->count; i++)
+    if (a->symbols[i] != b->symbols[i]) return false;
+  return true;
+}
+
+ReferenceList references_to(Lifter *lifter, const Base *base) {
+  ReferenceList found = {0};
+  EACH(reference, lifter->references)
+    if (same_storage(reference->base, base)) PUSH(lifter->arena, found, reference);
+  return found;
+}
+
+/* The plain base as a bank or a row of `other`, if it is one. */
+static const Base *base_within(Lifter *lifter, const Base *plain, const Base *other) {
+  Base base = *other;
+  for (int bank = 0; bank < other->count && other->count > 1 && plain->count == 1; bank++)
+    if (other->symbols[bank] == plain->symbols[0]) {
+      base = (Base){.count = other->count, .phase = poly_constant(lifter->arena, bank), plain->row, plain->value};
+      memcpy((void *)base.symbols, (const void *)other->symbols, sizeof base.symbols);
+      return arena_copy(lifter->arena, &base, sizeof base);
+    }
+  if (!other->row || plain->row || plain->count > 1 || plain->symbols[0]->kind != SYMBOL_LOAD) return NULL;
+  const Reference *load = table_get(&lifter->references_by_value, plain->symbols[0]->value);
+  for (int bank = 0; load && bank < other->count; bank++)
+    if (other->symbols[bank] == load->base->symbols[0] ||
+        same_storage(&(Base){{other->symbols[bank]}, .count = 1}, load->base)) {
+      base.phase = load->base->count > 1 ? load->base->phase : poly_constant(lifter->arena, bank);
+      base.row = load->offset;
+      base.value = load->instruction;
+      return arena_copy(lifter->arena, &base, sizeof base);
+    }
+  return NULL;
+}
+
+/* An array that is named alone in one place, and as one of several buffers or rows in another, is one container.
+ * Loads that became symbols, and fills that are not needed, stop being references. */
+void unify_bases(Lifter *lifter) {
+  Arena *arena = lifter->arena;
+  Table dropped = {0};
+  EACH(load, lifter->hoisted)
+    if (!load.entry) table_add(arena, &dropped, load.load);
+  EACH(reference, lifter->references)
+    EACH(other, lifter->references) {
+      bool is_compound = other->base->count > 1 || other->base->row;
+      const Base *base = is_compound ? base_within(lifter, reference->base, other->base) : NULL;
+      if (base) reference->base = base;
+    }
+  EACH(reference, lifter->references)
+    if (reference->base->row) table_put(arena, &dropped, reference->base->value, NULL);
+  EACH(effect, lifter->effects) {
+    if (effect->kind != EFFECT_BULK || effect->is_needless || !is_allocation_call(effect->target)) continue;
+    effect->is_needless =
+        effect->write->base->count > 1 || privacy_of(lifter, effect->write->base->symbols[0]) != PRIVATE;
+    if (effect->is_needless) table_add(arena, &dropped, effect->target);
+  }
+  ReferenceList kept = {0};
+  EACH(reference, lifter->references) {
+    if (table_get(&dropped, reference->instruction)) continue;
+    if (!is_call(reference->instruction)) reference->domain = block_domain(lifter, reference->place.block);
+    PUSH(arena, kept, reference);
+  }
+  lifter->references = kept;
+}
+
+const LoopModel *outermost_loop(Place place) {
+  const LoopModel *nest = place.block->loop;
+  while (nest->parent && nest->parent->parent) nest = nest->parent;
+  return nest;
+}
+
+static void note_use(Container *container, Place place) {
+  const LoopModel *nest = outermost_loop(place);
+  int first = nest->loop ? nest->first_position : place.position,
+      last = nest->loop ? nest->last_position : place.position;
+  container->first_use = container->first_use ? MIN(container->first_use, first) : first;
+  container->last_use = MAX(container->last_use, last);
+}
+
+static bool is_any_written(ReferenceList references) {
+  EACH(reference, references)
+    if (reference->is_write) return true;
+  return false;
+}
+
+static const Poly *outermost_extent(Lifter *lifter, const Poly *bytes, const Poly *stride) {
+  State *state = lifter->state;
+  const Poly *exact = poly_divide_exactly(lifter->arena, bytes, stride);
+  if (exact || !bytes) return exact;
+  const Expr *rows = expr_binary(state, OP_SDIV, expr_of_poly(state, bytes), expr_of_poly(state, stride));
+  rows = expr_binary(state, OP_ADD, rows, expr_constant(state, INDEX_TYPE, 1));
+  return rows->kind == EXPR_CONSTANT ? poly_constant(lifter->arena, expr_signed_value(rows))
+                                     : poly_variable(lifter->arena, state_derive_symbol(state, rows)->index);
+}
+
+/* Transients get storage from the bounds of their subscripts, so those that have none need a known extent. */
+static bool can_be_transient(Lifter *lifter, ReferenceList references, const Shape *shape) {
+  for (int r = 0; r < references.count; r++)
+    for (int d = 0; d < shape->rank; d++) {
+      bool is_bounded = poly_is_affine(lifter, shape->subscripts[r * MAX_RANK + d]);
+      for (const LoopModel *loop = references.items[r]->place.block->loop; loop; loop = loop->parent)
+        is_bounded &= !loop->is_while || poly_depth(lifter, shape->subscripts[r * MAX_RANK + d]) <= loop->dim;
+      if (!is_bounded && !shape->extent[d]) return false;
+    }
+  return true;
+}
+
+static void describe_memory(Lifter *lifter, Container *container, ReferenceList references) {
+  unsigned tbaa = LLVMGetMDKindIDInContext(LLVMGetModuleContext(lifter->module), "tbaa", strlen("tbaa"));
+  const Base *base = references.items[0]->base;
+  container->base_count = base->count;
+  memcpy((void *)container->bases, (const void *)base->symbols, sizeof container->bases);
+  container->tbaa = LLVMGetMetadata(references.items[0]->instruction, tbaa);
+  container->location = value_location(lifter, references.items[0]->instruction);
+  EACH(reference, references) {
+    container->alignment = MIN(container->alignment, reference->alignment);
+    if (is_call(reference->instruction) || LLVMGetMetadata(reference->instruction, tbaa) != container->tbaa)
+      container->tbaa = NULL;
+    if (reference->type.kind == TYPE_FLOAT) container->type = reference->type;
+    reference->container = container;
+    note_use(container, reference->place);
+  }
+  table_put(lifter->arena, &lifter->origins, container, arena_copy(lifter->arena, &references, sizeof references));
+}
+
+/* The subscripts that come before the shape's: the loops around an allocation, a bank, or a place in a table. */
+static int leading_subscripts(Lifter *lifter, const Reference *reference, bool is_transient, const Poly **subscripts) {
+  const Base *base = reference->base;
+  if (base->row) {
+    const Reference *load = table_get(&lifter->references_by_value, base->value);
+    memcpy((void *)subscripts, (const void *)load->subscripts, sizeof load->subscripts);
+    return load->container->rank;
+  }
+  if (base->count > 1) {
+    isl_pw_aff *phase = poly_function(lifter, base->phase, poly_depth(lifter, base->phase));
+    int64_t bank;
+    subscripts[0] =
+        function_atom(lifter, isl_pw_aff_mod_val(phase, isl_val_int_from_si(lifter->state->isl, base->count)));
+    if (poly_is_constant(base->phase, &bank)) subscripts[0] = poly_constant(lifter->arena, bank % base->count);
+    return 1;
+  }
+  const Allocation *allocation = is_transient ? allocation_of(lifter, base->symbols[0]) : NULL;
+  int count = allocation ? allocation->block->loop->depth : 0;
+  for (int d = 0; d < count; d++)
+    subscripts[d] = d + 1 == count && base->instance ? base->instance : counter_poly(lifter, d);
+  return count;
+}
+
+static void build_container(Lifter *lifter, ReferenceList references, int bytes, Privacy privacy) {
+  State *state = lifter->state;
+  const Reference *first = references.items[0];
+  const Symbol *symbol = first->base->symbols[0];
+  bool is_strict = is_any_written(references) || privacy == PRIVATE;
+  unsigned demands = (is_strict ? SHAPE_STRICT : 0) | (privacy == SHARED ? SHAPE_MAY_SHIFT : 0) |
+                     (table_get(lifter->demoted, symbol->value) ? SHAPE_FLAT : 0);
+  Shape shape = find_shape(lifter, references, bytes, demands);
+  if (!shape.rank && !is_strict) shape = find_shape(lifter, references, 1, demands);
+  const Poly *size = privacy == SHARED ? NULL : allocation_size(lifter, symbol);
+  if (shape.rank) shape.extent[0] = outermost_extent(lifter, size, shape.stride[0]);
+  const Poly *scratch[MAX_RANK];
+  int leading = leading_subscripts(lifter, first, privacy == PRIVATE, scratch);
+  if (privacy != SHARED && !(shape.rank && can_be_transient(lifter, references, &shape))) {
+    demote(lifter, symbol->value);
+    return;
+  }
+  if (!shape.rank || leading + shape.rank > MAX_RANK - 2) {
+    refuse(lifter, shape.rank ? REFUSE_LARGE : REFUSE_MIXED, first->instruction);
+    return;
+  }
+
+  const char *name = symbol->name;
+  for (int i = 1; i < first->base->count; i++)
+    name = arena_format(lifter->arena, "%s|%s", name, first->base->symbols[i]->name);
+  Container *container = state_add_container(state, privacy == PRIVATE ? STORAGE_TRANSIENT : STORAGE_MEMORY,
+                                             first->type, leading + shape.rank, name);
+  describe_memory(lifter, container, references);
+  container->offset = shape.offset;
+  container->original = size;
+  container->source_rank = shape.rank;
+  container->is_unobserved = privacy == PRIVATE_ACROSS_RUNS;
+  if (privacy != SHARED && value_location(lifter, symbol->value).line)
+    container->location = value_location(lifter, symbol->value);
+  if (first->base->row)
+    container->rows = ((Reference *)table_get(&lifter->references_by_value, first->base->value))->container;
+  for (int d = 0; d < shape.rank; d++) {
+    container->stride[leading + d] = shape.stride[d];
+    container->extent[leading + d] = is_strict ? shape.extent[d] : NULL;
+  }
+  for (int r = 0; r < references.count; r++) {
+    Reference *reference = references.items[r];
+    leading_subscripts(lifter, reference, privacy == PRIVATE, reference->subscripts);
+    for (int d = 0; d < shape.rank; d++) {
+      reference->subscripts[leading + d] = shape.subscripts[r * MAX_RANK + d];
+      if (d && is_strict && poly_has_data(lifter, shape.subscripts[r * MAX_RANK + d]))
+        PUSH(lifter->arena, lifter->unchecked_rows, container);
+    }
+  }
+  EACH(violation, shape.violations) narrow_context(lifter, violation, false);
+  EACH(violation, shape.violations)
+    assume_outside(lifter, COPY(violation), container->location,
+                   arena_format(lifter->arena, "a subscript of '%s' leaves its row", name));
+}
+
+/* The size of the records of which the references touch one field each; 0 if there is just one; -1 if fields clash. */
+static int64_t record_size(ReferenceList references) {
+  int64_t size = 0;
+  EACH(reference, references)
+    EACH(term, *reference->offset)
+      if (term.degree) size = gcd(size, term.coefficient);
+  EACH(a, references)
+    EACH(b, references) {
+      int64_t gap = poly_constant_term(b->offset) - poly_constant_term(a->offset);
+      if (size) gap = (gap % size + size) % size;
+      bool is_same_field = !gap && type_bytes(a->type) == type_bytes(b->type);
+      if ((size && size < type_bytes(a->type)) || (!is_same_field && gap >= 0 && gap < type_bytes(a->type))) return -1;
+    }
+  return size < 1 << 20 ? size : -1;
+}
+
+static bool is_table_load(const Lifter *lifter, const Reference *reference) {
+  EACH(other, lifter->references)
+    if (other->base->row && other->base->value == reference->instruction) return true;
+  return false;
+}
+
+static const Container *table_of(const Lifter *lifter, const Reference *reference) {
+  const Reference *load = reference->base->row ? table_get(&lifter->references_by_value, reference->base->value) : NULL;
+  return load ? load->container : NULL;
+}
+
+/* One piece of storage becomes several containers when it holds records, or is read in several shapes. */
+static void build_group(Lifter *lifter, ReferenceList references) {
+  const Reference *first = references.items[0];
+  bool is_mixed = false, is_table = false, is_written = is_any_written(references);
+  EACH(reference, references) {
+    is_mixed |= type_bytes(reference->type) != type_bytes(first->type);
+    if (!is_table_load(lifter, reference)) continue;
+    is_table = true;
+    /* A table that is filled beforehand is fixed in the rest of the region. */
+    EACH(write, references)
+      if (write->is_write && outermost_loop(write->place) != outermost_loop(reference->place))
+        refuse(lifter, REFUSE_POINTER, write->instruction);
+    if (!lifter->refusal && (is_written || !block_always_runs(reference->place.block)))
+      demote(lifter, reference->instruction);
+  }
+  bool is_plain = first->base->count == 1 && !first->base->row;
+  Privacy privacy = is_plain ? privacy_of(lifter, first->base->symbols[0]) : SHARED;
+  int64_t record = is_mixed || is_table ? record_size(references) : -1;
+  if (is_mixed && record < 0 && privacy != SHARED) demote(lifter, first->base->symbols[0]->value);
+  EACH(leader, references) {
+    if (leader->container || lifter_has_failed(lifter)) continue;
+    ReferenceList group = {0};
+    const Poly *stride = leading_stride(lifter, leader);
+    EACH(reference, references) {
+      int64_t gap = poly_constant_term(reference->offset) - poly_constant_term(leader->offset);
+      const Poly *own = leading_stride(lifter, reference);
+      bool same_field =
+          record < 0 ? type_bytes(reference->type) == type_bytes(leader->type) : !(record ? gap % record : gap);
+      bool same_shape = is_written || privacy != SHARED || own == stride || poly_equal(own, stride);
+      if (!reference->container && same_field && same_shape && table_of(lifter, reference) == table_of(lifter, leader))
+        PUSH(lifter->arena, group, reference);
+    }
+    build_container(lifter, group, record > 0 ? (int)record : type_bytes(leader->type), privacy);
+    if (leader->container) leader->container->is_field = record >= 0;
+  }
+}
+
+void build_containers(Lifter *lifter) {
+  for (int rows = 0; rows < 2; rows++)
+    EACH(reference, lifter->references)
+      if (!reference->container && !reference->base->row == !rows && !lifter_has_failed(lifter))
+        build_group(lifter, references_to(lifter, reference->base));
+  EACH(load, lifter->hoisted) {
+    Reference *reference = table_get(&lifter->references_by_value, load.load);
+    Container *cell = table_get(&lifter->origins, load.symbol);
+    if (!reference) continue;
+    ReferenceList *list = cell ? table_get(&lifter->origins, cell) : NEW(lifter->arena, ReferenceList);
+    if (!cell) {
+      cell = state_add_container(lifter->state, STORAGE_MEMORY, load.symbol->type, 0, load.symbol->name);
+      cell->is_hoisted = true;
+      cell->base_count = 1;
+      cell->bases[0] = load.address->base->symbols[0];
+      cell->offset = load.address->poly;
+      Footprint footprint = {.points = KEEP(lifter->arena, isl_set_from_params(COPY(load.symbol->when)))};
+      table_put(lifter->arena, &lifter->state->footprints, cell,
+                arena_copy(lifter->arena, &footprint, sizeof footprint));
+      table_put(lifter->arena, &lifter->origins, load.symbol, cell);
+      table_put(lifter->arena, &lifter->origins, cell, list);
+    }
+    PUSH(lifter->arena, *list, reference);
+    note_use(cell, reference->place);
+  }
+}
+
+static bool symbols_may_alias(Lifter *lifter, const Symbol *a, const Symbol *b) {
+  if (a == b) return true;
+  return a->kind != SYMBOL_ALLOCATION && b->kind != SYMBOL_ALLOCATION &&
+         scratch_objects_may_alias(lifter->scratch, a->value, b->value);
+}
+
+static bool bases_may_alias(Lifter *lifter, const Container *a, const Container *b, ReferenceList of_a,
+                            ReferenceList of_b) {
+  if (a->rows && b->rows) return true;
+  if (b->rows) return bases_may_alias(lifter, b, a, of_b, of_a);
+  for (int j = 0; j < b->base_count; j++) {
+    if (a->rows)
+      EACH(reference, of_a)
+        if (b->bases[j]->kind != SYMBOL_ALLOCATION &&
+            scratch_objects_may_alias(lifter->scratch, reference->base->value, b->bases[j]->value))
+          return true;
+    for (int i = 0; !a->rows && i < a->base_count; i++)
+      if (symbols_may_alias(lifter, a->bases[i], b->bases[j])) return true;
+  }
+  return false;
+}
+
+/* Hoisting a load has already dealt with the stores at a constant distance from it. */
+static bool is_known_cell(const Container *cell, const Container *other, ReferenceList references) {
+  bool is_known = cell->is_hoisted && poly_is_constant(cell->offset, &(int64_t){0}) && other->base_count == 1 &&
+                  !other->rows && other->bases[0] == cell->bases[0];
+  EACH(reference, references) is_known &= !reference->is_write || poly_is_constant(reference->offset, &(int64_t){0});
+  return is_known;
+}
+
+static bool may_overlap(Lifter *lifter, const Container *a, const Container *b) {
+  ReferenceList of_a = *(ReferenceList *)table_get(&lifter->origins, a),
+                of_b = *(ReferenceList *)table_get(&lifter->origins, b);
+  if (!is_any_written(of_a) && !is_any_written(of_b)) return false;
+  if (a->is_field && b->is_field && a->rows == b->rows && same_storage(of_a.items[0]->base, of_b.items[0]->base) &&
+      a->base_count == 1 && !a->rows)
+    return false;
+  if (!bases_may_alias(lifter, a, b, of_a, of_b) || is_known_cell(a, b, of_b) || is_known_cell(b, a, of_a))
+    return false;
+  /* LLVM believes addresses before types, so programs get away with reading one object as two types. */
+  if (!a->is_hoisted && !b->is_hoisted && same_storage(of_a.items[0]->base, of_b.items[0]->base)) return true;
+  EACH(x, of_a)
+    EACH(y, of_b)
+      if ((x->is_write || y->is_write) && scratch_types_may_alias(lifter->scratch, x->instruction, y->instruction))
+        return true;
+  return false;
+}
+
+/* Math calls write errno. Only a single int, reached through an unknown pointer, can be that. */
+static void keep_apart_from_errno(Lifter *lifter, const Container *container) {
+  State *state = lifter->state;
+  ReferenceList *references = table_get(&lifter->origins, container);
+  bool is_single = false;
+  EACH(reference, *references)
+    is_single |= poly_is_constant(reference->offset, &(int64_t){0}) && !reference->offset->count;
+  if (!is_single || !type_equal(container->type, (Type){TYPE_INTEGER, 32}) || container->rows ||
+      container->base_count > 1 || container->bases[0]->kind == SYMBOL_ALLOCATION ||
+      LLVMIsAAllocaInst(container->bases[0]->value) || LLVMIsAGlobalVariable(container->bases[0]->value))
+    return;
+  Container *cell = state_add_container(state, STORAGE_MEMORY, container->type, 0, "errno");
+  cell->base_count = 1;
+  cell->bases[0] = state_add_symbol(state, SYMBOL_ERRNO, container->bases[0]->type, "errno");
+  cell->offset = poly_constant(lifter->arena, 0);
+  Container *single = state_clone_container(state, cell, 0);
+  single->bases[0] = container->bases[0];
+  Footprint *always = NEW(lifter->arena, Footprint);
+  always->points = KEEP(lifter->arena, state_universe(state, 0));
+  table_put(lifter->arena, &state->footprints, cell, always);
+  table_put(lifter->arena, &state->footprints, single, always);
+  Check *check = state_add_check(state, CHECK_APART, container->location,
+                                 arena_format(lifter->arena, "'%s' is errno", container->name));
+  check->first = cell;
+  check->second = single;
+}
+
+void find_overlaps(Lifter *lifter) {
+  State *state = lifter->state;
+  EACH(a, state->containers) {
+    if (a->storage != STORAGE_MEMORY || a->is_unobserved) continue;
+    EACH(b, state->containers) {
+      if (b->index >= a->index) break;
+      if (b->storage != STORAGE_MEMORY || b->is_unobserved || !may_overlap(lifter, a, b)) continue;
+      table_add(lifter->arena, &a->may_overlap, b);
+      table_add(lifter->arena, &b->may_overlap, a);
+    }
+    if (lifter->errno_calls.count) keep_apart_from_errno(lifter, a);
+  }
+}

@@ -1,0 +1,291 @@
+/* Recovers one shape from all references to a container, so that a[i*n + j] means the same element in every loop.
+ *
+ * The coefficients of the counters suggest strides, and dividing each offset by them gives its subscripts. That is
+ * always a correct address. It names elements uniquely only while inner subscripts stay within their rows. */
+#include "../lifter.h"
+
+#include <stdlib.h>
+
+/* A shorter constant stride is as likely to be a step, and must be proved. */
+enum { LIKELY_ROW = 16 };
+
+typedef VEC(const Poly *) PolyList;
+
+typedef struct {
+  Lifter *lifter;
+  ReferenceList references;
+  unsigned demands;
+} Search;
+
+static const Poly **subscript(const Shape *shape, int reference, int dim) {
+  return &shape->subscripts[(ptrdiff_t)reference * MAX_RANK + dim];
+}
+
+/* The coefficient, over symbols, of each product of counters and atoms. */
+static PolyList coefficients_of(Arena *arena, const Poly *poly) {
+  PolyList factors = {0}, coefficients = {0};
+  EACH(term, *poly) {
+    const Poly *factor = poly_term(arena, term_varying_part(term)), *part = poly_term(arena, term_invariant_part(term));
+    if (!poly_degree(factor)) continue;
+    int i = 0;
+    while (i < factors.count && !poly_equal(factors.items[i], factor)) i++;
+    if (i == factors.count) {
+      PUSH(arena, factors, factor);
+      PUSH(arena, coefficients, part);
+    } else {
+      coefficients.items[i] = poly_add(arena, coefficients.items[i], part);
+    }
+  }
+  return coefficients;
+}
+
+/* The polynomial without its content. One that is negative for all positive symbols is turned round. */
+static const Poly *primitive_part(Arena *arena, const Poly *poly, bool flip_mixed) {
+  bool has_positive = false, has_negative = false;
+  EACH(term, *poly)
+    if (term.degree) *(term.coefficient > 0 ? &has_positive : &has_negative) = true;
+  bool flips = has_positive && has_negative ? flip_mixed != (poly->items[0].coefficient < 0) : has_negative;
+  return poly_divide_exactly(arena, poly, poly_constant(arena, flips ? -poly_content(poly) : poly_content(poly)));
+}
+
+const Poly *leading_stride(Lifter *lifter, const Reference *reference) {
+  const Poly *leading = NULL;
+  PolyList coefficients = coefficients_of(lifter->arena, reference->offset);
+  EACH(coefficient, coefficients)
+    if (poly_degree(coefficient) > (leading ? poly_degree(leading) : 0)) leading = coefficient;
+  return leading ? primitive_part(lifter->arena, leading, false) : NULL;
+}
+
+/* A chain of symbolic strides, innermost first, in which each divides the next. `attempt` picks among rivals. */
+static PolyList stride_chain(Arena *arena, PolyList coefficients, int attempt) {
+  PolyList chain = {0};
+  for (int degree = 1; degree < MAX_DEGREE; degree++) {
+    PolyList rivals = {0};
+    EACH(coefficient, coefficients) {
+      if (poly_degree(coefficient) != degree) continue;
+      const Poly *stride = primitive_part(arena, coefficient, attempt & 1);
+      bool is_new = !chain.count || poly_divide_exactly(arena, stride, chain.items[chain.count - 1]);
+      EACH(rival, rivals) is_new &= !poly_equal(rival, stride);
+      if (is_new) PUSH(arena, rivals, stride);
+    }
+    if (rivals.count) PUSH(arena, chain, rivals.items[attempt / 2 % rivals.count]);
+  }
+  for (int i = 0; i < chain.count; i++) {
+    int64_t content = 0;
+    EACH(coefficient, coefficients)
+      if (poly_degree(coefficient) >= poly_degree(chain.items[i])) content = gcd(content, poly_content(coefficient));
+    chain.items[i] = poly_scale(arena, chain.items[i], content);
+  }
+  return chain;
+}
+
+/* Whether the violation depends on a size that spans several rows, such as rows*columns against columns. */
+static bool spans_rows(Lifter *lifter, isl_set *domain, isl_set *violation, const Poly *limit) {
+  if (!poly_degree(limit)) return false;
+  violation = KEEP(lifter->arena, isl_set_gist(COPY(violation), isl_set_params(COPY(domain))));
+  limit = primitive_part(lifter->arena, limit, false);
+  EACH(symbol, lifter->state->symbols) {
+    int position = symbol->product && symbol->id ? isl_set_find_dim_by_id(violation, isl_dim_param, symbol->id) : -1;
+    const Poly *rest;
+    if (position >= 0 && isl_set_involves_dims(violation, isl_dim_param, position, 1) == isl_bool_true &&
+        poly_degree(symbol->product) > poly_degree(limit) &&
+        poly_divide(lifter->arena, symbol->product, limit, &rest) && !poly_equal(rest, symbol->product))
+      return true;
+  }
+  return false;
+}
+
+/* The values of the symbols for which unit * inner leaves [0, limit - unit]. */
+static isl_set *row_violation(Lifter *lifter, isl_set *domain, const Poly *inner, int64_t unit, const Poly *limit) {
+  Arena *arena = lifter->arena;
+  const Poly *room = poly_sub(arena, limit, poly_scale(arena, poly_add(arena, inner, poly_constant(arena, 1)), unit));
+  if (!poly_is_affine(lifter, room)) return NULL;
+  isl_set *below = isl_pw_aff_pos_set(isl_pw_aff_neg(poly_function(lifter, inner, set_depth(domain))));
+  isl_set *above = isl_pw_aff_pos_set(isl_pw_aff_neg(poly_function(lifter, room, set_depth(domain))));
+  return KEEP(arena, isl_set_coalesce(isl_set_params(isl_set_intersect(isl_set_union(below, above), COPY(domain)))));
+}
+
+/* Moves whole rows between dimensions `dim` and `dim - 1` until each inner subscript can lie within its row. */
+static bool settle_dimension(const Search *search, Shape *shape, int dim, bool needs_proof) {
+  static const int moves[] = {0, 1, -1, 2, -2};
+  Lifter *lifter = search->lifter;
+  Arena *arena = lifter->arena;
+  const Poly *extent = poly_divide_exactly(arena, shape->stride[dim - 1], shape->stride[dim]);
+  shape->extent[dim] = extent;
+  if (!(search->demands & SHAPE_STRICT)) return true;
+  int64_t unit = 1;
+  if (!extent && !poly_is_constant(shape->stride[dim], &unit)) return false;
+  const Poly *limit = extent ? extent : shape->stride[dim - 1];
+  for (int r = 0; r < search->references.count; r++) {
+    isl_set *domain = search->references.items[r]->domain;
+    const Poly **inner = subscript(shape, r, dim), **outer = subscript(shape, r, dim - 1);
+    if (poly_has_data(lifter, *inner)) {
+      if (needs_proof || !extent || search->demands & SHAPE_FLAT) return false;
+      continue;
+    }
+    int move = 0;
+    for (; move < (extent ? LENGTH(moves) : 1); move++) {
+      const Poly *moved = poly_add(arena, *inner, poly_scale(arena, limit, moves[move]));
+      isl_set *violation = row_violation(lifter, domain, moved, unit, limit);
+      if (!violation) return false;
+      bool is_proved = set_is_empty(violation);
+      if (!is_proved && (needs_proof || (poly_degree(moved) && spans_rows(lifter, domain, violation, limit)) ||
+                         !is_plausible(lifter, domain, violation)))
+        continue;
+      if (!is_proved) PUSH(arena, shape->violations, violation);
+      *inner = moved;
+      *outer = poly_sub(arena, *outer, poly_constant(arena, moves[move]));
+      break;
+    }
+    if (move == (extent ? LENGTH(moves) : 1) || !*outer) return false;
+  }
+  return true;
+}
+
+static bool mentions(const Poly *poly, int variable) {
+  EACH(term, *poly)
+    for (int i = 0; i < term.degree; i++)
+      if (term.variables[i] == variable) return true;
+  return false;
+}
+
+/* What all offsets have in common, and no subscript should carry. */
+static const Poly *common_offset(const Search *search, PolyList chain, int bytes) {
+  Arena *arena = search->lifter->arena;
+  const Poly *first = search->references.items[0]->offset;
+  const Poly *common = poly_constant(arena, (poly_constant_term(first) % bytes + bytes) % bytes);
+  EACH(term, *first) {
+    bool is_common = search->demands & SHAPE_MAY_SHIFT && term.degree && !term_varying_part(term).degree;
+    bool is_in_way =
+        term.degree > 1 || term.coefficient % bytes || (chain.count && !mentions(chain.items[0], term.variables[0]));
+    EACH(reference, search->references) {
+      const Poly *without = poly_sub(arena, reference->offset, poly_term(arena, term));
+      is_common = is_common && without && without->count == reference->offset->count - 1;
+    }
+    if (is_common && is_in_way) common = poly_add(arena, common, poly_term(arena, term));
+  }
+  return common;
+}
+
+static bool has_symbolic_coefficient(const Poly *poly) {
+  EACH(term, *poly)
+    if (term_varying_part(term).degree && term_invariant_part(term).degree) return true;
+  return false;
+}
+
+static Shape divide_by_chain(const Search *search, PolyList chain, int bytes) {
+  Arena *arena = search->lifter->arena;
+  Shape shape = {chain.count + 1, .offset = common_offset(search, chain, bytes)};
+  shape.subscripts = NEW_ARRAY(arena, const Poly *, search->references.count *MAX_RANK);
+  for (int d = 0; d < shape.rank; d++)
+    shape.stride[d] = d < chain.count ? chain.items[chain.count - 1 - d] : poly_constant(arena, bytes);
+  for (int r = 0; r < search->references.count; r++) {
+    const Poly *rest = poly_sub(arena, search->references.items[r]->offset, shape.offset);
+    for (int d = 0; d < shape.rank; d++) {
+      const Poly *quotient = poly_divide(arena, rest, shape.stride[d], &rest);
+      if (!quotient || (chain.count && has_symbolic_coefficient(quotient))) return (Shape){0};
+      *subscript(&shape, r, d) = quotient;
+    }
+    if (rest->count) return (Shape){0};
+  }
+  for (int d = shape.rank - 1; d > 0; d--)
+    if (!settle_dimension(search, &shape, d, false)) return (Shape){0};
+  return shape;
+}
+
+/* The shape with dimension `dim` cut into rows of a constant length, or one of rank 0. */
+static Shape cut_dimension(const Search *search, const Shape *whole, int dim, int64_t length) {
+  Arena *arena = search->lifter->arena;
+  Shape shape = *whole;
+  shape.rank++;
+  shape.subscripts = NEW_ARRAY(arena, const Poly *, search->references.count *MAX_RANK);
+  shape.violations = (SetList){0};
+  EACH(violation, whole->violations) PUSH(arena, shape.violations, violation);
+  for (int d = shape.rank - 1; d > dim; d--) {
+    shape.stride[d] = whole->stride[d - 1];
+    shape.extent[d] = whole->extent[d - 1];
+  }
+  shape.stride[dim] = poly_scale(arena, whole->stride[dim], length);
+  shape.extent[dim] = poly_divide_exactly(arena, whole->extent[dim], poly_constant(arena, length));
+  if (!shape.stride[dim] || (whole->extent[dim] && !shape.extent[dim])) return (Shape){0};
+  bool has_inner = false;
+  for (int r = 0; r < search->references.count; r++) {
+    for (int d = 0; d < shape.rank; d++) *subscript(&shape, r, d) = *subscript(whole, r, d - (d > dim));
+    const Poly *old = *subscript(whole, r, dim), *outer = poly_constant(arena, 0);
+    EACH(term, *old) {
+      term.coefficient = (term.coefficient + (term.coefficient < 0 ? -(length - 1) / 2 : (length - 1) / 2)) / length;
+      outer = poly_add(arena, outer, poly_term(arena, term));
+    }
+    const Poly *inner = poly_sub(arena, old, poly_scale(arena, outer, length));
+    if (!inner) return (Shape){0};
+    has_inner |= length < LIKELY_ROW ? inner->count > 0 : !poly_is_invariant(inner);
+    *subscript(&shape, r, dim) = outer;
+    *subscript(&shape, r, dim + 1) = inner;
+  }
+  return has_inner && settle_dimension(search, &shape, dim + 1, length < LIKELY_ROW) ? shape : (Shape){0};
+}
+
+typedef struct {
+  int64_t length;
+  int votes;
+} Candidate;
+
+static int compare_candidates(const void *left, const void *right) {
+  const Candidate *a = left, *b = right;
+  /* The coefficient of a diagonal is one more than a row, so it is odd more often. */
+  if (a->votes == b->votes && llabs(a->length - b->length) == 1) return (int)(a->length % 2 - b->length % 2);
+  return a->votes != b->votes ? b->votes - a->votes : (a->length > b->length) - (a->length < b->length);
+}
+
+static Shape cut_constant_rows(const Search *search, Shape shape) {
+  enum { MAX_SOURCE_RANK = 6, MAX_TRIES = 3 };
+  for (int dim = shape.rank - 1; dim >= 0 && shape.rank < MAX_SOURCE_RANK; dim--) {
+    VEC(Candidate) candidates = {0};
+    for (int r = 0; r < search->references.count; r++) {
+      PolyList coefficients = coefficients_of(search->lifter->arena, *subscript(&shape, r, dim));
+      EACH(coefficient, coefficients) {
+        int64_t length;
+        if (!poly_is_constant(coefficient, &length) ||
+            llabs(length) < (search->demands & SHAPE_STRICT ? 2 : LIKELY_ROW))
+          continue;
+        int i = 0;
+        while (i < candidates.count && candidates.items[i].length != llabs(length)) i++;
+        if (i == candidates.count) PUSH(search->lifter->arena, candidates, (Candidate){llabs(length), 0});
+        candidates.items[i].votes += coefficients.count;
+      }
+    }
+    if (candidates.count) qsort(candidates.items, (size_t)candidates.count, sizeof(Candidate), compare_candidates);
+    for (int i = 0; i < MIN(candidates.count, MAX_TRIES); i++) {
+      Shape cut = cut_dimension(search, &shape, dim, candidates.items[i].length);
+      if (!cut.rank) continue;
+      shape = cut;
+      dim += 2; /* Both halves may have rows of their own. */
+      break;
+    }
+  }
+  return shape;
+}
+
+Shape find_shape(Lifter *lifter, ReferenceList references, int bytes, unsigned demands) {
+  enum { ATTEMPTS = 6 };
+  Search search = {lifter, references, demands};
+  PolyList coefficients = {0}, tried = {0};
+  EACH(reference, references) {
+    PolyList own = coefficients_of(lifter->arena, reference->offset);
+    EACH(coefficient, own) PUSH(lifter->arena, coefficients, coefficient);
+  }
+  Shape shape = {0};
+  for (int attempt = 0; attempt < ATTEMPTS && !shape.rank; attempt++) {
+    PolyList chain = stride_chain(lifter->arena, coefficients, attempt);
+    bool is_new = false;
+    EACH(stride, chain) {
+      bool is_old = false;
+      EACH(old, tried) is_old |= poly_equal(old, stride);
+      is_new |= !is_old;
+      PUSH(lifter->arena, tried, stride);
+    }
+    if (is_new) shape = divide_by_chain(&search, chain, bytes);
+  }
+  if (!shape.rank) shape = divide_by_chain(&search, (PolyList){0}, bytes);
+  return shape.rank ? cut_constant_rows(&search, shape) : shape;
+}

@@ -1,0 +1,247 @@
+/* Brings the scratch copy of a function into the form that lifting expects. Every step keeps its meaning. */
+#include "../survey.h"
+
+enum { MAX_PREPARED_SIZE = 20000, INLINE_ROUNDS = 100 };
+
+/* These reveal data movement. GVN, LICM and rotation would hide it, by turning elements into carried scalars. */
+#define CLEAN_UP "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg"
+#define SIMPLIFY CLEAN_UP ",sccp," CLEAN_UP ",adce,simplifycfg"
+
+static ValueList collect(Arena *arena, LLVMValueRef function, bool (*wanted)(LLVMValueRef)) {
+  ValueList found = {0};
+  EACH_BLOCK(block, function)
+    EACH_INSTRUCTION(instruction, block)
+      if (wanted(instruction)) PUSH(arena, found, instruction);
+  return found;
+}
+
+static LLVMAttributeRef first_argument_attribute(LLVMValueRef function, const char *name) {
+  return LLVMGetEnumAttributeAtIndex(function, 1, LLVMGetEnumAttributeKindForName(name, strlen(name)));
+}
+
+/* Whether memory that the caller may own reaches the call: an allocation, or a local object that may hold one. */
+static bool passes_temporary(LLVMValueRef call, const Summary *callee, const Summary *caller) {
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
+    LLVMValueRef argument = LLVMGetOperand(call, i);
+    if (LLVMGetTypeKind(LLVMTypeOf(argument)) != LLVMPointerTypeKind) continue;
+    LLVMValueRef object = underlying_object(argument);
+    if (LLVMIsAPHINode(object)) object = underlying_object(LLVMGetIncomingValue(object, 0));
+    if (is_allocation_call(object)) return true;
+    while (LLVMIsALoadInst(object)) object = underlying_object(LLVMGetOperand(object, 0));
+    bool is_array = LLVMIsAAllocaInst(object) &&
+                    (LLVMGetTypeKind(LLVMGetAllocatedType(object)) == LLVMArrayTypeKind || !is_static_alloca(object));
+    if (is_array || (LLVMIsAAllocaInst(object) && caller->allocates && !callee->is_opaque)) return true;
+  }
+  return false;
+}
+
+/* The loops that the calls in the loop of `call` hold, or very many if one of them is opaque. */
+static int loops_called_beside(Survey *survey, Scratch *scratch, LLVMValueRef original, ValueList calls,
+                               LLVMValueRef call) {
+  LLVMBasicBlockRef header = scratch_loop_header(scratch, LLVMGetInstructionParent(call));
+  int loops = header ? 0 : INT16_MAX;
+  EACH(other, calls) {
+    if (loops >= INT16_MAX || classify_call(other) != CALL_OPAQUE ||
+        scratch_loop_header(scratch, LLVMGetInstructionParent(other)) != header)
+      continue;
+    LLVMValueRef callee = *callee_name(other)
+                              ? survey_inlinable(survey, original, scratch_original(scratch, LLVMGetCalledValue(other)))
+                              : NULL;
+    loops +=
+        callee && !survey_summary(survey, callee)->is_opaque ? survey_summary(survey, callee)->array_loops : INT16_MAX;
+  }
+  return loops;
+}
+
+/* A callee with loop nests is optimized by itself, unless the caller adds something: a temporary, or a loop that is
+ * simple enough to be reordered with them. */
+static bool is_worth_inlining(Survey *survey, Scratch *scratch, LLVMValueRef original, ValueList calls,
+                              LLVMValueRef call, const Summary *callee) {
+  enum { FEW_LOOPS = 9 };
+  LLVMValueRef function = LLVMGetCalledValue(call);
+  if (is_small_helper(callee)) return true;
+  bool returns_array =
+      callee->allocates && (LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind ||
+                            first_argument_attribute(function, "sret") || (!callee->has_nest && !callee->is_opaque));
+  const Summary *caller = survey_summary(survey, original);
+  /* An array can only vanish if the caller ends its life, and if it sees all that happens to it. */
+  bool has_temporary = (returns_array && !callee->is_opaque && caller->releases) ||
+                       (passes_temporary(call, callee, caller) && (caller->releases || caller->has_local_array) &&
+                        (!callee->is_opaque || callee->size <= LARGE_HELPER));
+  return has_temporary || has_function_attribute(function, "alwaysinline") ||
+         loops_called_beside(survey, scratch, original, calls, call) <= (callee->has_nest ? FEW_LOOPS : INT16_MAX - 1);
+}
+
+/* Inlines the calls that are in view now, and tells whether there were any. */
+static bool inline_round(Survey *survey, Scratch *scratch, LLVMValueRef original, bool with_loops, int *size) {
+  ValueList calls = collect(survey->arena, scratch_function(scratch), is_call), chosen = {0};
+  EACH(call, calls) {
+    if (!*callee_name(call) || classify_call(call) != CALL_OPAQUE) continue;
+    LLVMValueRef callee = survey_inlinable(survey, original, scratch_original(scratch, LLVMGetCalledValue(call)));
+    if (!callee || callee == original) continue;
+    const Summary *summary = survey_summary(survey, callee);
+    if ((summary->has_loop && !with_loops) || *size + summary->size > MAX_PREPARED_SIZE) continue;
+    if (is_worth_inlining(survey, scratch, original, calls, call, summary)) PUSH(survey->arena, chosen, call);
+    EACH_BLOCK(block, callee)
+      EACH_INSTRUCTION(instruction, block) *size += chosen.count && chosen.items[chosen.count - 1] == call;
+  }
+  bool any = false;
+  EACH(call, chosen) any |= scratch_inline(scratch, call);
+  return any;
+}
+
+static bool is_posix_memalign(LLVMValueRef call) {
+  if (strcmp(callee_name(call), "posix_memalign") != 0 || !LLVMIsACallInst(call) || !call_facts(call).is_library ||
+      LLVMGetNumArgOperands(call) != 3 || !LLVMIsAConstantInt(LLVMGetOperand(call, 1)) ||
+      LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(call, 0))) != LLVMPointerTypeKind ||
+      LLVMTypeOf(LLVMGetOperand(call, 1)) != LLVMTypeOf(LLVMGetOperand(call, 2)) ||
+      LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMIntegerTypeKind)
+    return false;
+  uint64_t alignment = LLVMConstIntGetZExtValue(LLVMGetOperand(call, 1));
+  return alignment >= 8 && !(alignment & (alignment - 1)) &&
+         strstr(LLVMGetTarget(LLVMGetGlobalParent(LLVMGetCalledValue(call))), "linux-gnu");
+}
+
+/* posix_memalign hides its result in memory. With a valid alignment, glibc's aligned_alloc does the same openly. */
+static void expose_posix_memalign(LLVMBuilderRef builder, LLVMValueRef call) {
+  enum { OUT_OF_MEMORY = 12 };
+  LLVMModuleRef module = LLVMGetGlobalParent(LLVMGetCalledValue(call));
+  LLVMValueRef place = LLVMGetOperand(call, 0), arguments[] = {LLVMGetOperand(call, 1), LLVMGetOperand(call, 2)};
+  LLVMTypeRef pointer = LLVMTypeOf(place), sizes[] = {LLVMTypeOf(arguments[0]), LLVMTypeOf(arguments[1])};
+  LLVMTypeRef type = LLVMFunctionType(pointer, sizes, 2, false);
+  LLVMPositionBuilderBefore(builder, call);
+  LLVMValueRef allocate = LLVMGetOrInsertFunction(module, "aligned_alloc", strlen("aligned_alloc"), type);
+  LLVMValueRef memory = LLVMBuildCall2(builder, type, allocate, arguments, 2, "");
+  LLVMValueRef failed = LLVMBuildIsNull(builder, memory, "");
+  LLVMBuildStore(builder, LLVMBuildSelect(builder, failed, LLVMBuildLoad2(builder, pointer, place, ""), memory, ""),
+                 place);
+  LLVMValueRef error = LLVMConstInt(LLVMTypeOf(call), OUT_OF_MEMORY, false);
+  LLVMReplaceAllUsesWith(call, LLVMBuildSelect(builder, failed, error, LLVMConstNull(LLVMTypeOf(call)), ""));
+  LLVMInstructionEraseFromParent(call);
+}
+
+static bool has_only_field_accesses(LLVMValueRef pointer) {
+  EACH_USE(use, pointer) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if (LLVMIsAGetElementPtrInst(user)) {
+      for (int i = 1; i < LLVMGetNumOperands(user); i++)
+        if (!LLVMIsAConstantInt(LLVMGetOperand(user, i))) return false;
+      if (!has_only_field_accesses(user)) return false;
+    } else if (is_call(user)) {
+      if (classify_call(user) < CALL_MEMSET || !LLVMIsAConstantInt(LLVMGetOperand(user, 2))) return false;
+    } else if (!(LLVMIsALoadInst(user) || (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != pointer)) ||
+               LLVMGetVolatile(user)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/* Builds a small returned object, such as a vector, in a local that is copied out on return. SROA then sees its fields.
+ */
+static void localize_result(Arena *arena, LLVMBuilderRef builder, LLVMValueRef function) {
+  LLVMAttributeRef result = first_argument_attribute(function, "sret");
+  if (!result || !first_argument_attribute(function, "noalias") ||
+      !first_argument_attribute(function, "dead_on_unwind"))
+    return;
+  LLVMValueRef outside = LLVMGetParam(function, 0);
+  LLVMTypeRef type = LLVMGetTypeAttributeValue(result);
+  LLVMModuleRef module = LLVMGetGlobalParent(function);
+  uint64_t bytes = LLVMABISizeOfType(LLVMGetModuleDataLayout(module), type);
+  if (bytes > 128 || !has_only_field_accesses(outside)) return;
+  LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+  LLVMValueRef local = LLVMBuildAlloca(builder, type, "");
+  LLVMAttributeRef alignment = first_argument_attribute(function, "align");
+  unsigned outside_alignment = alignment ? (unsigned)LLVMGetEnumAttributeValue(alignment) : 1;
+  LLVMSetAlignment(local, MAX(outside_alignment, LLVMGetAlignment(local)));
+  LLVMReplaceAllUsesWith(outside, local);
+  LLVMValueRef size = LLVMConstInt(LLVMInt64TypeInContext(LLVMGetModuleContext(module)), bytes, false);
+  ValueList returns = {0};
+  EACH_BLOCK(block, function)
+    if (LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(block))) PUSH(arena, returns, LLVMGetBasicBlockTerminator(block));
+  EACH(exit, returns) {
+    LLVMPositionBuilderBefore(builder, exit);
+    LLVMBuildMemCpy(builder, outside, outside_alignment, local, LLVMGetAlignment(local), size);
+  }
+}
+
+static bool may_end_state(LLVMValueRef instruction) {
+  LLVMModuleRef module = LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction)));
+  if (LLVMIsATerminatorInst(instruction)) return false;
+  if (is_call(instruction) && classify_call(instruction) > CALL_PURE) return true;
+  return instruction_refusal(module, instruction) || (is_call(instruction) && classify_call(instruction) == CALL_STACK);
+}
+
+static bool can_split_before(LLVMValueRef instruction) {
+  LLVMValueRef previous = LLVMGetPreviousInstruction(instruction);
+  if (LLVMIsAPHINode(instruction) || LLVMIsALandingPadInst(instruction) || LLVMIsAFuncletPadInst(instruction) ||
+      LLVMGetInstructionOpcode(instruction) == LLVMCatchSwitch)
+    return false;
+  if (previous && LLVMIsACallInst(previous) && LLVMGetTailCallKind(previous) == LLVMTailCallKindMustTail) return false;
+  for (LLVMValueRef later = instruction; later; later = LLVMGetNextInstruction(later))
+    if (is_static_alloca(later)) return false;
+  return true;
+}
+
+/* States consist of whole blocks. So that one can begin or end anywhere, calls and loops get blocks of their own. */
+static void split_blocks(Arena *arena, Scratch *scratch) {
+  LLVMValueRef function = scratch_function(scratch);
+  LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function);
+  ValueList cuts = {0};
+  EACH_BLOCK(block, function) {
+    bool previous_ends = false;
+    EACH_INSTRUCTION(instruction, block) {
+      bool ends = may_end_state(instruction);
+      bool both_opaque = ends && previous_ends && block == entry && is_static_alloca(instruction);
+      if ((ends || previous_ends) && !both_opaque) PUSH(arena, cuts, instruction);
+      previous_ends = ends;
+    }
+    LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+    LLVMBasicBlockRef next = LLVMGetNumSuccessors(last) == 1 ? LLVMGetSuccessor(last, 0) : NULL;
+    bool enters_loop =
+        next && scratch_loop_header(scratch, next) == next && scratch_loop_header(scratch, block) != next;
+    if (enters_loop || LLVMIsAInvokeInst(last)) PUSH(arena, cuts, last);
+  }
+  EACH(cut, cuts)
+    if (can_split_before(cut)) split_block_before(cut);
+  scratch_changed(scratch);
+}
+
+/* Static allocas may stand anywhere in the entry block. Gathered at its top, they let the rest be split off. */
+static void gather_allocas(Arena *arena, LLVMBuilderRef builder, LLVMValueRef function) {
+  ValueList allocas = collect(arena, function, is_static_alloca);
+  for (int i = allocas.count - 1; i >= 0; i--) {
+    LLVMValueRef first = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
+    if (first == allocas.items[i]) continue;
+    size_t length;
+    const char *name = LLVMGetValueName2(allocas.items[i], &length);
+    name = arena_format(arena, "%.*s", (int)length, name);
+    LLVMInstructionRemoveFromParent(allocas.items[i]);
+    LLVMPositionBuilderBefore(builder, first);
+    LLVMSetCurrentDebugLocation2(builder, NULL);
+    LLVMInsertIntoBuilderWithName(builder, allocas.items[i], name);
+  }
+}
+
+void prepare_function(Survey *survey, Scratch *scratch, LLVMValueRef original) {
+  LLVMValueRef function = scratch_function(scratch);
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetTypeContext(LLVMTypeOf(function)));
+  scratch_run_passes(scratch, "sroa,simplifycfg");
+  /* Small helpers go first, since they show which arrays the larger ones receive. */
+  int size = 0;
+  for (int round = 0; round < INLINE_ROUNDS; round++) {
+    if (inline_round(survey, scratch, original, false, &size)) continue;
+    if (round) scratch_run_passes(scratch, "sroa");
+    if (!inline_round(survey, scratch, original, true, &size)) break;
+  }
+  ValueList calls = collect(survey->arena, function, is_posix_memalign);
+  EACH(call, calls) expose_posix_memalign(builder, call);
+  scratch_changed(scratch);
+  scratch_run_passes(scratch, "sroa");
+  if (LLVMCountParams(function)) localize_result(survey->arena, builder, function);
+  scratch_changed(scratch);
+  scratch_run_passes(scratch, SIMPLIFY ",loop-simplify,lcssa");
+  gather_allocas(survey->arena, builder, function);
+  LLVMDisposeBuilder(builder);
+  split_blocks(survey->arena, scratch);
+}

@@ -1,0 +1,120 @@
+/* The variables of the lifter's polynomials, and their translation to isl. */
+#include "../lifter.h"
+
+/* With symbols under SYMBOL_LIMIT, affine functions with such coefficients fit 64 bits. */
+#define MAX_COEFFICIENT ((int64_t)1 << 21)
+
+static const Atom *atom_of(const Lifter *lifter, int variable) {
+  return variable >= FIRST_ATOM ? &lifter->atoms.items[variable - FIRST_ATOM] : NULL;
+}
+
+const Poly *counter_poly(Lifter *lifter, int dim) { return poly_variable(lifter->arena, FIRST_COUNTER + dim); }
+
+static const Poly *add_atom(Lifter *lifter, Atom atom) {
+  PUSH(lifter->arena, lifter->atoms, atom);
+  return poly_variable(lifter->arena, FIRST_ATOM + lifter->atoms.count - 1);
+}
+
+const Poly *function_atom(Lifter *lifter, isl_pw_aff *function) {
+  if (!function) return NULL;
+  int depth = isl_pw_aff_dim(function, isl_dim_in);
+  while (function && depth && !pw_aff_uses_dim(function, depth - 1))
+    function = isl_pw_aff_drop_dims(function, isl_dim_in, --depth, 1);
+  function = KEEP(lifter->arena, isl_pw_aff_coalesce(function));
+  for (int i = 0; i < lifter->atoms.count; i++) {
+    Atom atom = lifter->atoms.items[i];
+    if (atom.function && atom.depth == depth && isl_pw_aff_plain_is_equal(atom.function, function) == isl_bool_true)
+      return poly_variable(lifter->arena, FIRST_ATOM + i);
+  }
+  return function ? add_atom(lifter, (Atom){function, .depth = depth}) : NULL;
+}
+
+const Poly *data_atom(Lifter *lifter, LLVMValueRef value) {
+  for (int i = 0; i < lifter->atoms.count; i++)
+    if (lifter->atoms.items[i].value == value) return poly_variable(lifter->arena, FIRST_ATOM + i);
+  int depth = 0;
+  for (const Loop *loop = cfg_block_of(lifter->cfg, value)->loop;
+       loop && table_get(&lifter->inside, loop->header->ref) && loop->header->ref != lifter->region->entry;
+       loop = loop->parent)
+    depth++;
+  return add_atom(lifter, (Atom){.value = value, .depth = depth});
+}
+
+static int varying_degree(Term term) {
+  int degree = 0;
+  while (degree < MIN(term.degree, MAX_DEGREE) && term.variables[degree] >= FIRST_COUNTER) degree++;
+  return degree;
+}
+
+Term term_varying_part(Term term) {
+  term.coefficient = 1;
+  term.degree = varying_degree(term);
+  return term;
+}
+
+Term term_invariant_part(Term term) {
+  int skipped = varying_degree(term);
+  term.degree -= skipped;
+  memmove(term.variables, term.variables + skipped, sizeof(int) * (size_t)term.degree);
+  return term;
+}
+
+bool poly_is_invariant(const Poly *poly) {
+  EACH(term, *poly)
+    if (varying_degree(term)) return false;
+  return true;
+}
+
+static bool term_has_data(const Lifter *lifter, Term term) {
+  for (int i = 0; i < MIN(term.degree, MAX_DEGREE); i++)
+    if (atom_of(lifter, term.variables[i]) && atom_of(lifter, term.variables[i])->value) return true;
+  return false;
+}
+
+bool poly_has_data(const Lifter *lifter, const Poly *poly) {
+  EACH(term, *poly)
+    if (term_has_data(lifter, term)) return true;
+  return false;
+}
+
+bool term_is_affine(const Lifter *lifter, Term term) {
+  if (term.degree && (term.coefficient >= MAX_COEFFICIENT || term.coefficient <= -MAX_COEFFICIENT)) return false;
+  return !term_has_data(lifter, term) && (!varying_degree(term) || term.degree == 1);
+}
+
+bool poly_is_affine(const Lifter *lifter, const Poly *poly) {
+  if (!poly) return false;
+  EACH(term, *poly)
+    if (!term_is_affine(lifter, term)) return false;
+  return true;
+}
+
+int poly_depth(const Lifter *lifter, const Poly *poly) {
+  int depth = 0;
+  EACH(term, *poly)
+    for (int i = 0; i < varying_degree(term); i++) {
+      const Atom *atom = atom_of(lifter, term.variables[i]);
+      depth = MAX(depth, atom ? atom->depth : term.variables[i] - FIRST_COUNTER + 1);
+    }
+  return depth;
+}
+
+isl_pw_aff *poly_function(Lifter *lifter, const Poly *poly, int depth) {
+  State *state = lifter->state;
+  const Poly *invariant = poly_constant(lifter->arena, 0);
+  EACH(term, *poly)
+    if (!varying_degree(term)) invariant = poly_add(lifter->arena, invariant, poly_term(lifter->arena, term));
+  isl_aff *aff = state_affine(state, invariant, depth);
+  EACH(term, *poly)
+    if (varying_degree(term) && !atom_of(lifter, term.variables[0]))
+      aff = isl_aff_set_coefficient_val(aff, isl_dim_in, term.variables[0] - FIRST_COUNTER,
+                                        isl_val_int_from_si(state->isl, term.coefficient));
+  isl_pw_aff *function = isl_pw_aff_from_aff(aff);
+  EACH(term, *poly) {
+    const Atom *atom = term.degree ? atom_of(lifter, term.variables[0]) : NULL;
+    if (!atom) continue;
+    isl_pw_aff *part = isl_pw_aff_add_dims(COPY(atom->function), isl_dim_in, MAX(0, depth - atom->depth));
+    function = isl_pw_aff_add(function, isl_pw_aff_scale_val(part, isl_val_int_from_si(state->isl, term.coefficient)));
+  }
+  return function;
+}

@@ -1,0 +1,323 @@
+/* Finds the largest single-entry, single-exit regions that can be modelled, and lifts them.
+ *
+ * Regions are handed out from the last to the first. A later region may look through the arithmetic of an earlier
+ * one, which is simplest while that one is still intact. */
+#include "../lifter.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <stdlib.h>
+
+enum { MAX_REGION_BLOCKS = 600, MAX_REGION_STORES = 320, MAX_ATTEMPTS = 12 };
+
+/* Each region costs a few walks over the whole function, outside isl. The budget bounds those too, at this rate. */
+enum { OPERATIONS_PER_BLOCK = 12 };
+/* LLVM takes far longer over the generated code than Sluice does, so the budget also bounds how a function grows. */
+enum { OPERATIONS_PER_INSTRUCTION = 500 };
+
+struct Finder {
+  const State *model;
+  Arena *arena;
+  Scratch *scratch;
+  LLVMModuleRef module;
+  Cfg *original, *cfg;
+  Table refusals, demoted, units;
+  Table dead_ends; /* Blocks whose terminator no region can cross. */
+  Table taken;     /* From blocks to the region that has them. */
+  Table lowered;   /* From blocks to the first region that replaced them. */
+  Table alone;     /* Headers of loops that share no region with other loops. */
+  Table locations; /* Of the original loops. */
+  VEC(Region *) pending;
+  bool is_stale;
+  int states;
+  uint64_t blocks_walked;
+  int first_size, growth; /* In instructions. */
+};
+
+static void add_refusal(Finder *finder, LLVMBasicBlockRef block, RefusalKind kind, LLVMValueRef culprit) {
+  table_put(finder->arena, &finder->refusals, block,
+            arena_copy(finder->arena, &(Refusal){kind, culprit}, sizeof(Refusal)));
+}
+
+static void examine_loop(Finder *finder, const Loop *loop) {
+  LLVMBasicBlockRef header = loop->header->ref;
+  Location location = location_of(finder->arena, scratch_loop_location(finder->scratch, header));
+  table_put(finder->arena, &finder->locations, header, arena_copy(finder->arena, &location, sizeof location));
+  if (!loop->latch || !loop->preheader) add_refusal(finder, header, REFUSE_CONTROL, NULL);
+  EACH(member, loop->members) {
+    EdgeList edges = member_exits(finder->arena, loop, member);
+    EACH(edge, edges)
+      if (!edge->is_cold && edge->to != loop->header && loop_contains(loop, edge->to) &&
+          edge->to->order <= member->order)
+        add_refusal(finder, header, REFUSE_CONTROL, terminator_of(edge->from));
+  }
+  bool is_vectorized = scratch_loop_has_property(finder->scratch, header, "llvm.loop.isvectorized");
+  if (!is_vectorized && scratch_loop_has_property(finder->scratch, header, "llvm.loop.vectorize.enable"))
+    add_refusal(finder, header, REFUSE_PRAGMA, NULL);
+  if (scratch_loop_has_property(finder->scratch, header, LOOP_DONE)) add_refusal(finder, header, REFUSE_DONE, NULL);
+}
+
+static int count_instructions(const Cfg *cfg) {
+  int count = 0;
+  EACH(block, cfg->order)
+    EACH_INSTRUCTION(instruction, block->ref) count++;
+  return count;
+}
+
+Finder *finder_create(const State *model, Scratch *scratch) {
+  Finder *finder = NEW(model->arena, Finder);
+  *finder = (Finder){model, model->arena, scratch, LLVMGetGlobalParent(scratch_function(scratch)), .is_stale = true};
+  finder->original = finder->cfg = cfg_build(finder->arena, scratch);
+  finder->first_size = count_instructions(finder->cfg);
+  EACH(block, finder->cfg->order)
+    EACH_INSTRUCTION(instruction, block->ref) {
+      RefusalKind kind = instruction_refusal(finder->module, instruction);
+      if (kind && LLVMIsATerminatorInst(instruction)) table_add(finder->arena, &finder->dead_ends, block->ref);
+      if (kind && (!LLVMIsATerminatorInst(instruction) || is_call(instruction)) &&
+          !table_get(&finder->refusals, block->ref))
+        add_refusal(finder, block->ref, kind, instruction);
+    }
+  EACH(loop, finder->cfg->loops) examine_loop(finder, loop);
+  return finder;
+}
+
+/* A region as it grows, one member of its level at a time. */
+typedef struct {
+  BasicBlockList blocks, headers;
+  int stores, nests;
+  bool has_lonely_loop, is_wanted;
+} Growth;
+
+static bool absorb(Finder *finder, Growth *growth, const Loop *level, const Block *member) {
+  if (member->loop != level) {
+    PUSH(finder->arena, growth->headers, member->ref);
+    growth->has_lonely_loop |= table_get(&finder->alone, member->ref) != NULL;
+    growth->is_wanted = true;
+    EACH(inner, member->loop->members)
+      if (!absorb(finder, growth, member->loop, inner) || table_get(&finder->dead_ends, inner->ref)) return false;
+    return true;
+  }
+  if (table_get(&finder->refusals, member->ref) || table_get(&finder->taken, member->ref) ||
+      !cfg_block(finder->original, member->ref))
+    return false;
+  PUSH(finder->arena, growth->blocks, member->ref);
+  EACH_INSTRUCTION(instruction, member->ref) {
+    growth->stores += LLVMIsAStoreInst(instruction) != NULL;
+    CallKind kind = is_call(instruction) ? classify_call(instruction) : CALL_OPAQUE;
+    growth->is_wanted |=
+        kind > CALL_PURE || kind == CALL_LIFETIME || kind == CALL_STACK || LLVMIsAAllocaInst(instruction);
+  }
+  return growth->blocks.count <= MAX_REGION_BLOCKS && growth->stores <= MAX_REGION_STORES;
+}
+
+static bool has_all_predecessors(const Loop *level, const Block *member, const Table *members) {
+  EACH(edge, member->in) {
+    const Block *source = member_of(level, edge->from);
+    if (source == member ? member->loop == level : !table_get(members, source)) return false;
+  }
+  return true;
+}
+
+/* The longest region from `entry` that ends soon after its last loop, allocation or release; null if it has no loop. */
+static Region *grow_region(Finder *finder, Block *entry) {
+  const Loop *level = entry->loop;
+  Growth growth = {0};
+  Region best = {.entry = entry->ref};
+  Table members = {0};
+  BlockList frontier = {0};
+  PUSH(finder->arena, frontier, entry);
+  while (frontier.count) {
+    int first = 0;
+    for (int i = 1; i < frontier.count; i++)
+      if (frontier.items[i]->order < frontier.items[first]->order) first = i;
+    Block *member = frontier.items[first];
+    frontier.items[first] = frontier.items[--frontier.count];
+    growth.nests += member->loop != level;
+    if ((member != entry && !has_all_predecessors(level, member, &members)) ||
+        !absorb(finder, &growth, level, member) || (growth.nests > 1 && growth.has_lonely_loop))
+      break;
+    table_add(finder->arena, &members, member);
+    if (!frontier.count && member->loop == level) {
+      /* Stores before the first loop or allocation are better left outside. */
+      if (!growth.is_wanted && !best.last && growth.stores) return NULL;
+      const Region *around = table_get(&finder->lowered, member->ref);
+      if (growth.is_wanted)
+        best = (Region){entry->ref, member->ref, growth.blocks, growth.headers,
+                        .fallback_of = around ? around->state : NULL};
+      growth.is_wanted = false;
+    }
+    EdgeList edges = member_exits(finder->arena, level, member);
+    bool can_go_on = !table_get(&finder->dead_ends, member->ref);
+    EACH(edge, edges) {
+      Block *next = edge->is_cold ? member : member_of(level, edge->to);
+      can_go_on &= edge->is_cold || (next && next->order > member->order);
+      bool is_new = can_go_on && !edge->is_cold;
+      EACH(waiting, frontier) is_new &= waiting != next;
+      if (is_new) PUSH(finder->arena, frontier, next);
+    }
+    if (!can_go_on) break;
+  }
+  return best.headers.count ? arena_copy(finder->arena, &best, sizeof best) : NULL;
+}
+
+static void find_regions(Finder *finder) {
+  finder->pending.count = 0;
+  Table covered = {0};
+  EACH(block, finder->cfg->order) {
+    Region *region = table_get(&covered, block->ref) ? NULL : grow_region(finder, block);
+    if (!region) continue;
+    bool is_free = true;
+    EACH(ref, region->blocks) is_free &= table_add(finder->arena, &covered, ref);
+    if (is_free) PUSH(finder->arena, finder->pending, region);
+  }
+  finder->is_stale = false;
+}
+
+static void set_taken(Finder *finder, const Region *region, const Region *owner) {
+  EACH(block, region->blocks) table_put(finder->arena, &finder->taken, block, owner);
+}
+
+bool finder_split(Finder *finder, const Region *region) {
+  const Loop *level = cfg_block(finder->original, region->entry)->loop;
+  BasicBlockList nests = {0};
+  EACH(header, region->headers)
+    if (cfg_block(finder->original, header)->loop->parent == level) PUSH(finder->arena, nests, header);
+  if (nests.count < 2) return false;
+  EACH(header, nests) table_add(finder->arena, &finder->alone, header);
+  set_taken(finder, region, NULL);
+  finder->is_stale = true;
+  return true;
+}
+
+static int loop_number(const Finder *finder, LLVMBasicBlockRef header) {
+  int number = 1;
+  EACH(block, finder->original->order) {
+    if (block->ref == header) break;
+    number += block_is_header(block);
+  }
+  return number;
+}
+
+static State *attempt(Finder *finder, Region *region, const Refusal **refusal) {
+  const State *model = finder->model;
+  /* What is data in this region may be fixed in a smaller one. */
+  finder->demoted = (Table){0};
+  for (int i = 0; i < MAX_ATTEMPTS; i++) {
+    State *state = state_create(finder->arena, model->isl, model->options, model->target);
+    state->function = model->function;
+    state->may_use_heap = model->may_use_heap;
+    state->may_use_stack = model->may_use_stack;
+    state->location = *(Location *)table_get(&finder->locations, region->headers.items[0]);
+    state->first_loop = loop_number(finder, region->headers.items[0]);
+    Lifter lifter = {state,
+                     finder->arena,
+                     finder->scratch,
+                     finder->module,
+                     finder->cfg,
+                     region,
+                     &finder->demoted,
+                     .refusals = &finder->refusals,
+                     .units = &finder->units};
+    if (lift_region(&lifter)) return state;
+    *refusal = lifter.refusal;
+    if (*refusal) return NULL;
+  }
+  *refusal = arena_copy(finder->arena, &(Refusal){REFUSE_LARGE, NULL}, sizeof(Refusal));
+  return NULL;
+}
+
+Region *finder_next(Finder *finder, uint64_t limit) {
+  isl_ctx *isl = finder->model->isl;
+  for (;;) {
+    if (finder->is_stale) find_regions(finder);
+    if (!finder->pending.count) return NULL;
+    Region *region = finder->pending.items[--finder->pending.count];
+    uint64_t spent = budget_spent(isl);
+    finder->blocks_walked += finder->cfg->order.count;
+    if (spent >= limit || finder->blocks_walked > limit / OPERATIONS_PER_BLOCK ||
+        finder->growth > (int64_t)(finder->model->options->budget / OPERATIONS_PER_INSTRUCTION)) {
+      EACH(header, region->headers) add_refusal(finder, header, REFUSE_BUDGET, NULL);
+      continue;
+    }
+    /* A region that proves too hard leaves enough for its parts. */
+    budget_limit(isl, MIN(limit, spent + finder->model->options->budget / 8));
+    const Refusal *refusal = NULL;
+    region->state = attempt(finder, region, &refusal);
+    if (region->state) {
+      set_taken(finder, region, region);
+      return region;
+    }
+    finder->is_stale = true;
+    if (!refusal->culprit && !finder_split(finder, region))
+      add_refusal(finder, region->headers.items[0], refusal->kind, NULL);
+  }
+}
+
+void finder_lowered(Finder *finder, const Region *region) {
+  EACH(block, region->blocks)
+    if (!table_get(&finder->lowered, block)) table_put(finder->arena, &finder->lowered, block, region);
+  /* The entry now holds the guard. */
+  table_add(finder->arena, &finder->dead_ends, region->entry);
+  scratch_changed(finder->scratch);
+  finder->cfg = cfg_build(finder->arena, finder->scratch);
+  finder->growth = count_instructions(finder->cfg) - finder->first_size;
+}
+
+static const Refusal *refusal_in(Finder *finder, const Loop *loop) {
+  EACH(member, loop->members) {
+    const Refusal *refusal =
+        member->loop == loop ? table_get(&finder->refusals, member->ref) : refusal_in(finder, member->loop);
+    if (refusal) return refusal;
+  }
+  return NULL;
+}
+
+static const struct {
+  const char *name, *found, *remedy;
+} refusal_texts[] = {
+#define REFUSAL_TEXT(kind, name, found, remedy) [REFUSE_##kind] = {name, found, remedy},
+    REFUSALS(REFUSAL_TEXT)};
+
+static const char *describe_refusal(Finder *finder, const Refusal *refusal) {
+  Text text = {finder->arena, NULL, 0, 0};
+  text_add(&text, "%s", refusal_texts[refusal->kind].found);
+  if (refusal->culprit && *callee_name(refusal->culprit)) {
+    LLVMValueRef callee = LLVMGetCalledValue(refusal->culprit), original = scratch_original(finder->scratch, callee);
+    char *name = host_demangle(LLVMGetValueName2(original ? original : callee, &(size_t){0}));
+    text_add(&text, " ('%s')", (char *)arena_own(finder->arena, name, free));
+  }
+  Location at = location_of(finder->arena, refusal->culprit ? LLVMInstructionGetDebugLoc(refusal->culprit) : NULL);
+  if (at.line) text_add(&text, " at line %d", at.line);
+  return text_string(&text);
+}
+
+void finder_finish(Finder *finder, Sdfg *graph) {
+  static const Refusal too_large = {REFUSE_LARGE, NULL};
+  Arena *arena = finder->arena;
+  EACH(block, finder->original->order) {
+    int nesting = 0;
+    for (const Loop *loop = block->loop; loop; loop = loop->parent) nesting++;
+    const Region *region = table_get(&finder->lowered, block->ref);
+    if (region && block_is_header(block) && region->entry != block->ref)
+      scratch_loop_add_property(finder->scratch, block->ref, LOOP_DONE);
+    if (!region) region = table_get(&finder->taken, block->ref);
+    if (block_is_header(block) && (!region || region->entry == block->ref)) {
+      const Refusal *refusal = refusal_in(finder, block->loop);
+      if (!refusal) refusal = &too_large;
+      Location location = *(Location *)table_get(&finder->locations, block->ref);
+      PUSH(arena, graph->outline, (OutlineNode){nesting - 1, NULL, "loop", location});
+      const char *message = arena_format(arena, "loop left alone: it holds %s; %s", describe_refusal(finder, refusal),
+                                         refusal_texts[refusal->kind].remedy);
+      PUSH(arena, graph->remarks, (Remark){REMARK_MISSED, refusal_texts[refusal->kind].name, location, message});
+      graph->opaque_loops++;
+    }
+    const Refusal *own = table_get(&finder->refusals, block->ref);
+    if (region && region->entry == block->ref) {
+      region->state->index = finder->states++;
+      PUSH(arena, graph->outline, (OutlineNode){nesting, region->state, NULL, region->state->location});
+    } else if (!region && own && own->culprit && !is_static_alloca(own->culprit)) {
+      PUSH(arena, graph->outline,
+           (OutlineNode){nesting, NULL, describe_refusal(finder, own),
+                         location_of(arena, LLVMInstructionGetDebugLoc(own->culprit))});
+    }
+  }
+}

@@ -1,0 +1,321 @@
+/* Decides which functions are worth copying at all. Most are not, and cost one walk over their instructions. */
+#include "../survey.h"
+
+enum { MAX_INLINED_SIZE = 3000, MAX_SURVEY_DEPTH = 40, SMALL_OPAQUE_SIZE = 60 };
+/* In code that is not numerical, loops are incidental if they are rare or their function is large. */
+enum { INSTRUCTIONS_PER_LOOP = 150, LARGE_FUNCTION = 2000 };
+
+static bool is_opted_out(LLVMValueRef function) {
+  LLVMValueRef annotations = LLVMGetNamedGlobal(LLVMGetGlobalParent(function), "llvm.global.annotations");
+  LLVMValueRef list = annotations ? LLVMGetInitializer(annotations) : NULL;
+  for (int i = 0; list && i < LLVMGetNumOperands(list); i++) {
+    LLVMValueRef entry = LLVMGetOperand(list, i);
+    if (LLVMGetNumOperands(entry) < 2 || LLVMGetOperand(entry, 0) != function) continue;
+    LLVMValueRef global = LLVMGetOperand(entry, 1);
+    LLVMValueRef text = LLVMIsAGlobalVariable(global) ? LLVMGetInitializer(global) : NULL;
+    size_t length;
+    if (!text || !LLVMIsAConstantDataSequential(text) || !LLVMIsConstantString(text)) continue;
+    const char *string = LLVMGetAsString(text, &length);
+    if (length == sizeof "sluice.off" && !memcmp(string, "sluice.off", length)) return true;
+  }
+  return false;
+}
+
+/* After setjmp, code can run again along an edge that the function's control flow does not show. */
+static bool calls_returns_twice(LLVMValueRef function) {
+  unsigned kind = LLVMGetEnumAttributeKindForName("returns_twice", strlen("returns_twice"));
+  EACH_BLOCK(block, function)
+    EACH_INSTRUCTION(call, block)
+      if (is_call(call) && (LLVMGetCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, kind) ||
+                            (*callee_name(call) && has_function_attribute(LLVMGetCalledValue(call), "returns_twice"))))
+        return true;
+  return false;
+}
+
+const char *survey_objection(Survey *survey, LLVMValueRef function) {
+  static const char *const attributes[] = {
+      "optnone",
+      "optsize",
+      "minsize",
+      "naked",
+      "strictfp",
+      "presplitcoroutine",
+      "sanitize_address",
+      "sanitize_hwaddress",
+      "sanitize_memory",
+      "sanitize_thread",
+      "sanitize_memtag",
+      "sanitize_type",
+      "sanitize_realtime",
+      "sanitize_numerical_stability",
+      "null_pointer_is_valid",
+      "noimplicitfloat",
+  };
+  for (int i = 0; i < LENGTH(attributes); i++)
+    if (has_function_attribute(function, attributes[i])) return arena_format(survey->arena, "it is %s", attributes[i]);
+  if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage) return "it is compiled elsewhere";
+  if (calls_returns_twice(function)) return "it calls a function that returns twice";
+  if (LLVMGetGC(function)) return "it is garbage collected";
+  return is_opted_out(function) ? "it is annotated sluice.off" : NULL;
+}
+
+static const Summary *summarize(Survey *survey, LLVMValueRef function, int depth);
+
+static LLVMValueRef inlinable(Survey *survey, LLVMValueRef caller, LLVMValueRef callee, int depth) {
+  if (callee && LLVMIsAGlobalAlias(callee) && LLVMGetLinkage(callee) != LLVMWeakAnyLinkage) return NULL;
+  if (!callee || !LLVMIsAFunction(callee) || LLVMIsDeclaration(callee) || depth > MAX_SURVEY_DEPTH) return NULL;
+  const Summary *summary = summarize(survey, callee, depth + 1);
+  if (summary->is_recursive || summary->size > (summary->is_opaque ? SMALL_OPAQUE_SIZE : MAX_INLINED_SIZE)) {
+    /* Opaque parts do not hide the temporaries that a callee shares with its caller. */
+    if (summary->is_recursive || summary->size > MAX_INLINED_SIZE || !summary->array_loops) return NULL;
+  }
+  bool is_elsewhere = LLVMGetLinkage(callee) == LLVMAvailableExternallyLinkage;
+  return (is_elsewhere || !survey_objection(survey, callee)) && can_inline(caller, callee) ? callee : NULL;
+}
+
+LLVMValueRef survey_inlinable(Survey *survey, LLVMValueRef caller, LLVMValueRef callee) {
+  return inlinable(survey, caller, callee, 0);
+}
+
+static bool is_error_path(LLVMBasicBlockRef block) {
+  LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+  if (LLVMIsAInvokeInst(last)) last = LLVMGetFirstInstruction(LLVMGetNormalDest(last));
+  LLVMValueRef first = LLVMGetFirstInstruction(block);
+  while (LLVMIsAPHINode(first)) first = LLVMGetNextInstruction(first);
+  return LLVMIsAUnreachableInst(last) || LLVMIsAResumeInst(last) || LLVMIsALandingPadInst(first);
+}
+
+/* What one block adds to the summary. `array_loops` counts the loops of its callees. */
+typedef struct {
+  Summary summary;
+  bool has_arrays, has_math;
+} BlockSummary;
+
+static void add_summary(Summary *total, const Summary *part) {
+  total->size = MIN(total->size + part->size, 1 << 24);
+  total->array_loops = MIN(total->array_loops + part->array_loops, 1 << 24);
+  total->copies = MIN(total->copies + part->copies, 1 << 24);
+  total->has_nest |= part->has_nest;
+  total->has_loop |= part->has_loop;
+  total->own_loops = MIN(total->own_loops + part->own_loops, 1 << 24);
+  total->has_own_work |= part->has_own_work;
+  total->computes |= part->computes;
+  total->combines |= part->combines;
+  total->has_computing_loop |= part->has_computing_loop;
+  total->has_floats |= part->has_floats;
+  total->has_float_loop |= part->has_float_loop;
+  total->indexes |= part->indexes;
+  total->allocates |= part->allocates;
+  total->releases |= part->releases;
+  total->has_local_array |= part->has_local_array;
+  total->is_opaque |= part->is_opaque;
+  total->may_recurse |= part->may_recurse;
+}
+
+bool is_small_helper(const Summary *callee) {
+  return !callee->has_loop || (!callee->has_nest && !callee->is_opaque && callee->size <= SMALL_HELPER);
+}
+
+static bool has_variable_index(LLVMValueRef address) {
+  for (int i = 1; LLVMIsAGetElementPtrInst(address) && i < LLVMGetNumOperands(address); i++)
+    if (!LLVMIsAConstant(LLVMGetOperand(address, i))) return true;
+  return false;
+}
+
+/* Whether the address may be that of an array's element, and not of a variable or of a field behind a pointer. */
+static bool may_be_element(LLVMValueRef address) {
+  bool is_field = false;
+  for (; LLVMIsAGetElementPtrInst(address); address = LLVMGetOperand(address, 0), is_field = true)
+    if (has_variable_index(address) || LLVMGetNumOperands(address) == 2) return true;
+  return !LLVMIsAAllocaInst(address) && !LLVMIsAConstant(address) && !(is_field && LLVMIsALoadInst(address));
+}
+
+static LLVMValueRef without_casts(LLVMValueRef value) {
+  while (LLVMIsACastInst(value)) value = LLVMGetOperand(value, 0);
+  return value;
+}
+
+/* Whether it stores to an array what is no mere copy or constant. */
+static bool stores_result(LLVMValueRef store) {
+  LLVMValueRef value = without_casts(LLVMGetOperand(store, 0));
+  return !LLVMIsALoadInst(value) && !LLVMIsAConstant(value) && may_be_element(LLVMGetOperand(store, 1));
+}
+
+static bool combines_element(LLVMValueRef instruction) {
+  for (int i = 0; LLVMIsABinaryOperator(instruction) && i < 2; i++) {
+    LLVMValueRef operand = without_casts(LLVMGetOperand(instruction, i));
+    if (LLVMIsALoadInst(operand) && has_variable_index(LLVMGetOperand(operand, 0))) return true;
+  }
+  return false;
+}
+
+static void summarize_values(LLVMValueRef instruction, Summary *summary) {
+  bool is_store = LLVMIsAStoreInst(instruction);
+  LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(is_store ? LLVMGetOperand(instruction, 0) : instruction));
+  summary->has_floats |= kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
+  summary->computes |= summary->has_floats || (is_store && kind == LLVMIntegerTypeKind && stores_result(instruction));
+  summary->combines |= combines_element(instruction);
+  summary->indexes |= has_variable_index(instruction);
+}
+
+static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef call, int depth, BlockSummary *block) {
+  Summary *summary = &block->summary;
+  CallKind kind = classify_call(call);
+  const char *name = callee_name(call);
+  summary->allocates |= is_allocation_call(call) || !strcmp(name, "posix_memalign");
+  summary->releases |= kind == CALL_FREE;
+  block->has_math |= kind == CALL_PURE && describe_callee(call).cost > 1;
+  summary->copies += kind == CALL_CALLOC || (kind >= CALL_MEMSET && !LLVMIsAConstant(LLVMGetOperand(call, 2)));
+
+  if (kind != CALL_OPAQUE || !strncmp(name, "llvm.", 5)) return;
+  LLVMValueRef callee = *name ? inlinable(survey, function, LLVMGetCalledValue(call), depth) : NULL;
+  Summary part = callee ? *summarize(survey, callee, depth + 1) : (Summary){.is_opaque = true, .may_recurse = true};
+  if (!is_small_helper(&part) && !has_function_attribute(callee, "alwaysinline")) {
+    part.own_loops = 0;
+    part.has_own_work = false;
+    /* It will stay a call. */
+    if (part.is_opaque && part.size > LARGE_HELPER)
+      part = (Summary){.is_opaque = true, .may_recurse = part.may_recurse};
+  }
+  add_summary(summary, &part);
+  block->has_arrays |= callee != NULL;
+}
+
+static BlockSummary summarize_block(Survey *survey, LLVMValueRef function, LLVMBasicBlockRef ref, int depth) {
+  BlockSummary block = {0};
+  EACH_INSTRUCTION(instruction, ref) {
+    block.summary.size++;
+    summarize_values(instruction, &block.summary);
+    if (is_call(instruction)) summarize_call(survey, function, instruction, depth, &block);
+    if (LLVMIsAAllocaInst(instruction))
+      block.summary.has_local_array |=
+          LLVMGetTypeKind(LLVMGetAllocatedType(instruction)) == LLVMArrayTypeKind || !is_static_alloca(instruction);
+    block.has_arrays |= LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction);
+  }
+  if (is_error_path(ref)) block = (BlockSummary){.summary.size = block.summary.size};
+  return block;
+}
+
+/* The jumps that close a cycle in a depth-first walk, each as its source and its target. */
+static BasicBlockList find_back_edges(Arena *arena, LLVMValueRef function) {
+  typedef struct {
+    LLVMBasicBlockRef block;
+    unsigned next;
+  } Frame;
+  VEC(Frame) stack = {0};
+  Table seen = {0}, finished = {0};
+  BasicBlockList ends = {0};
+  PUSH(arena, stack, (Frame){LLVMGetEntryBasicBlock(function), 0});
+  while (stack.count) {
+    Frame *top = &stack.items[stack.count - 1];
+    LLVMValueRef terminator = LLVMGetBasicBlockTerminator(top->block);
+    if (top->next == LLVMGetNumSuccessors(terminator)) {
+      table_add(arena, &finished, stack.items[--stack.count].block);
+      continue;
+    }
+    LLVMBasicBlockRef next = LLVMGetSuccessor(terminator, top->next++);
+    if (table_add(arena, &seen, next)) {
+      PUSH(arena, stack, (Frame){next, 0});
+    } else if (!table_get(&finished, next)) {
+      PUSH(arena, ends, top->block);
+      PUSH(arena, ends, next);
+    }
+  }
+  return ends;
+}
+
+/* Walks back from the latch, and stops at the first block that would leave the loop opaque. */
+static BlockSummary summarize_loop(Arena *arena, const Table *blocks, const Table *headers, LLVMBasicBlockRef latch,
+                                   LLVMBasicBlockRef header) {
+  BlockSummary loop = {0};
+  Table seen = {0};
+  BasicBlockList stack = {0};
+  table_add(arena, &seen, latch);
+  PUSH(arena, stack, latch);
+  while (stack.count && !loop.summary.is_opaque) {
+    LLVMBasicBlockRef ref = stack.items[--stack.count];
+    const BlockSummary *block = table_get(blocks, ref);
+    add_summary(&loop.summary, &block->summary);
+    loop.has_arrays |= block->has_arrays;
+    loop.has_math |= block->has_math;
+    if (ref == header) continue;
+    loop.summary.has_loop |= table_get(headers, ref) != NULL;
+    EACH_USE(use, LLVMBasicBlockAsValue(ref)) {
+      LLVMValueRef jump = LLVMIsAInstruction(LLVMGetUser(use));
+      if (jump && table_add(arena, &seen, LLVMGetInstructionParent(jump)))
+        PUSH(arena, stack, LLVMGetInstructionParent(jump));
+    }
+  }
+  return loop;
+}
+
+static void find_loops(Arena *arena, LLVMValueRef function, const Table *blocks, Summary *total) {
+  BasicBlockList ends = find_back_edges(arena, function);
+  Table headers = {0}, counted = {0};
+  for (int i = 1; i < ends.count; i += 2) table_add(arena, &headers, ends.items[i]);
+  for (int i = 0; i < ends.count; i += 2) {
+    BlockSummary loop = summarize_loop(arena, blocks, &headers, ends.items[i], ends.items[i + 1]);
+    total->has_loop = true;
+    if (loop.summary.is_opaque || !loop.has_arrays) continue;
+    bool is_new = table_add(arena, &counted, ends.items[i + 1]);
+    total->array_loops += is_new;
+    bool computes = loop.summary.computes || loop.summary.copies;
+    total->own_loops += is_new && computes;
+    total->has_computing_loop |= loop.summary.computes || loop.summary.combines;
+    total->has_float_loop |= loop.summary.has_floats;
+    total->has_own_work |= loop.has_math || (loop.summary.has_loop && (loop.summary.computes || loop.summary.indexes));
+    total->has_nest |= loop.summary.has_loop;
+  }
+}
+
+static const Summary *summarize(Survey *survey, LLVMValueRef function, int depth) {
+  Summary *summary = table_get(&survey->functions, function);
+  if (summary) return summary;
+  summary = NEW(survey->arena, Summary);
+  summary->is_recursive = true;
+  table_put(survey->arena, &survey->functions, function, summary);
+  Table blocks = {0};
+  Summary total = {0};
+  EACH_BLOCK(ref, function) {
+    BlockSummary block = summarize_block(survey, function, ref, depth);
+    table_put(survey->arena, &blocks, ref, arena_copy(survey->arena, &block, sizeof block));
+    add_summary(&total, &block.summary);
+    EACH_INSTRUCTION(instruction, ref)
+      total.is_recursive |= is_call(instruction) && LLVMGetCalledValue(instruction) == function;
+  }
+  find_loops(survey->arena, function, &blocks, &total);
+  *summary = total;
+  return summary;
+}
+
+const Summary *survey_summary(Survey *survey, LLVMValueRef function) { return summarize(survey, function, 0); }
+
+static bool allocates_itself(LLVMValueRef function) {
+  EACH_BLOCK(block, function)
+    EACH_INSTRUCTION(instruction, block)
+      if (is_allocation_call(instruction) && !LLVMIsAConstant(LLVMGetOperand(instruction, 0))) return true;
+  return false;
+}
+
+bool survey_is_numerical(Survey *survey, LLVMValueRef function) {
+  const Summary *summary = survey_summary(survey, function);
+  return summary->has_float_loop || (summary->allocates && summary->releases) ||
+         (summary->has_nest && summary->size <= LARGE_FUNCTION);
+}
+
+bool survey_is_promising(Survey *survey, LLVMValueRef function, bool force) {
+  const Summary *summary = survey_summary(survey, function);
+  if (force) return summary->has_loop || summary->copies;
+  /* Whatever its loops do, they may overrun that allocation. */
+  if (summary->array_loops && summary->allocates && allocates_itself(function)) return true;
+  if (!survey_is_numerical(survey, function) &&
+      summary->size > MIN(LARGE_FUNCTION, INSTRUCTIONS_PER_LOOP * summary->array_loops))
+    return false;
+  if (summary->has_own_work) return true;
+  if (!summary->has_computing_loop) return false;
+  if (summary->own_loops >= 2) return true;
+  if (!summary->allocates && !summary->has_local_array) return false;
+  return (summary->array_loops >= 2 && (summary->releases || summary->has_local_array)) || summary->copies;
+}
+
+bool survey_may_recurse(Survey *survey, LLVMValueRef function) { return survey_summary(survey, function)->may_recurse; }
