@@ -9,7 +9,7 @@ typedef struct {
   const char *passes; /* Null selects the whole pipeline; "" selects no pass. */
   const char *print_after, *only, *skip, *vector_math, *report, *script;
   uint64_t budget;
-  bool force, verify, parallel, trace_guards, warnings;
+  bool force, verify, parallel, trace_guards, trace_entries, warnings;
   bool print_only;
 } Options;
 

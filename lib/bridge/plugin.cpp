@@ -30,6 +30,7 @@ cl::opt<bool> force("sluice-force", cl::desc("Lower every graph, whatever the pr
 cl::opt<bool> verify("sluice-verify", cl::desc("Validate the graph after each pass"));
 cl::opt<bool> parallel("sluice-parallel", cl::desc("Run maps on OpenMP threads"));
 cl::opt<bool> traceGuards("sluice-trace-guards", cl::desc("Make the program say why a guard took the fallback"));
+cl::opt<bool> traceEntries("sluice-trace-entries", cl::desc("Make the program say that a guard has passed"));
 cl::opt<bool> warnings("sluice-warnings", cl::desc("Warn about accesses that are certainly wrong"), cl::init(true));
 
 struct SluicePass : PassInfoMixin<SluicePass> {
@@ -51,6 +52,7 @@ struct SluicePass : PassInfoMixin<SluicePass> {
     options.verify = verify;
     options.parallel = parallel;
     options.trace_guards = traceGuards;
+    options.trace_entries = traceEntries;
     options.warnings = warnings;
     options.print_only = printOnly;
     Host host{analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager()};

@@ -152,6 +152,11 @@ void require(Emitter *emitter, Value condition, const char *failure, Location lo
 /* work.c */
 Value emit_work_test(Emitter *emitter, const Check *check);
 
+/* tracing.c */
+/* A block that says why the fallback runs, and then takes it. */
+LLVMBasicBlockRef tracing_block(Emitter *emitter, const char *failure, Location location);
+void trace_entry(Emitter *emitter);
+
 /* overlap.c */
 Interval emit_footprint(Emitter *emitter, const Footprint *footprint);
 Value emit_apart(Emitter *emitter, const Check *check);

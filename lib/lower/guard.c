@@ -1,33 +1,6 @@
 /* The guard: computes the symbols, runs the checks, and allocates. It changes nothing that the fallback could see. */
 #include "instance.h"
 
-/* Says once, on standard error, why the fallback runs. */
-static LLVMBasicBlockRef tracing_block(Emitter *emitter, const char *failure, Location location) {
-  LLVMBuilderRef builder = emitter->builder;
-  LLVMBasicBlockRef resume = current_block(emitter), trace = new_block(emitter, "sluice.trace");
-  LLVMTypeRef byte = LLVMInt8TypeInContext(emitter->context);
-  if (!emitter->has_traced) {
-    emitter->has_traced = LLVMAddGlobal(emitter->module, byte, "sluice.traced");
-    LLVMSetInitializer(emitter->has_traced, LLVMConstNull(byte));
-    LLVMSetLinkage(emitter->has_traced, LLVMPrivateLinkage);
-  }
-  if (!location.line) location = emitter->state->location;
-  const char *place =
-      location.line ? arena_format(emitter->arena, "%s:%d", location.file, location.line) : emitter->state->function;
-  const char *message = arena_format(emitter->arena, "sluice: %s: %s\n", place, failure);
-  LLVMPositionBuilderAtEnd(builder, trace);
-  Value before = LLVMBuildAtomicRMW(builder, LLVMAtomicRMWBinOpXchg, emitter->has_traced, LLVMConstInt(byte, 1, false),
-                                    LLVMAtomicOrderingMonotonic, false);
-  continue_if(emitter, LLVMBuildIsNull(builder, before, ""), emitter->fallback);
-  Value arguments[] = {LLVMConstInt(LLVMInt32TypeInContext(emitter->context), 2, false),
-                       LLVMBuildGlobalString(builder, message, "sluice.why"),
-                       LLVMConstInt(emitter->size, strlen(message), false)};
-  call_library(emitter, "write", emitter->size, arguments, 3);
-  LLVMBuildBr(builder, emitter->fallback);
-  LLVMPositionBuilderAtEnd(builder, resume);
-  return trace;
-}
-
 void require(Emitter *emitter, Value condition, const char *failure, Location location) {
   condition = build_and(emitter, LLVMBuildNot(emitter->builder, emitter->overflow, ""), condition);
   emitter->overflow = bool_constant(emitter, false);
@@ -223,5 +196,6 @@ void emit_guard(Emitter *emitter) {
   for (int stage = -1; stage <= last; stage++)
     if (stage < 0 || state->symbols.items[stage]->kind == SYMBOL_LOAD) run_stage(emitter, stages, stage);
   allocate(emitter);
+  if (state->options->trace_entries) trace_entry(emitter);
   emitter->in_guard = false;
 }

@@ -1,12 +1,16 @@
 #!/usr/bin/env python3
-"""usage: same_output.py CLANG PLUGIN FILE [FLAG...]
+"""usage: same_output.py CLANG PLUGIN FILE [--enters[=FUNCTION,...]] [FLAG...]
 
 Builds a self-contained program plain, with Sluice, and with Sluice forced and verified, and requires that all three
 print the same, and print something. Sluice's own options among the flags are kept from the plain build.
+
+With --enters, the default build must also get past a guard in each function that was rewritten, of which there must be
+one, or else in each of those that are named.
 """
 
 import difflib
 import itertools
+import re
 import shlex
 import subprocess
 import sys
@@ -15,13 +19,18 @@ import tempfile
 LIMIT_SECONDS = 120
 
 
-def run(command: list[str]) -> str:
+def run(command: list[str], stream: str = "stdout") -> str:
+    """What the command prints on that stream."""
     try:
-        result = subprocess.run(command, stdout=subprocess.PIPE, timeout=LIMIT_SECONDS, check=True)
+        result = subprocess.run(command, capture_output=True, timeout=LIMIT_SECONDS, check=False)
     except subprocess.TimeoutExpired:
         sys.exit(f"no end after {LIMIT_SECONDS} s: {shlex.join(command)}")
-    except subprocess.CalledProcessError as error:
-        sys.exit(f"exit status {error.returncode}: {shlex.join(command)}")
+    errors = result.stderr.decode(errors="backslashreplace")
+    if result.returncode:
+        sys.exit(f"{errors}exit status {result.returncode}: {shlex.join(command)}")
+    if stream == "stderr":
+        return errors
+    sys.stderr.write(errors)
     return result.stdout.decode(errors="backslashreplace")
 
 
@@ -44,20 +53,40 @@ def with_sluice(plugin: str, options: list[str]) -> list[str]:
     return [f"-fpass-plugin={plugin}", "-fverify-intermediate-code", *passed]
 
 
+def require_entries(build: list[str], binary: str, named: list[str]) -> None:
+    tracing = ["-mllvm", "-sluice-trace-entries", "-mllvm", "-sluice-trace-guards", "-Rpass-analysis=sluice"]
+    remarks = run([*build, *tracing, "-o", binary], "stderr")
+    wanted = named or re.findall(r"remark: loops in '(.*)': .*; [1-9]\d* generated anew", remarks)
+    if not wanted:
+        sys.exit("the default build rewrites no function")
+    trace = run([binary], "stderr")
+    entered = re.findall(r"^sluice: (.*): the new code runs$", trace, re.MULTILINE)
+    # The name of a C++ function may be given without its parameters.
+    missing = [name for name in wanted if not any(own == name or own.startswith(f"{name}(") for own in entered)]
+    if missing:
+        sys.exit(f"{trace}the default build never runs the new code of {', '.join(missing)}")
+
+
 def main(clang: str, plugin: str, source: str, flags: list[str]) -> None:
-    common, options = split_flags(flags)
+    enters = [flag for flag in flags if flag.partition("=")[0] == "--enters"]
+    common, options = split_flags([flag for flag in flags if flag not in enters])
     driver = [clang, "--driver-mode=g++"] if source.endswith(".cpp") else [clang]
     builds: dict[str, list[str]] = {
         "plain": [],
         "default": with_sluice(plugin, options),
         "forced": with_sluice(plugin, [*options, "-sluice-force", "-sluice-verify"]),
     }
+    commands = {name: [*driver, "-O3", "-ffp-contract=off", *extra, source, *common, "-lm", "-pthread"]
+                for name, extra in builds.items()}
     printed: dict[str, list[str]] = {}
     with tempfile.TemporaryDirectory() as folder:
-        for name, extra in builds.items():
+        for name, command in commands.items():
             binary = f"{folder}/{name}"
-            run([*driver, "-O3", "-ffp-contract=off", *extra, source, *common, "-o", binary, "-lm", "-pthread"])
+            run([*command, "-o", binary])
             printed[name] = run([binary]).splitlines(keepends=True)
+        if enters:
+            named = [name for flag in enters for name in flag.partition("=")[2].split(",") if name]
+            require_entries(commands["default"], f"{folder}/traced", named)
     if not printed["plain"]:
         sys.exit("the program prints nothing, so there is nothing to compare")
     for name, lines in printed.items():
