@@ -110,14 +110,53 @@ static bool check_bounds(State *state, const Site *site, const Memlet *memlet, i
   return end || start;
 }
 
-/* Copying unwritten elements is harmless, and LLVM may have moved a load out of its branch into a select. */
-static bool uses_what_it_reads(const Tasklet *tasklet) {
-  EACH(node, tasklet->nodes)
-    if (node->op == OP_SELECT || node->op == OP_FREEZE) return false;
-  return tasklet->value && !tasklet->value->memlet;
+/* Whether every bit of the operands can show in the result. A select, a mask or a shift may well be there to leave out
+ * what was never written, as when one bit-field of a word is set. */
+static bool uses_all_bits(Operator op) {
+  return op != OP_SELECT && op != OP_CHOOSE && op != OP_FREEZE && op != OP_TRUNC && op != OP_AND_THEN &&
+         op != OP_OR_ELSE && (op < OP_SHL || op > OP_XOR);
 }
 
-static void check_written(State *state, SiteList sites, const Site *reader, const Memlet *memlet, isl_set *domain) {
+/* Whether the tasklet's result or the place of a read depends on all that the memlet holds. */
+static bool needs_value(State *state, const Tasklet *tasklet, const Memlet *memlet) {
+  Table needed = {0};
+  if (tasklet->value) table_add(state->arena, &needed, tasklet->value);
+  for (int i = tasklet->nodes.count - 1; i >= 0; i--) {
+    const Expr *node = tasklet->nodes.items[i];
+    if (!table_get(&needed, node)) continue;
+    if (node->memlet == memlet) return true;
+    for (int k = 0; uses_all_bits(node->op) && k < node->count; k++)
+      table_add(state->arena, &needed, node->operands[k]);
+    for (int d = 0; node->memlet && d < node->memlet->container->rank; d++)
+      if (node->memlet->subscripts[d].computed) table_add(state->arena, &needed, node->memlet->subscripts[d].computed);
+  }
+  return false;
+}
+
+/* Instances whose results certainly leave the state, through at most `hops` transients. */
+static __isl_give isl_set *used_instances(State *state, SiteList sites, const Site *site, int hops) {
+  const Tasklet *tasklet = site->tasklet;
+  if (!tasklet->write || tasklet->write->container->storage != STORAGE_TRANSIENT) return COPY(tasklet->domain);
+  isl_set *used = isl_set_empty(isl_set_get_space(tasklet->domain));
+  EACH(reader, sites)
+    EACH(node, reader->tasklet->nodes) {
+      if (!hops || reader == site || !node->memlet || node->memlet->container != tasklet->write->container ||
+          !tasklet_always_runs(reader->tasklet) || !needs_value(state, reader->tasklet, node->memlet) ||
+          budget_failed(state->isl))
+        continue;
+      EACH(source, flow_into(state, sites, reader, node->memlet)->sources)
+        if (source.writer == tasklet && source.is_exact)
+          used = isl_set_union(used,
+                               isl_set_apply(used_instances(state, sites, reader, hops - 1), COPY(source.instances)));
+    }
+  if (!needs_value(state, tasklet, tasklet->write)) return used;
+  /* All that was added to an element is used with it. */
+  isl_map *written = memlet_relation(state, tasklet->write, tasklet->domain);
+  isl_set *elements = isl_set_apply(used, COPY(written));
+  return isl_map_domain(isl_map_intersect_range(written, elements));
+}
+
+static bool check_written(State *state, SiteList sites, const Site *reader, const Memlet *memlet, isl_set *domain) {
   Arena *arena = state->arena;
   const Container *container = memlet->container;
   isl_map *read = KEEP(arena, memlet_relation(state, memlet, domain));
@@ -130,7 +169,7 @@ static void check_written(State *state, SiteList sites, const Site *reader, cons
   }
   if (set_is_empty(KEEP(arena, unwritten)) ||
       !set_is_subset(KEEP(arena, isl_set_params(COPY(domain))), KEEP(arena, isl_set_params(COPY(unwritten)))))
-    return;
+    return false;
   isl_set *elements = KEEP(arena, isl_map_range(memlet_relation(state, memlet, unwritten)));
   Text subset = {.arena = arena};
   for (int d = container->rank - container->source_rank; d < container->rank; d++) {
@@ -142,6 +181,7 @@ static void check_written(State *state, SiteList sites, const Site *reader, cons
                  "'%s' reads %s[%s] before anything writes there; '%s' has %s bytes",
                  name_memlet(state, reader, memlet), container->name, text_string(&subset), container->name,
                  format_poly(state, container->original));
+  return true;
 }
 
 /* The model describes the code only where its assumptions hold. */
@@ -152,22 +192,40 @@ static bool is_modelled(State *state, isl_set *domain) {
   return isl_set_is_empty(KEEP(state->arena, sizes)) == isl_bool_false;
 }
 
+static bool check_access(State *state, SiteList sites, const Site *site, const Memlet *memlet, isl_set *domain) {
+  const Tasklet *tasklet = site->tasklet;
+  /* Copying unwritten elements is harmless. */
+  return check_bounds(state, site, memlet, domain) ||
+         (memlet->container->storage == STORAGE_TRANSIENT && needs_value(state, tasklet, memlet) &&
+          tasklet->value->memlet != memlet && check_written(state, sites, site, memlet, domain));
+}
+
+/* A read is wrong only if its value is used. Finding that out takes longer, so it waits for a suspicion. */
+static void check_memlet(State *state, SiteList sites, const Site *site, const Memlet *memlet, isl_set *domain) {
+  enum { MAX_HOPS = 3 };
+  Checkpoint before = state_checkpoint(state);
+  bool is_stored_outside = memlet == site->tasklet->write && check_bounds(state, site, memlet, domain);
+  if (is_stored_outside || !check_access(state, sites, site, memlet, domain)) return;
+  state_restore(state, before);
+  isl_set *used = KEEP(state->arena,
+                       isl_set_coalesce(isl_set_intersect(used_instances(state, sites, site, MAX_HOPS), COPY(domain))));
+  if (isl_set_is_empty(used) == isl_bool_false) check_access(state, sites, site, memlet, used);
+}
+
 static void check_site(State *state, SiteList sites, const Site *site) {
   const Tasklet *tasklet = site->tasklet;
   isl_set *domain = NULL;
   GuardedMemletList memlets = guarded_memlets(state, tasklet);
   EACH(guarded, memlets) {
     const Memlet *memlet = guarded.memlet;
-    if (guarded.condition || !memlet_is_affine(memlet) || !allocated_bytes(memlet->container)) continue;
+    if (guarded.condition || !memlet_is_affine(memlet) || !allocated_bytes(memlet->container) ||
+        memlet->container->may_be_spared)
+      continue;
     if (!domain) {
       domain = KEEP(state->arena, isl_set_intersect_params(COPY(tasklet->domain), COPY(state->context)));
       if (!is_modelled(state, domain)) return;
     }
-    bool is_read = false;
-    EACH(node, tasklet->nodes) is_read |= node->memlet == memlet;
-    if (!check_bounds(state, site, memlet, domain) && is_read && memlet->container->storage == STORAGE_TRANSIENT &&
-        uses_what_it_reads(tasklet))
-      check_written(state, sites, site, memlet, domain);
+    check_memlet(state, sites, site, memlet, domain);
   }
 }
 
@@ -176,4 +234,6 @@ void diagnose_sizes(State *state) {
   SiteList sites = scope_sites(state, state->root);
   EACH(site, sites)
     if (tasklet_always_runs(site->tasklet) && !budget_failed(state->isl)) check_site(state, sites, site);
+  const char *misuse = budget_misuse(state->isl);
+  if (misuse) PUSH(state->arena, state->remarks, isl_error_remark(state, "the search for faults", misuse));
 }

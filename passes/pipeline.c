@@ -58,6 +58,8 @@ static void verify(Pipeline *pipeline, const char *name, const Scope *before) {
   const char *problem = state_validate(state);
   if (!problem && before && state->root && !keeps_dependences(state, before, state->root, &obstacle) && obstacle.source)
     problem = arena_format(state->arena, "%s is reversed", describe_obstacle(state, obstacle));
+  const char *misuse = budget_misuse(state->isl);
+  if (misuse) pipeline->problem = arena_format(state->arena, "after %s, isl failed (%s)", name, misuse);
   if (problem && !budget_failed(state->isl))
     pipeline->problem = arena_format(state->arena, "after %s, %s", name, problem);
   pipeline->limit += budget_spent(state->isl) - spent;
@@ -83,10 +85,15 @@ static bool run_pass(Pipeline *pipeline, const Pass *pass) {
   budget_limit(state->isl, MIN(pipeline->limit, budget_spent(state->isl) + share_of_pass(state)));
   pass->run(state);
   if (budget_failed(state->isl)) {
+    const char *misuse = budget_misuse(state->isl);
     state_restore(state, before);
     table_add(state->arena, &pipeline->exhausted, pass);
-    state_remark(state, REMARK_MISSED, "BudgetSpent", state->location,
-                 "the pass '%s' was given up; raise -sluice-budget", pass->name);
+    if (misuse)
+      PUSH(state->arena, state->remarks,
+           isl_error_remark(state, arena_format(state->arena, "the pass '%s'", pass->name), misuse));
+    else
+      state_remark(state, REMARK_MISSED, "BudgetSpent", state->location,
+                   "the pass '%s' was given up; raise -sluice-budget", pass->name);
   }
   if (state->root == before.root) return false;
   PUSH(state->arena, state->history, (Snapshot){pass->name, state->root});
@@ -98,7 +105,6 @@ static void print_after(Pipeline *pipeline, const Pass *pass, Text *printed) {
   State *state = pipeline->state;
   if (!is_listed(state->options->print_after, pass)) return;
   uint64_t spent = budget_spent(state->isl);
-  budget_limit(state->isl, UINT32_MAX);
   text_add(printed, "sdfg %s after %s\n", state->function, pass->name);
   print_state(printed, state, state->root, 2);
   pipeline->limit += budget_spent(state->isl) - spent;
@@ -143,6 +149,8 @@ const char *run_pipeline(State *state, uint64_t limit, Text *printed) {
   }
   budget_limit(state->isl, budget_spent(state->isl) + state->options->budget / 8);
   if (state->gains || state->options->force) state->root = settle_values(state, state->root);
+  const char *misuse = budget_misuse(state->isl);
+  if (misuse) PUSH(state->arena, state->remarks, isl_error_remark(state, "the last step", misuse));
   if (budget_failed(state->isl)) state->is_unfinished = true;
   return pipeline.problem;
 }

@@ -66,7 +66,7 @@ void scratch_loop_add_property(Scratch *scratch, LLVMBasicBlockRef header, const
 bool scratch_objects_may_alias(Scratch *scratch, LLVMValueRef a, LLVMValueRef b);
 bool scratch_types_may_alias(Scratch *scratch, LLVMValueRef access, LLVMValueRef other);
 /* Whether `pointer + offset` can be loaded from without a trap, wherever `pointer` is defined. */
-bool is_dereferenceable(LLVMModuleRef module, LLVMValueRef pointer, int64_t offset, int bytes);
+bool is_dereferenceable(LLVMModuleRef module, LLVMValueRef pointer, int64_t offset, int bytes, int alignment);
 
 typedef const struct Evolution *EvolutionRef;
 
@@ -120,6 +120,8 @@ LLVMMetadataRef self_referential_node(LLVMContextRef context, const LLVMMetadata
 LLVMMetadataRef access_group(LLVMContextRef context);
 /* Gives a function that shares the subprogram of another, if any, its own, and moves its locations there. */
 void separate_debug_info(LLVMValueRef function);
+/* Makes generated code be built for the same processor, and be protected in the same ways, as `parent`. */
+void inherit_attributes(LLVMValueRef function, LLVMValueRef parent);
 /* Copies the definitions in `text`, which is LLVM assembly, into the module unless it has them. */
 bool link_assembly(LLVMModuleRef module, const char *text);
 
@@ -133,14 +135,33 @@ bool is_thread_dependent(LLVMValueRef constant);
 uint64_t float_constant_bits(LLVMValueRef constant);
 
 typedef struct {
-  bool is_pure;    /* It touches no memory, and always returns. */
-  bool is_library; /* Its name has the meaning that the C or C++ standard gives it. */
+  bool is_pure;       /* It touches no memory, and always returns. */
+  bool is_arithmetic; /* An intrinsic whose result depends only on its operands and the floating-point mode. */
   bool is_widenable;
 } CallFacts;
 
 CallFacts call_facts(LLVMValueRef call);
-/* Writes the source name of a value, or of the field that a load reads. Tells whether there is one. */
-bool source_name(LLVMValueRef value, char *name, size_t size);
+
+typedef enum {
+  NAME_IN_SOURCE,
+  NAME_OF_SYMBOL, /* For a global, the linker's name up to its first dot. */
+} Spelling;
+
+/* Writes the name of a value, or of the field that a load reads. Tells whether there is one. */
+bool source_name(LLVMValueRef value, Spelling spelling, char *name, size_t size);
+
+/* ---- The target's C and C++ libraries ---- */
+
+/* Whether the call's target is the library's: a declaration, with the prototype of `like`, that the target has and no
+ * flag disowns. A null `like` stands for its own name. */
+bool is_library_call(LLVMValueRef call, const char *like);
+/* Whether the target has that function, and the flags of `caller` let the compiler add calls of it. */
+bool library_has(LLVMValueRef caller, const char *name);
+/* Whether the module gives that name a meaning of its own, which the linker would see. */
+bool module_claims_name(LLVMModuleRef module, const char *name);
+int library_int_bits(LLVMModuleRef module);
+/* The attribute that the ABI wants on an `int` argument, or 0. */
+unsigned library_int_extension(LLVMModuleRef module, bool is_signed);
 
 #ifdef __cplusplus
 }

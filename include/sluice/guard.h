@@ -4,6 +4,9 @@
 
 #include "sluice/cost.h"
 
+/* Sorting the rows of a table, to show that they are apart, pays from this much work for each. */
+enum { WORK_PER_ROW = 2000 };
+
 /* The tasklets in `seeds` with all that they need. Null if they need memory that the state writes. */
 const Scope *inspector_slice(State *state, const Scope *root, const Table *seeds);
 /* The bounds that an inspector must find. */
@@ -19,13 +22,30 @@ typedef VEC(Unknown) UnknownList;
  */
 const Scope *range_inspector(State *state, UnknownList unknowns, const Container *verdict, const Scope **order_test);
 const Scope *join_sparse_rows(State *state, const Scope *inspector, const Container *verdict, const Scope **order_test);
-/* The index of the latest load that a symbol, or any symbol of the set, depends on; -1 if none. */
-int latest_load_in_symbol(State *state, const Symbol *symbol);
-int latest_load_in_set(State *state, __isl_keep isl_set *set);
-int latest_load_in_check(State *state, const Check *check);
+
+/* The loads of the guard that something cannot be computed without. */
+typedef struct {
+  State *state;
+  VEC(const Symbol *) loads;
+  bool is_last; /* It waits for an allocation or an inspector, and so for all loads. */
+  Table seen;
+} Needs;
+
+void need_symbol(Needs *needs, const Symbol *symbol);
+void need_expr(Needs *needs, const Expr *expr);
+void need_set(Needs *needs, __isl_keep isl_set *set);
+void need_check(Needs *needs, const Check *check);
+/* The stage of the latest load that must come first; 0 if there is none, and INT32_MAX if all must. */
+int stage_of_symbol(State *state, const Symbol *symbol);
+int stage_of_check(State *state, const Check *check);
+/* Makes an inspector run at that stage. Others wait for all loads, and so for all cheaper checks. */
+void pin_check(State *state, const Check *check, int stage);
+
 const Footprint *footprint_of(State *state, const Container *container);
 /* Adds the checks that the final schedule relies on. Returns null, or the reason that no guard can be built. */
 const char *plan_guard(State *state);
+/* The failure of a planned check that no sizes worth a rewrite can pass, or null. */
+const char *certain_failure(State *state);
 /* Whether the guard keeps apart two containers that the original uses one after the other. */
 bool relies_across_nests(const State *state);
 /* Whether the guard, or the types and objects, show that the two share no byte. */

@@ -35,8 +35,11 @@ bool survey_is_numerical(Survey *survey, LLVMValueRef function);
 bool survey_is_promising(Survey *survey, LLVMValueRef function, bool force);
 /* Whether the function calls unknown code, and so may be on the stack many times. */
 bool survey_may_recurse(Survey *survey, LLVMValueRef function);
-/* Inlines and simplifies, and gives each call that might end a state a block of its own. */
-void prepare_function(Survey *survey, Scratch *scratch, LLVMValueRef original);
+/* Whether it has a loop in a loop, whatever they hold. */
+bool survey_has_any_nest(Survey *survey, LLVMValueRef function);
+/* A copy of the function in which callees are inlined, the code is simplified, and each call that might end a state has
+ * a block of its own. Null if it cannot be copied faithfully. */
+Scratch *prepare_function(Survey *survey, LLVMValueRef original);
 
 /* Whether a prepared function has floating-point loops, a temporary, a nest over an array, or two long loops over one.
  */
@@ -44,12 +47,24 @@ bool has_prospects(Arena *arena, Scratch *scratch);
 
 /* ---- Lift ---- */
 
+/* A local with lifetime markers in a region. The new code needs markers of its own, or else the local would seem alive
+ * along with those whose place on the stack it shares. */
+typedef struct {
+  LLVMValueRef local;
+  bool is_used;                         /* The new code may touch it. */
+  bool is_alive_before, is_alive_after; /* On some path. */
+  bool is_irregular;                    /* The region may end its life and begin another. */
+} Lifetime;
+
+typedef VEC(Lifetime) LifetimeList;
+
 /* The blocks from the first non-phi of `entry` up to the terminator of `last`. */
 typedef struct {
   LLVMBasicBlockRef entry, last;
   BasicBlockList blocks, headers;
   State *state;
   const State *fallback_of; /* Set if it lies in a region that has been lowered. */
+  LifetimeList lifetimes;
 } Region;
 
 typedef struct Finder Finder;
@@ -63,7 +78,7 @@ void finder_lowered(Finder *finder, const Region *region);
 /* Offers the region again in smaller parts. Tells whether it has any. */
 bool finder_split(Finder *finder, const Region *region);
 /* Marks the loops of fallbacks as done. Gives the outline, and a remark for each loop that is in no state. */
-void finder_finish(Finder *finder, Sdfg *graph);
+void finder_finish(Finder *finder, Survey *survey, Sdfg *graph);
 
 /* ---- Shared with lower ---- */
 
@@ -82,6 +97,22 @@ typedef enum {
   CALL_MEMCPY,
   CALL_MEMMOVE,
 } CallKind;
+
+typedef struct {
+  const char *name;
+  CallKind kind;
+  ErrnoEffect errno_effect;
+  const char *like;    /* If LLVM does not know it: one that comes with it, and has the same prototype. */
+  const char *quiet;   /* For an allocation that throws: the form that returns null. */
+  const char *release; /* For an allocation: what undoes it. */
+} LibraryFunction;
+
+/* The function that the call is known to reach, or null. */
+const LibraryFunction *library_function(LLVMValueRef call);
+/* Whether generated code in `function`, which is in the user's module, may call that function of the library. */
+bool may_call(LLVMValueRef function, const char *name);
+/* The function that gives the address of errno on the module's target, or null if that is not known. */
+const char *errno_function(LLVMModuleRef module);
 
 bool is_call(LLVMValueRef value);
 bool is_static_alloca(LLVMValueRef value);

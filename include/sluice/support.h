@@ -156,5 +156,7 @@ uint64_t budget_spent(isl_ctx *isl);
 void budget_limit(isl_ctx *isl, uint64_t limit);
 /* Whether isl has failed since the last budget_limit. Results computed since then must be dropped. */
 bool budget_failed(isl_ctx *isl);
+/* What isl said if it has failed with operations to spare, which is a bug of ours; else null. */
+const char *budget_misuse(isl_ctx *isl);
 
 #endif

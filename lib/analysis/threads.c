@@ -171,6 +171,11 @@ ThreadPlan plan_threads(State *state, const Scope *loop) {
   ThreadPlan plan = {0};
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(tasklet, tasklets) plan.sets_errno |= tasklet->errno_effect != ERRNO_NONE;
+  EACH(tasklet, tasklets)
+    EACH(node, tasklet->nodes)
+      if (node->callee && !node->callee->is_portable)
+        return (ThreadPlan){
+            .problem = arena_format(state->arena, "'%s' may answer differently on another thread", node->callee->name)};
   ContainerList containers = scope_containers(state, loop);
   EACH(container, containers) {
     Obstacle obstacle =

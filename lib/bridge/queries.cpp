@@ -9,8 +9,6 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/AsmParser/Parser.h>
-#include <llvm/BinaryFormat/Dwarf.h>
-#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 #include <llvm/Support/SourceMgr.h>
@@ -67,11 +65,12 @@ bool scratch_types_may_alias(Scratch *scratch, LLVMValueRef access, LLVMValueRef
   return scratch->get<TypeBasedAA>().alias(locate(access), locate(other), query, nullptr) != AliasResult::NoAlias;
 }
 
-bool is_dereferenceable(LLVMModuleRef module, LLVMValueRef pointer, int64_t offset, int bytes) {
+bool is_dereferenceable(LLVMModuleRef module, LLVMValueRef pointer, int64_t offset, int bytes, int alignment) {
+  const DataLayout &layout = unwrap(module)->getDataLayout();
   bool mayBeNull = false, mayBeFreed = false;
-  uint64_t known =
-      unwrap(pointer)->getPointerDereferenceableBytes(unwrap(module)->getDataLayout(), mayBeNull, mayBeFreed);
-  return !mayBeNull && offset >= 0 && uint64_t(offset) + bytes <= known;
+  uint64_t known = unwrap(pointer)->getPointerDereferenceableBytes(layout, mayBeNull, mayBeFreed);
+  return !mayBeNull && offset >= 0 && uint64_t(offset) + bytes <= known &&
+         commonAlignment(unwrap(pointer)->getPointerAlignment(layout), offset) >= Align(alignment);
 }
 
 static const SCEV *unwrapEvolution(EvolutionRef evolution) { return reinterpret_cast<const SCEV *>(evolution); }
@@ -202,8 +201,7 @@ CallFacts call_facts(LLVMValueRef call) {
   if (!callee || site.hasOperandBundles() || site.isMustTailCall() || site.isStrictFP()) return facts;
   facts.is_pure = site.doesNotAccessMemory() && site.doesNotThrow() && site.willReturn() && !site.isConvergent() &&
                   !site.cannotDuplicate();
-  facts.is_library = !site.isNoBuiltin() && !callee->hasLocalLinkage();
-  facts.is_widenable = isTriviallyVectorizable(callee->getIntrinsicID());
+  facts.is_widenable = facts.is_arithmetic = isTriviallyVectorizable(callee->getIntrinsicID());
   for (unsigned i = 0; facts.is_widenable && i < site.arg_size(); i++)
     facts.is_widenable = site.getArgOperand(i)->getType() == site.getType() || site.paramHasAttr(i, Attribute::ImmArg);
   // Lowering names the vector form by its result type alone, and widens every operand of that type.
@@ -212,52 +210,4 @@ CallFacts call_facts(LLVMValueRef call) {
         !isVectorIntrinsicWithOverloadTypeAtArg(callee->getIntrinsicID(), int(i), nullptr) &&
         !(site.getArgOperand(i)->getType() == site.getType() && site.paramHasAttr(i, Attribute::ImmArg));
   return facts;
-}
-
-static const DILocalVariable *variableOf(Value *value) {
-  SmallVector<DbgVariableRecord *> records;
-  findDbgUsers(value, records);
-  // Of several variables that hold the value, the least deeply inlined is the one that the user thinks of.
-  const DbgVariableRecord *best = nullptr;
-  auto rank = [](const DbgVariableRecord *record) {
-    int depth = 0;
-    for (const DILocation *at = record->getDebugLoc().getInlinedAt(); at; at = at->getInlinedAt()) depth++;
-    const DILocalVariable *variable = record->getVariable();
-    return std::make_tuple(depth, variable->getLine(), variable->getName());
-  };
-  for (const DbgVariableRecord *record : records) {
-    bool isPlain = record->getExpression()->getNumElements() == (record->getExpression()->isFragment() ? 3 : 0);
-    if (isPlain && !record->getVariable()->getName().empty() && (!best || rank(record) < rank(best))) best = record;
-  }
-  return best ? best->getVariable() : nullptr;
-}
-
-static const DIType *stripped(const DIType *type) {
-  while (const auto *derived = dyn_cast_or_null<DIDerivedType>(type)) type = derived->getBaseType();
-  return type;
-}
-
-static std::string nameOf(Value *value) {
-  if (const DILocalVariable *variable = isa<Constant>(value) ? nullptr : variableOf(value))
-    return variable->getName().str();
-  if (auto *load = dyn_cast<LoadInst>(value)) {
-    int64_t offset = 0;
-    Value *base = GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, load->getDataLayout());
-    if (isa<GlobalValue>(base) && !offset) return base->getName().str();
-    const DILocalVariable *owner = isa<Constant>(base) ? nullptr : variableOf(base);
-    const auto *record = owner ? dyn_cast_or_null<DICompositeType>(stripped(owner->getType())) : nullptr;
-    if (!record) return owner && !offset ? (owner->getName() + "[0]").str() : "";
-    for (const DINode *element : record->getElements()) {
-      const auto *member = dyn_cast<DIDerivedType>(element);
-      if (member && member->getTag() == dwarf::DW_TAG_member &&
-          uint64_t(8 * offset) - member->getOffsetInBits() < member->getSizeInBits())
-        return (owner->getName() + "->" + member->getName()).str();
-    }
-    return owner->getName().str();
-  }
-  return value->getName().split('.').first.str();
-}
-
-bool source_name(LLVMValueRef value, char *name, size_t size) {
-  return snprintf(name, size, "%s", nameOf(unwrap(value)).c_str()) > 0;
 }

@@ -17,10 +17,8 @@ using namespace llvm;
 
 namespace {
 
-GlobalValue *declare(Module &module, const GlobalValue &global) {
+GlobalValue *declare(Module &module, const GlobalValue &global, const Twine &name) {
   auto linkage = global.hasExternalWeakLinkage() ? GlobalValue::ExternalWeakLinkage : GlobalValue::ExternalLinkage;
-  // A local function must not be taken for the library function of the same name.
-  std::string name = (global.getName() + (global.hasLocalLinkage() && isa<Function>(global) ? ".local" : "")).str();
   if (auto *type = dyn_cast<FunctionType>(global.getValueType())) {
     Function *result = Function::Create(type, linkage, global.getAddressSpace(), name, &module);
     if (const auto *function = dyn_cast<Function>(&global)) {
@@ -32,7 +30,22 @@ GlobalValue *declare(Module &module, const GlobalValue &global) {
   const auto *variable = dyn_cast<GlobalVariable>(&global);
   auto *result = new GlobalVariable(module, global.getValueType(), variable && variable->isConstant(), linkage, nullptr,
                                     name, nullptr, global.getThreadLocalMode(), global.getAddressSpace());
-  if (variable) result->setAlignment(variable->getAlign());
+  if (variable) {
+    result->setAlignment(variable->getAlign());
+    result->copyMetadata(variable, 0);
+  }
+  return result;
+}
+
+// The declaration that stands for a global of the user's module. It must not let LLVM conclude more than that one does.
+GlobalValue *standIn(Module &module, const GlobalValue &global) {
+  const auto *function = dyn_cast<Function>(&global);
+  bool isOwn = function ? !function->isDeclarationForLinker() && !isReplacedOperator(*function)
+                        : global.hasLocalLinkage() || !isa<GlobalVariable>(global);
+  GlobalValue *result = declare(module, global, global.getName() + (isOwn ? StringRef(ownSuffix) : StringRef()));
+  // Two declarations are taken to have different addresses, unless one of them has this mark.
+  if (isa<GlobalAlias, GlobalIFunc>(global) || global.isInterposable() || global.hasGlobalUnnamedAddr())
+    result->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
   return result;
 }
 
@@ -48,8 +61,8 @@ struct Importer final : ValueMaterializer {
     if (!isa<GlobalVariable>(global) && !global->getValueType()->isFunctionTy()) faithful = false;
     GlobalValue *&declaration = scratch.declarations[global];
     if (!declaration) {
-      GlobalValue *existing = global->hasLocalLinkage() ? nullptr : scratch.module->getNamedValue(global->getName());
-      declaration = existing && !scratch.originals.count(existing) ? existing : declare(*scratch.module, *global);
+      GlobalValue *existing = global->isDeclaration() ? scratch.module->getNamedValue(global->getName()) : nullptr;
+      declaration = existing && !scratch.originals.count(existing) ? existing : standIn(*scratch.module, *global);
       scratch.originals[declaration] = global;
     }
     return declaration;
@@ -70,13 +83,14 @@ struct Exporter final : ValueMaterializer {
       GlobalValue *existing = module.getNamedValue(global->getName());
       if (existing && !existing->hasLocalLinkage()) return existing;
       if (existing) existing->setName(existing->getName() + ".local");
-      return declare(module, *global);
+      return declare(module, *global, global->getName());
     }
     if (GlobalValue *shared = global->hasWeakLinkage() ? module.getNamedValue(global->getName()) : nullptr)
       return shared;
     global->removeFromParent();
     if (auto *function = dyn_cast<Function>(global)) {
       module.getFunctionList().push_back(function);
+      inherit_attributes(wrap(function), wrap(scratch.original));
       definitions.push_back(function);
     } else {
       module.insertGlobalVariable(cast<GlobalVariable>(global));
@@ -167,11 +181,12 @@ LLVMValueRef scratch_original(Scratch *scratch, LLVMValueRef global) {
 
 bool can_inline(LLVMValueRef caller, LLVMValueRef callee) {
   Function &outer = *unwrap<Function>(caller), &inner = *unwrap<Function>(callee);
-  for (const char *name : {"target-cpu", "target-features", "no-builtins"})
+  for (const char *name : {"target-cpu", "target-features"})
     if (outer.getFnAttribute(name) != inner.getFnAttribute(name)) return false;
   return !inner.isDeclaration() && !inner.isInterposable() && !inner.hasFnAttribute(Attribute::NoInline) &&
          !inner.hasGC() && !inner.isPresplitCoroutine() && !inner.nullPointerIsDefined() &&
-         AttributeFuncs::areInlineCompatible(outer, inner) && isInlineViable(inner).isSuccess();
+         sharesLibrary(outer, inner) && AttributeFuncs::areInlineCompatible(outer, inner) &&
+         isInlineViable(inner).isSuccess();
 }
 
 bool scratch_inline(Scratch *scratch, LLVMValueRef call) {
@@ -214,6 +229,48 @@ char *scratch_verify(Scratch *scratch) {
 
 bool is_thread_dependent(LLVMValueRef constant) { return unwrap<Constant>(constant)->isThreadDependent(); }
 
+void inherit_attributes(LLVMValueRef function, LLVMValueRef parent) {
+  // These say what one function does, or how it is entered or inlined. All others say how code is built.
+  static constexpr StringLiteral particular[] = {"allockind",
+                                                 "allocsize",
+                                                 "alloc-family",
+                                                 "alwaysinline",
+                                                 "builtin",
+                                                 "cmse_nonsecure_entry",
+                                                 "convergent",
+                                                 "dontcall-error",
+                                                 "dontcall-warn",
+                                                 "fmv-features",
+                                                 "inlinehint",
+                                                 "interrupt",
+                                                 "jumptable",
+                                                 "memory",
+                                                 "modular-format",
+                                                 "no_callee_saved_registers",
+                                                 "no_caller_saved_registers",
+                                                 "nobuiltin",
+                                                 "nocallback",
+                                                 "nocf_check",
+                                                 "noduplicate",
+                                                 "nofree",
+                                                 "noinline",
+                                                 "nomerge",
+                                                 "norecurse",
+                                                 "noreturn",
+                                                 "nosync",
+                                                 "returns_twice",
+                                                 "signal",
+                                                 "speculatable",
+                                                 "thunk",
+                                                 "wasm-export-name",
+                                                 "willreturn"};
+  for (Attribute attribute : unwrap<Function>(parent)->getAttributes().getFnAttrs()) {
+    StringRef name = attribute.isStringAttribute() ? attribute.getKindAsString()
+                                                   : Attribute::getNameFromAttrKind(attribute.getKindAsEnum());
+    if (!is_contained(particular, name)) unwrap<Function>(function)->addFnAttr(attribute);
+  }
+}
+
 void separate_debug_info(LLVMValueRef function) {
   Function &body = *unwrap<Function>(function);
   DISubprogram *parent = body.getSubprogram();
@@ -247,8 +304,10 @@ void scratch_commit(Scratch *scratch) {
 
   // The new body may allocate, start threads, and read back what it wrote.
   original.setAttributes(copy.getAttributes());
-  for (auto kind : {Attribute::Memory, Attribute::NoFree, Attribute::NoSync}) original.removeFnAttr(kind);
-  for (Argument &argument : original.args()) argument.removeAttr(Attribute::WriteOnly);
+  for (auto kind : {Attribute::Memory, Attribute::NoFree, Attribute::NoSync, Attribute::Speculatable})
+    original.removeFnAttr(kind);
+  for (Argument &argument : original.args())
+    for (auto kind : {Attribute::WriteOnly, Attribute::Initializes}) argument.removeAttr(kind);
 
   Exporter exporter(*scratch);
   ValueToValueMapTy values;

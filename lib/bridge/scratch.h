@@ -10,6 +10,16 @@
 #include <llvm/IR/PassManager.h>
 #include <llvm/IR/ValueMap.h>
 
+// Ends the name that the scratch module gives to what the user's module defines, so that nothing takes it for the
+// library's function of the same name.
+constexpr llvm::StringLiteral ownSuffix = ".own";
+
+// Whether it is the program's own operator new or delete. C++ lets a compiler elide the calls of those that are marked
+// `builtin`, whatever they do.
+bool isReplacedOperator(const llvm::Function &function);
+// Whether the two were built with the same builtin flags.
+bool sharesLibrary(const llvm::Function &caller, const llvm::Function &callee);
+
 struct Scratch {
   llvm::Function *original = nullptr, *copy = nullptr;
   std::unique_ptr<llvm::Module> module;

@@ -17,7 +17,10 @@ typedef struct {
 } Run;
 
 Target target_of(Host *host, LLVMValueRef function);
-/* The copy to commit, or null if the function stays as it is. */
-Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script);
+/* The copy to commit, or null if the function stays as it is. One that the survey has passed over only gets remarks. */
+Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script,
+                           bool is_passed_over);
+/* Gives a remark to each nest of a lowered state that has none. */
+void remark_on_silent_nests(State *state);
 
 #endif

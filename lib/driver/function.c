@@ -21,8 +21,9 @@ typedef struct {
   Table lifted_loops;
   int stack_bytes;
   bool has_lowered, has_failed;
-  bool is_hopeless; /* It is lifted only to tell the user about it. */
-  bool is_faulty;   /* A warning has shown that the function is wrong. */
+  bool is_hopeless;    /* It is lifted only to tell the user about it. */
+  bool is_passed_over; /* The same, and the survey has already said so. */
+  bool is_faulty;      /* A warning has shown that the function is wrong. */
 } Job;
 
 static void fail(Job *job, Location location, const char *problem) {
@@ -51,10 +52,51 @@ static bool has_objection(const State *state) {
   return false;
 }
 
+/* Puts the state's code into the function, or says why not. */
+static bool generate(Job *job, Region *region) {
+  State *state = region->state;
+  const Options *options = job->model.options;
+  bool must_pay = !options->force && !state->is_scripted;
+  budget_limit(state->isl, options->budget);
+  const char *objection = state->is_unfinished ? NULL : plan_guard(state);
+  bool is_planned = !objection && !state->is_unfinished;
+  const char *failure = is_planned && must_pay ? certain_failure(state) : NULL;
+  if (failure) {
+    abandon(state, "GuardFails",
+            arena_format(job->arena, "the guard of its rewrite would always find that %s", failure));
+    return false;
+  }
+  if (is_planned && must_pay && !inspectors_pay(state)) {
+    abandon(
+        state, "CostlyInspector",
+        "reading its data first, to show the rewrite safe, would cost more than it saves; declare the arrays restrict");
+    return false;
+  }
+  Lowering outcome = is_planned ? lower_region(job->scratch, region, &job->stack_bytes) : LOWERING_FAILED;
+  if (outcome == LOWERED) return true;
+  const char *misuse = budget_misuse(state->isl);
+  bool is_spent = state->is_unfinished || budget_failed(state->isl);
+  budget_limit(state->isl, UINT32_MAX);
+  if (misuse) {
+    PUSH(job->arena, state->remarks, isl_error_remark(state, "code generation", misuse));
+    abandon(state, "IslError", "Sluice has a bug here");
+  } else if (is_spent) {
+    abandon(state, "BudgetSpent", "generating its code takes more than the budget allows; raise -sluice-budget");
+  } else if (objection) {
+    abandon(state, "UnknownOverlap", objection);
+  } else if (outcome == LOWERING_NEEDS_HEAP) {
+    abandon(state, "NoHeap",
+            "its rewrite needs the library's malloc and free; compile without -fno-builtin, and define neither here");
+  } else {
+    abandon(state, "TooLarge", "the bounds or subscripts of its rewrite do not fit 64-bit arithmetic");
+  }
+  return false;
+}
+
 static void optimize_region(Job *job, Region *region) {
   State *state = region->state;
   const Options *options = job->model.options;
-  if (options->warnings && !state->is_alone) diagnose_sizes(state);
+  if (options->warnings && !state->is_alone && !job->is_passed_over) diagnose_sizes(state);
   job->is_faulty |= has_objection(state);
   if (job->is_faulty) return;
   Text printed = {.arena = job->arena};
@@ -69,25 +111,11 @@ static void optimize_region(Job *job, Region *region) {
     abandon(state, "NoGain", "no rewrite is expected to make it faster");
     return;
   }
-  budget_limit(state->isl, options->budget);
-  const char *objection = state->is_unfinished ? NULL : plan_guard(state);
-  if (!objection && !state->is_unfinished && !options->force && !state->is_scripted && !inspectors_pay(state)) {
-    abandon(
-        state, "CostlyInspector",
-        "reading its data first, to show the rewrite safe, would cost more than it saves; declare the arrays restrict");
+  if (!generate(job, region)) {
     finder_split(job->finder, region);
     return;
   }
-  if (objection || state->is_unfinished || !lower_region(job->scratch, region, &job->stack_bytes)) {
-    bool is_spent = budget_failed(state->isl);
-    budget_limit(state->isl, UINT32_MAX);
-    if (objection && !is_spent)
-      abandon(state, "UnknownOverlap", objection);
-    else
-      abandon(state, "BudgetSpent", "generating its code takes more than the budget allows; raise -sluice-budget");
-    finder_split(job->finder, region);
-    return;
-  }
+  remark_on_silent_nests(state);
   state->is_lowered = job->has_lowered = true;
   finder_lowered(job->finder, region);
   /* Called in place, the fallback can still gain from the rewrites that stay within one nest. */
@@ -161,8 +189,8 @@ static void report_unused_sections(Job *job) {
 
 static void process(Job *job, bool is_asked_for) {
   const Options *options = job->model.options;
-  prepare_function(&job->run->survey, job->scratch, job->original);
-  job->is_hopeless = !is_asked_for && !options->parallel && !has_prospects(job->arena, job->scratch);
+  job->is_hopeless =
+      job->is_passed_over || (!is_asked_for && !options->parallel && !has_prospects(job->arena, job->scratch));
   if (job->is_hopeless && !job->run->report && !host_wants_remarks(job->original)) return;
   job->finder = finder_create(&job->model, job->scratch);
   for (Region *region; (region = finder_next(job->finder, options->budget - options->budget / 4));) {
@@ -171,7 +199,7 @@ static void process(Job *job, bool is_asked_for) {
     if (!options->print_only && !job->has_failed) optimize_region(job, region);
     if (region->fallback_of) reword_for_fallback(region->state, region->fallback_of);
   }
-  finder_finish(job->finder, &job->graph);
+  finder_finish(job->finder, &job->run->survey, &job->graph);
   budget_limit(job->model.isl, UINT32_MAX);
   for (int i = 0; job->is_faulty && i < job->states.count; i++) {
     abandon(job->states.items[i], "Faulty", "its function has a fault");
@@ -181,6 +209,12 @@ static void process(Job *job, bool is_asked_for) {
   if (job->script) report_unused_sections(job);
   char *invalid = job->has_lowered ? arena_own(job->arena, scratch_verify(job->scratch), free) : NULL;
   if (invalid && options->verify) fail(job, (Location){0}, invalid);
+  if (invalid && !options->verify)
+    PUSH(job->arena, job->graph.remarks,
+         (Remark){REMARK_MISSED,
+                  "InternalError",
+                  {0},
+                  "function left alone: Sluice made invalid code for it; please report this"});
   job->has_failed |= invalid != NULL;
   if (options->print_only) {
     Text text = {.arena = job->arena};
@@ -194,17 +228,28 @@ static void process(Job *job, bool is_asked_for) {
     report_function(job->run->report, &job->graph, job->states.items, job->states.count);
 }
 
-Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script) {
-  Job job = {
-      run, arena_create(), function, .scratch = scratch_create(function), .graph.function = name, .script = script};
+Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script,
+                           bool is_passed_over) {
+  Job job = {run,
+             arena_create(),
+             function,
+             .scratch = prepare_function(&run->survey, function),
+             .graph.function = name,
+             .script = script,
+             .is_passed_over = is_passed_over};
   Target target = target_of(run->host, function);
   Options *options = arena_copy(job.arena, run->options, sizeof *options);
   bool is_asked_for = script || options->force || options->print_only;
   if (!is_asked_for && !survey_is_numerical(&run->survey, function)) options->budget /= 16;
   job.model = (State){job.arena, budget_create_context(job.arena), options, &target, .function = name};
-  job.model.may_use_heap = !has_function_attribute(function, "no-builtins");
+  job.model.may_use_heap = may_call(function, "malloc") && may_call(function, "free");
   job.model.may_use_stack = !survey_may_recurse(&run->survey, function);
-  if (job.scratch) process(&job, is_asked_for);
+  if (job.scratch)
+    process(&job, is_asked_for);
+  else
+    host_report(function, HOST_MISSED, "FunctionSkipped", NULL,
+                arena_format(job.arena,
+                             "'%s' left alone: it takes the address of a label, or uses an alias of a variable", name));
   arena_destroy(job.arena);
   if (job.has_lowered && !job.has_failed) return job.scratch;
   if (job.scratch) scratch_destroy(job.scratch);

@@ -40,17 +40,19 @@ static bool optimize_module(Run *run, const regex_t *only, const regex_t *skip) 
     if (LLVMIsDeclaration(function)) continue;
     bool is_promising =
         survey_is_promising(&run->survey, function, options->force || options->print_only || options->parallel);
-    if (!is_promising && !run->script.functions.count) continue;
+    /* A user who asks for remarks wants to hear of every nest. */
+    bool is_of_interest = is_promising || (host_wants_remarks(function) && survey_has_any_nest(&run->survey, function));
+    if (!is_of_interest && !run->script.functions.count) continue;
     const char *symbol = LLVMGetValueName2(function, &(size_t){0});
     const char *name = arena_own(run->arena, host_demangle(symbol), free);
     const FunctionScript *script = script_for_function(&run->script, symbol, name);
     if ((only && !matches(only, symbol, name)) || (skip && matches(skip, symbol, name))) continue;
     const char *objection = survey_objection(&run->survey, function);
-    if (!is_promising && !script) continue;
+    if (!is_of_interest && !script) continue;
     if (objection && LLVMGetLinkage(function) != LLVMAvailableExternallyLinkage)
       host_report(function, HOST_MISSED, "FunctionSkipped", NULL,
                   arena_format(run->arena, "'%s' left alone: %s", name, objection));
-    Scratch *result = objection ? NULL : optimize_function(run, function, name, script);
+    Scratch *result = objection ? NULL : optimize_function(run, function, name, script, !is_promising && !script);
     if (result) PUSH(run->arena, results, result);
   }
   /* Committing last lets each function be planned from the original bodies of its callees. */
@@ -61,8 +63,19 @@ static bool optimize_module(Run *run, const regex_t *only, const regex_t *skip) 
   return results.count > 0;
 }
 
-bool sluice_run(Host *host, LLVMModuleRef module, const Options *options) {
+/* A program that is built without OpenMP may have stubs under the runtime's names. */
+static bool claims_thread_runtime(LLVMModuleRef module) {
+  static const char *const names[] = {"GOMP_parallel", "omp_get_thread_num", "omp_get_num_threads",
+                                      "omp_get_max_threads", "omp_in_parallel"};
+  for (int i = 0; i < LENGTH(names); i++)
+    if (module_claims_name(module, names[i])) return true;
+  return false;
+}
+
+bool sluice_run(Host *host, LLVMModuleRef module, const Options *given) {
   Arena *arena = arena_create();
+  Options *options = arena_copy(arena, given, sizeof *given);
+  options->parallel &= !claims_thread_runtime(module);
   Run run = {host, module, options, arena, .survey = {.arena = arena}};
   regex_t *only = NULL, *skip = NULL;
   const char *error = check_pass_names(arena, "sluice-passes", options->passes);

@@ -104,7 +104,10 @@ static void check_pair(Planner *planner, const Container *a, const Container *b,
   State *state = planner->state;
   demand_footprint(planner, a);
   demand_footprint(planner, b);
-  if (a->rows || b->rows) {
+  /* Rows that are only read need not be apart from each other, so each is tested by itself, with no sorting. */
+  bool needs_sorting =
+      (a->rows && (b->rows || scope_writes(state->lifted, a))) || (b->rows && scope_writes(state->lifted, b));
+  if (needs_sorting) {
     if (!*rows)
       *rows = state_add_check(state, CHECK_ROWS, a->location,
                               arena_format(state->arena, "the rows of '%s' overlap", (a->rows ? a : b)->name));
@@ -159,6 +162,46 @@ static void note_scatters(Planner *planner) {
   }
 }
 
+/* Whether what the inspector reads decides what else it reads. */
+static bool follows_data(State *state, const Scope *inspector) {
+  TaskletList tasklets = scope_tasklets(state, inspector);
+  EACH(tasklet, tasklets)
+    EACH(node, tasklet->nodes)
+      if (node->memlet && node->memlet->container->storage == STORAGE_MEMORY &&
+          (tasklet->may_be_cut || !memlet_is_affine(node->memlet)))
+        return true;
+  return false;
+}
+
+static bool is_tested_late(State *state, const Container *container) {
+  const Footprint *footprint = footprint_of(state, container);
+  bool is_late = container->rows != NULL;
+  for (int d = 0; d < container->rank; d++) is_late |= footprint->low[d] != NULL;
+  return is_late;
+}
+
+/* An inspector must not follow an index that the original would first have overwritten. The test against that comes
+ * first, unless it needs an inspector itself. Gives the array of such indices, or null. */
+static const Container *find_stale_index(State *state, const Scope *inspector) {
+  ContainerList containers = follows_data(state, inspector) ? scope_containers(state, inspector) : (ContainerList){0};
+  EACH(read, containers)
+    EACH(written, state->containers)
+      if (read->type.kind != TYPE_FLOAT && table_get(&read->may_see, written) && written->first_use <= read->last_use &&
+          is_tested_late(state, written))
+        return read;
+  return NULL;
+}
+
+/* A type tag holds for the original's order. In another, it holds only if nothing else touches those bytes. */
+static void drop_unproved_tags(State *state) {
+  ContainerList used = scope_containers(state, state->root);
+  EACH(container, state->containers)
+    EACH(other, used)
+      if (container->tbaa && other != container && other->storage == STORAGE_MEMORY &&
+          container->storage == STORAGE_MEMORY && !known_apart(state, container, other))
+        container->tbaa = NULL;
+}
+
 const char *plan_guard(State *state) {
   Planner planner = {state, .nests = scope_items(state, state->root)};
   check_work(state);
@@ -193,6 +236,15 @@ const char *plan_guard(State *state) {
     check->verdict = verdict;
   }
   if (inspector) state_add_check(state, CHECK_INSPECTOR, state->location, "")->inspector = inspector;
+  EACH(check, state->checks) {
+    const Container *index = check->inspector ? find_stale_index(state, check->inspector) : NULL;
+    if (index)
+      return arena_format(state->arena,
+                          "the loops may overwrite the indices in '%s', which the guard would have to follow first; "
+                          "declare the arrays restrict",
+                          index->name);
+  }
+  drop_unproved_tags(state);
   return NULL;
 }
 

@@ -27,22 +27,33 @@ isl_set *possible_part(Lifter *lifter, isl_set *violation) {
   return is_empty ? NULL : possible;
 }
 
-static void add_check(Lifter *lifter, isl_set *violation, Location location, const char *failure) {
-  EACH(check, lifter->state->checks)
-    if (check->kind == CHECK_SYMBOLS && isl_set_plain_is_equal(check->violation, violation) == isl_bool_true) return;
-  state_add_check(lifter->state, CHECK_SYMBOLS, location, failure)->violation = violation;
+static const Check *add_check(Lifter *lifter, isl_set *violation, Location location, const char *failure) {
+  EACH(old, lifter->state->checks)
+    if (old->kind == CHECK_SYMBOLS && isl_set_plain_is_equal(old->violation, violation) == isl_bool_true) return old;
+  Check *check = state_add_check(lifter->state, CHECK_SYMBOLS, location, failure);
+  check->violation = violation;
+  return check;
 }
 
-void assume_outside(Lifter *lifter, isl_set *violation, Location location, const char *failure) {
+const Check *assume_outside(Lifter *lifter, isl_set *violation, Location location, const char *failure) {
   violation = possible_part(lifter, violation);
-  if (violation) add_check(lifter, violation, location, failure);
+  return violation ? add_check(lifter, violation, location, failure) : NULL;
 }
 
-void exclude(Lifter *lifter, isl_set *violation, Location location, const char *failure) {
+const Check *exclude(Lifter *lifter, isl_set *violation, Location location, const char *failure) {
   violation = possible_part(lifter, violation);
-  if (!violation) return;
-  add_check(lifter, violation, location, failure);
+  if (!violation) return NULL;
   PUSH(lifter->arena, lifter->excluded, violation);
+  return add_check(lifter, violation, location, failure);
+}
+
+void note_departure(Lifter *lifter, const Check *check, Place place, isl_set *instances, bool is_exit) {
+  if (KEEP(lifter->arena, instances) && check)
+    PUSH(lifter->arena, lifter->departures, (Departure){check, place, instances, is_exit});
+}
+
+static Place place_of(const Lifter *lifter, LLVMValueRef instruction) {
+  return *(Place *)table_get(&lifter->places, instruction);
 }
 
 /* The values of the symbols for which each loop that can run a few times does. */
@@ -70,7 +81,8 @@ bool is_plausible(Lifter *lifter, isl_set *domain, isl_set *violation) {
 
 static const char *const wraps = "an index wraps around";
 
-static void discharge_affine(Lifter *lifter, const Obligation *obligation, isl_set *domain) {
+static void discharge_affine(Lifter *lifter, Commitment commitment, isl_set *domain) {
+  const Obligation *obligation = commitment.obligation;
   int depth = set_depth(domain);
   isl_set *outside = isl_set_empty(state_space(lifter->state, depth));
   for (int is_high = 0; is_high < 2; is_high++) {
@@ -80,11 +92,18 @@ static void discharge_affine(Lifter *lifter, const Obligation *obligation, isl_s
     isl_pw_aff *limit = poly_function(lifter, poly_constant(lifter->arena, bound), depth);
     outside = isl_set_union(outside, is_high ? isl_pw_aff_gt_set(value, limit) : isl_pw_aff_lt_set(value, limit));
   }
-  isl_set *violation = possible_part(lifter, isl_set_params(isl_set_intersect(outside, COPY(domain))));
+  KEEP(lifter->arena, outside);
+  isl_set *violation = possible_part(lifter, isl_set_params(isl_set_intersect(COPY(outside), COPY(domain))));
   bool is_wrong_guess = violation && obligation->is_guess &&
                         !set_was_empty(isl_set_intersect(COPY(large_sizes(lifter, domain)), COPY(violation)));
   if (is_wrong_guess || (violation && !is_plausible(lifter, domain, violation))) demote(lifter, obligation->culprit);
-  if (violation) add_check(lifter, violation, value_location(lifter, obligation->culprit), wraps);
+  if (!violation) return;
+  const Place *end = table_get(&lifter->places, terminator_of(commitment.block->block));
+  const Check *check = add_check(lifter, violation, value_location(lifter, obligation->culprit), wraps);
+  /* It can lead control astray only at the end of the block. */
+  if (end)
+    note_departure(lifter, check, *end, isl_set_intersect(COPY(outside), COPY(block_domain(lifter, commitment.block))),
+                   false);
 }
 
 /* A sum of symbolic strides times affine values is bounded in the guard, from the bounds of those values. */
@@ -130,10 +149,12 @@ void discharge_assumptions(Lifter *lifter) {
     if (edge->grows && !is_plausible(lifter, block_domain(lifter, block_model(lifter, edge->from)), violation))
       refuse(lifter, REFUSE_GROWTH, terminator_of(edge->from));
     lifter->state->is_speculative |= edge->grows && !set_is_empty(violation);
-    exclude(lifter, COPY(violation), value_location(lifter, terminator_of(edge->from)),
-            edge->grows     ? "an array has to grow"
-            : edge->is_cold ? "an error path may be taken"
-                            : "an array is nearly empty");
+    const char *failure = edge->grows     ? "an array has to grow"
+                          : edge->is_cold ? "an error path may be taken"
+                                          : "an array is nearly empty";
+    const Check *check = exclude(lifter, COPY(violation), value_location(lifter, terminator_of(edge->from)), failure);
+    if (check)
+      note_departure(lifter, check, place_of(lifter, terminator_of(edge->from)), edge_domain(lifter, edge), true);
   }
   /* Sizes 0 and 1 can be cut off in one piece only after the negative ones. */
   for (int round = 0; round < 3; round++)
@@ -143,22 +164,34 @@ void discharge_assumptions(Lifter *lifter) {
     /* A loop with a bound needs it for all values of the symbols, or isl would generate it with none. */
     if (!loop->affine_exits && scratch_loop_must_progress(lifter->scratch, header)) continue;
     isl_set *entered = isl_set_intersect(COPY(loop_domain(lifter, loop->parent)), COPY(loop->entry.set));
-    isl_set *endless = KEEP(lifter->arena, isl_set_params(isl_set_subtract(entered, COPY(loop->stops))));
+    isl_set *runs = KEEP(lifter->arena, isl_set_subtract(entered, COPY(loop->stops)));
+    isl_set *endless = KEEP(lifter->arena, isl_set_params(COPY(runs)));
     if (!endless || set_is_empty(endless)) continue;
     if (isl_set_plain_is_universe(endless) == isl_bool_true)
       refuse(lifter, REFUSE_ENDLESS, LLVMGetBasicBlockTerminator(header));
-    add_check(lifter, endless, value_location(lifter, LLVMGetBasicBlockTerminator(header)), "a loop does not end");
+    const Check *check =
+        add_check(lifter, endless, value_location(lifter, LLVMGetBasicBlockTerminator(header)), "a loop does not end");
+    note_departure(lifter, check, (Place){loop->last_position, block_model(lifter, loop->loop->preheader), NULL},
+                   COPY(runs), true);
     narrow_context(lifter, endless, true);
   }
   EACH(commitment, lifter->commitments) {
     const Obligation *obligation = commitment.obligation;
     bool is_affine = poly_is_affine(lifter, obligation->poly);
+    /* The ends of the 64-bit range need no test, unless a huge constant brings the value near them. */
+    if (is_affine && poly_bound(lifter, obligation->poly) >= 0x1p63) {
+      demote(lifter, obligation->culprit);
+      continue;
+    }
     if (is_affine && obligation->low == INT64_MIN && obligation->high == INT64_MAX) continue;
     isl_set *domain = block_domain(lifter, commitment.block);
     if (isl_set_plain_is_universe(lifter->state->context) != isl_bool_true)
       domain = KEEP(lifter->arena, isl_set_intersect_params(COPY(domain), COPY(lifter->state->context)));
     if (!domain) return;
-    (is_affine ? discharge_affine : discharge_polynomial)(lifter, obligation, domain);
+    if (is_affine)
+      discharge_affine(lifter, commitment, domain);
+    else
+      discharge_polynomial(lifter, obligation, domain);
   }
 }
 
@@ -223,5 +256,6 @@ void extract_inspectors(Lifter *lifter) {
   Check *check = state_add_check(state, CHECK_INSPECTOR, location, failure);
   check->inspector = inspector;
   check->verdict = lifter->verdict;
+  lifter->with_errors = state->root;
   state->root = scope_filter(state, tested, &rest);
 }

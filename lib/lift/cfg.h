@@ -11,6 +11,10 @@
   X(TYPE, "UnsupportedType", "a value that is no integer, float, double or pointer", "use scalar types")               \
   X(INSTRUCTION, "UnsupportedInstruction", "an instruction that is not modelled", "move it out of the loop")           \
   X(CONTROL, "UnstructuredControl", "a jump into a cycle", "write the cycle as a loop")                                \
+  X(EXITS, "UnstructuredControl", "an exit into code that cannot be modelled",                                         \
+    "leave with break, and act after the loop")                                                                        \
+  X(FRAME, "SharedStack", "local arrays that share their place on the stack", "declare them in one scope")             \
+  X(ISL, "IslError", "something on which Sluice misused isl", "please report this bug")                                \
   X(ENDLESS, "EndlessLoop", "a loop that may never end", "give the loop a condition or a bound")                       \
   X(POINTER, "UnknownPointer", "an access through a pointer that changes unpredictably",                               \
     "index a base pointer that is fixed before the loop")                                                              \
@@ -76,6 +80,12 @@ Block *member_of(const Loop *level, Block *block);
 typedef VEC(Edge *) EdgeList;
 EdgeList member_exits(Arena *arena, const Loop *level, const Block *member);
 LLVMValueRef terminator_of(const Block *block);
+
+/* What posix_memalign allocates, as a result. It takes the alignment and the size. */
+#define ALIGNED_BLOCK "sluice.aligned_block"
+
+bool is_math_name(const char *name);
+bool is_errno_address(LLVMValueRef value);
 
 bool type_of(LLVMModuleRef module, LLVMTypeRef ref, Type *type);
 RefusalKind instruction_refusal(LLVMModuleRef module, LLVMValueRef instruction);

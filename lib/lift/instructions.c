@@ -37,62 +37,6 @@ Location location_of(Arena *arena, LLVMMetadataRef location) {
 
 static bool starts_with(const char *text, const char *prefix) { return !strncmp(text, prefix, strlen(prefix)); }
 
-typedef struct {
-  const char *name;
-  ErrnoEffect effect;
-} MathFunction;
-
-static const MathFunction *math_function(const char *name) {
-  static const MathFunction functions[] = {
-      {"sqrt", ERRNO_DOMAIN},  {"sin", ERRNO_ANY},       {"cos", ERRNO_DOMAIN}, {"tan", ERRNO_ANY},
-      {"acos", ERRNO_DOMAIN},  {"asin", ERRNO_ANY},      {"atan", ERRNO_RANGE}, {"atan2", ERRNO_ANY},
-      {"acosh", ERRNO_DOMAIN}, {"asinh", ERRNO_RANGE},   {"atanh", ERRNO_ANY},  {"sinh", ERRNO_RANGE},
-      {"cosh", ERRNO_RANGE},   {"tanh", ERRNO_RANGE},    {"exp", ERRNO_RANGE},  {"exp2", ERRNO_RANGE},
-      {"exp10", ERRNO_RANGE},  {"expm1", ERRNO_RANGE},   {"log", ERRNO_ANY},    {"log2", ERRNO_ANY},
-      {"log10", ERRNO_ANY},    {"log1p", ERRNO_ANY},     {"pow", ERRNO_ANY},    {"cbrt", ERRNO_RANGE},
-      {"hypot", ERRNO_RANGE},  {"erf", ERRNO_RANGE},     {"erfc", ERRNO_RANGE}, {"fmod", ERRNO_DOMAIN},
-      {"ldexp", ERRNO_RANGE},  {"remainder", ERRNO_ANY}, {"tgamma", ERRNO_ANY}, {"fdim", ERRNO_RANGE},
-  };
-  for (int i = 0; i < LENGTH(functions); i++) {
-    if (!starts_with(name, functions[i].name)) continue;
-    const char *suffix = name + strlen(functions[i].name);
-    if (!*suffix || !strcmp(suffix, "f")) return &functions[i];
-  }
-  return NULL;
-}
-
-/* The guard finds errno through __errno_location, which Linux has. */
-static bool is_errno_math(LLVMValueRef call) {
-  LLVMValueRef callee = LLVMGetCalledValue(call);
-  const char *triple = LLVMGetTarget(LLVMGetGlobalParent(callee));
-  return math_function(callee_name(call)) && LLVMIsACallInst(call) && strstr(triple, "linux") &&
-         !strstr(triple, "android");
-}
-
-static CallKind classify_library_call(LLVMValueRef call) {
-  static const struct {
-    const char *name;
-    CallKind kind;
-    unsigned arguments;
-  } known[] = {
-      {"malloc", CALL_MALLOC, 1}, {"calloc", CALL_CALLOC, 2}, {"aligned_alloc", CALL_ALIGNED_ALLOC, 2},
-      {"_Znwm", CALL_NEW, 1},     {"_Znam", CALL_NEW, 1},     {"_Znwj", CALL_NEW, 1},
-      {"_Znaj", CALL_NEW, 1},     {"free", CALL_FREE, 1},     {"_ZdlPv", CALL_FREE, 1},
-      {"_ZdaPv", CALL_FREE, 1},   {"_ZdlPvm", CALL_FREE, 2},  {"_ZdaPvm", CALL_FREE, 2},
-      {"_ZdlPvj", CALL_FREE, 2},  {"_ZdaPvj", CALL_FREE, 2},
-  };
-  for (int i = 0; i < LENGTH(known); i++) {
-    if (strcmp(callee_name(call), known[i].name) != 0 || LLVMGetNumArgOperands(call) != known[i].arguments) continue;
-    bool is_free = known[i].kind == CALL_FREE;
-    LLVMValueRef pointer = is_free ? LLVMGetOperand(call, 0) : call;
-    bool has_sizes = true;
-    for (unsigned a = is_free; a < known[i].arguments; a++)
-      has_sizes &= LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(call, a))) == LLVMIntegerTypeKind;
-    if (has_sizes && LLVMGetTypeKind(LLVMTypeOf(pointer)) == LLVMPointerTypeKind) return known[i].kind;
-  }
-  return is_errno_math(call) ? CALL_PURE : CALL_OPAQUE;
-}
-
 CallKind classify_call(LLVMValueRef call) {
   const char *name = callee_name(call);
   if (!*name) return CALL_OPAQUE;
@@ -109,26 +53,33 @@ CallKind classify_call(LLVMValueRef call) {
   CallFacts facts = call_facts(call);
   /* These answer differently wherever they stand. */
   bool is_contextual = starts_with(name, "llvm.is.constant") || starts_with(name, "llvm.objectsize") ||
-                       strstr(name, "address") || !strcmp(name, "__errno_location");
+                       (starts_with(name, "llvm.") && strstr(name, "address")) || is_errno_address(call);
   if (facts.is_pure && LLVMIsACallInst(call) && !is_contextual && LLVMGetNumArgOperands(call) <= MAX_OPERANDS &&
       LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind)
     return CALL_PURE;
-  return facts.is_library ? classify_library_call(call) : CALL_OPAQUE;
+  const LibraryFunction *known = library_function(call);
+  if (!known) return CALL_OPAQUE;
+  /* What a math function stores in errno is known for the libraries of Linux. */
+  const char *triple = LLVMGetTarget(LLVMGetGlobalParent(LLVMGetCalledValue(call)));
+  bool knows_errors = LLVMIsACallInst(call) && strstr(triple, "linux") && !strstr(triple, "android");
+  return known->kind != CALL_PURE || knows_errors ? known->kind : CALL_OPAQUE;
 }
 
 Callee describe_callee(LLVMValueRef call) {
   CallFacts facts = call_facts(call);
   const char *name = callee_name(call);
-  const MathFunction *math = facts.is_library ? math_function(name) : NULL;
+  const LibraryFunction *math = library_function(call);
   Callee callee = {name, call, .is_widenable = facts.is_widenable, .cost = 30};
-  if (!facts.is_pure) callee.errno_effect = math ? math->effect : ERRNO_ANY;
-  callee.is_square_root = math && !strcmp(math->name, "sqrt");
+  if (!facts.is_pure) callee.errno_effect = math ? math->errno_effect : ERRNO_ANY;
+  callee.is_square_root = math && starts_with(math->name, "sqrt");
+  /* A function that touches no memory may still answer for its thread, as pthread_self does. */
+  callee.is_portable = facts.is_arithmetic || math || is_library_call(call, NULL);
   if (!facts.is_widenable) return callee;
   /* LLVM has vector forms of the transcendental intrinsics, but they are one library call a lane. */
   char stem[16] = {0};
   strncpy(stem, name + strlen("llvm."), sizeof stem - 1);
   stem[strcspn(stem, ".")] = 0;
-  callee.is_widenable = !math_function(stem);
+  callee.is_widenable = !is_math_name(stem);
   if (callee.is_widenable) callee.cost = 1;
   return callee;
 }
@@ -202,7 +153,7 @@ unsigned comparison_of(LLVMValueRef instruction) {
 static RefusalKind access_refusal(LLVMModuleRef module, LLVMValueRef access) {
   bool is_store = LLVMIsAStoreInst(access) != NULL;
   if (LLVMGetVolatile(access) || LLVMGetOrdering(access) != LLVMAtomicOrderingNotAtomic) return REFUSE_ORDERED;
-  if (!strcmp(callee_name(LLVMGetOperand(access, is_store)), "__errno_location")) return REFUSE_CALL;
+  if (is_errno_address(underlying_object(LLVMGetOperand(access, is_store)))) return REFUSE_CALL;
   Type type = {0};
   type_of(module, LLVMTypeOf(is_store ? LLVMGetOperand(access, 0) : access), &type);
   return type.bits == 8 * type_bytes(type) ? REFUSE_NOTHING : REFUSE_TYPE;
@@ -212,7 +163,10 @@ RefusalKind instruction_refusal(LLVMModuleRef module, LLVMValueRef instruction) 
   int operands = LLVMGetNumOperands(instruction);
   if (is_call(instruction)) {
     CallKind kind = classify_call(instruction);
-    if (kind == CALL_OPAQUE) return REFUSE_CALL;
+    bool is_volatile_copy =
+        kind == CALL_OPAQUE && LLVMIsAMemIntrinsic(instruction) && !LLVMIsNull(LLVMGetOperand(instruction, 3));
+    if (is_volatile_copy) return REFUSE_ORDERED;
+    if (kind == CALL_OPAQUE) return starts_with(callee_name(instruction), "llvm.") ? REFUSE_INSTRUCTION : REFUSE_CALL;
     if (kind == CALL_IGNORED || kind == CALL_LIFETIME) return REFUSE_NOTHING;
     operands = (int)LLVMGetNumArgOperands(instruction);
   }

@@ -59,7 +59,19 @@ Type value_type(const Lifter *lifter, LLVMValueRef value) {
 
 const char *value_name(Lifter *lifter, LLVMValueRef value, const char *otherwise) {
   char name[80];
-  return source_name(value, name, sizeof name) ? arena_format(lifter->arena, "%s", name) : otherwise;
+  return source_name(value, NAME_IN_SOURCE, name, sizeof name) ? arena_format(lifter->arena, "%s", name) : otherwise;
+}
+
+Symbol *add_named_symbol(Lifter *lifter, SymbolKind kind, LLVMValueRef value, const char *otherwise) {
+  State *state = lifter->state;
+  const char *name = value_name(lifter, value, otherwise);
+  Symbol *symbol = state_add_symbol(state, kind, value_type(lifter, value),
+                                    LLVMIsNull(value) ? "null" : state_unique_name(state, name));
+  symbol->value = value;
+  char former[80];
+  if (source_name(value, NAME_OF_SYMBOL, former, sizeof former) && strcmp(former, name) != 0)
+    symbol->former_name = state_unique_name(state, arena_format(lifter->arena, "%s", former));
+  return symbol;
 }
 
 Location value_location(Lifter *lifter, LLVMValueRef value) {
@@ -82,14 +94,15 @@ State *lift_region(Lifter *lifter) {
       find_blocks_after,    walk_region,         refuse_foreign_releases, check_size,         settle_tables,
       settle_hoisted_loads, assume_like_polly,   discharge_assumptions,   compare_with_polly, unify_bases,
       unfold_flat_loops,    expand_bulk_effects, build_containers,        find_variables,     build_tasklets,
-      settle_allocations,   find_overlaps,       extract_inspectors,      check_size,
+      settle_allocations,   find_overlaps,       extract_inspectors,      check_size,         order_loads,
+      find_lifetimes,
   };
   EACH(block, lifter->region->blocks) table_add(lifter->arena, &lifter->inside, block);
   for (int i = 0; i < LENGTH(steps) && !lifter_has_failed(lifter); i++) steps[i](lifter);
   if (budget_failed(lifter->state->isl)) {
     lifter->must_retry = false;
     lifter->refusal = NULL;
-    refuse(lifter, REFUSE_BUDGET, NULL);
+    refuse(lifter, budget_misuse(lifter->state->isl) ? REFUSE_ISL : REFUSE_BUDGET, NULL);
   }
   if (lifter_has_failed(lifter)) return NULL;
   lifter->state->lifted = lifter->state->root;

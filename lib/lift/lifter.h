@@ -5,6 +5,7 @@
  *   containers.c   groups references into containers; shapes.c recovers their shapes; bulk.c expands copies
  *   assumptions.c  turns what was taken on trust into checks
  *   variables.c    finds the variables behind phis; tasklets.c builds the scope tree
+ *   load_order.c   orders the guard's loads after the checks that make them safe
  * An attempt is optimistic. When it finds that it trusted too much, it leaves a hint and is started again. */
 #ifndef SLUICE_LIFT_LIFTER_H
 #define SLUICE_LIFT_LIFTER_H
@@ -21,6 +22,7 @@ typedef struct {
   isl_pw_aff *function;
   LLVMValueRef value;
   int depth;
+  double bound; /* On the magnitude of the function. */
 } Atom;
 
 /* A fact that a form relies on: low <= poly <= high. */
@@ -164,6 +166,7 @@ typedef struct {
   Symbol *symbol;
   BlockModel *block;
   const Poly *bytes;
+  const Poly *count; /* The first factor of calloc. */
   bool is_transient;
   ValueList releases;
 } Allocation;
@@ -177,6 +180,23 @@ typedef struct {
   const Poly *entry;   /* If set, the load walks along a table, and reads this address only at first. */
   LLVMValueRef length; /* What it then serves. */
 } HoistedLoad;
+
+/* A load of the original that shows a symbol's address to be valid, whenever it has an instance. */
+typedef struct {
+  const Symbol *symbol;
+  LLVMValueRef load;
+  Place place;
+  BlockModel *block;  /* Its own, or the preheader of loops in whose first iteration it runs. */
+  isl_set *instances; /* Of that block. */
+} Witness;
+
+/* The instances at which the original leaves the model, and the check that excludes them all. */
+typedef struct {
+  const Check *check;
+  Place place;
+  isl_set *instances;
+  bool is_exit; /* Nothing after it runs. Otherwise a value wraps around. */
+} Departure;
 
 /* A load that sees what one store put into a table. */
 typedef struct {
@@ -216,6 +236,12 @@ typedef struct {
   VEC(Commitment) commitments;
   VEC(const Edge *) avoided_edges;
   VEC(HoistedLoad) hoisted;
+  VEC(Witness) witnesses;
+  VEC(Departure) departures;
+  LifetimeList lifetimes;
+  const Scope *with_errors;        /* The scope tree before its tests on data moved into an inspector. */
+  double origin_bounds[MAX_DEPTH]; /* On the magnitudes of the counters' first values. */
+  Table under_freeze;              /* The operations whose results may reach a freeze. */
   VEC(RowLength) row_lengths;
   VEC(Allocation *) allocations;
   VEC(Effect *) effects;
@@ -241,6 +267,8 @@ bool is_inside(const Lifter *lifter, LLVMValueRef value);
 bool is_used_after(const Lifter *lifter, LLVMUseRef use);
 Type value_type(const Lifter *lifter, LLVMValueRef value);
 const char *value_name(Lifter *lifter, LLVMValueRef value, const char *otherwise);
+/* A new symbol, named after the value. */
+Symbol *add_named_symbol(Lifter *lifter, SymbolKind kind, LLVMValueRef value, const char *otherwise);
 Location value_location(Lifter *lifter, LLVMValueRef value);
 
 /* control.c */
@@ -312,6 +340,8 @@ bool poly_is_invariant(const Poly *poly);
 bool poly_has_data(const Lifter *lifter, const Poly *poly);
 bool term_is_affine(const Lifter *lifter, Term term);
 bool poly_is_affine(const Lifter *lifter, const Poly *poly);
+/* A bound on the magnitude of an affine polynomial, and of all that goes into computing it. */
+double poly_bound(const Lifter *lifter, const Poly *poly);
 /* The depth of the deepest loop whose counter or data the polynomial needs. */
 int poly_depth(const Lifter *lifter, const Poly *poly);
 __isl_give isl_pw_aff *poly_function(Lifter *lifter, const Poly *poly, int depth);
@@ -365,6 +395,19 @@ const Symbol *hoist_load(Lifter *lifter, HoistedLoad load);
 LLVMValueRef struct_type_of(Lifter *lifter, LLVMValueRef load, int64_t *field);
 void settle_hoisted_loads(Lifter *lifter);
 
+/* load_order.c */
+/* Whether an earlier attempt found that the guard cannot tell when this load runs. */
+bool is_barred_witness(const Lifter *lifter, LLVMValueRef load);
+void order_loads(Lifter *lifter);
+
+/* lifetimes.c */
+void find_lifetimes(Lifter *lifter);
+
+/* freezes.c */
+void find_frozen_operations(Lifter *lifter);
+/* The operation in a form that never gives poison, and else the same result. */
+Expr without_poison(State *state, Expr operation);
+
 /* shapes.c */
 typedef struct {
   int rank;
@@ -392,8 +435,13 @@ bool same_storage(const Base *a, const Base *b);
 /* That of the region itself, for a place outside all loops. */
 const LoopModel *outermost_loop(Place place);
 ReferenceList references_to(Lifter *lifter, const Base *base);
+bool is_any_written(ReferenceList references);
 void unify_bases(Lifter *lifter);
 void build_containers(Lifter *lifter);
+
+/* overlaps.c */
+/* A container for the guard alone: those elements of `whole`. */
+const Container *part_of_container(State *state, const Container *whole, __isl_take isl_set *elements);
 void find_overlaps(Lifter *lifter);
 
 /* escapes.c */
@@ -406,8 +454,10 @@ void settle_allocations(Lifter *lifter);
 /* assumptions.c */
 /* The violation without the parts that cannot happen, or null if that is all of it. */
 isl_set *possible_part(Lifter *lifter, __isl_take isl_set *violation);
-void assume_outside(Lifter *lifter, __isl_take isl_set *violation, Location location, const char *failure);
-void exclude(Lifter *lifter, __isl_take isl_set *violation, Location location, const char *failure);
+/* Each gives the check, or null if none is needed. */
+const Check *assume_outside(Lifter *lifter, __isl_take isl_set *violation, Location location, const char *failure);
+const Check *exclude(Lifter *lifter, __isl_take isl_set *violation, Location location, const char *failure);
+void note_departure(Lifter *lifter, const Check *check, Place place, __isl_take isl_set *instances, bool is_exit);
 /* Whether large sizes exist for which the domain has points and the symbols lie outside `violation`. */
 bool is_plausible(Lifter *lifter, isl_set *domain, isl_set *violation);
 /* Lets the passes know that the symbols lie outside `violation`, if that keeps the context as simple or it `must`. */
@@ -421,6 +471,7 @@ typedef struct Variable {
   ValueList phis;
   Container *container;
 } Variable;
+const LoopModel *common_loop(const LoopModel *a, const LoopModel *b);
 Container *add_value_container(Lifter *lifter, Type type, int depth, const char *name);
 void find_variables(Lifter *lifter);
 Variable *variable_of(const Lifter *lifter, LLVMValueRef phi);
@@ -444,6 +495,8 @@ const Expr *read_predicate(Reader *reader, const Predicate *predicate);
 const Memlet *reference_memlet(Reader *reader, const Reference *reference);
 
 /* tasklets.c */
+/* Where the effect happens, whether or not the guard's checks hold. */
+isl_set *effect_instances(Lifter *lifter, const Effect *effect);
 void build_tasklets(Lifter *lifter);
 
 /* row_lengths.c */

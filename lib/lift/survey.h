@@ -14,6 +14,7 @@ typedef struct {
   int own_loops;     /* Array loops that compute, leaving out the callees that only a temporary would bring in. */
   bool has_own_work; /* With the same callees left out: a nest, or a loop with a math call. */
   bool has_nest, has_loop;
+  bool has_frame;          /* It has a local of its own that may well stay on the stack. */
   bool computes;           /* It stores computed integers to an array, or has floating-point values. */
   bool combines;           /* It does arithmetic on elements. */
   bool has_computing_loop; /* One that does either. */
@@ -29,5 +30,16 @@ const Summary *survey_summary(Survey *survey, LLVMValueRef function);
 bool is_small_helper(const Summary *callee);
 /* The function to inline for a call from `caller` to the global `callee`, or null. */
 LLVMValueRef survey_inlinable(Survey *survey, LLVMValueRef caller, LLVMValueRef callee);
+
+/* The bytes of a local whose size is fixed. */
+uint64_t local_bytes(LLVMValueRef local);
+
+/* What keeps a loop out of the graph, in the user's terms. */
+typedef struct {
+  const char *remark, *found, *remedy;
+} Explanation;
+
+/* obstacles.c */
+Explanation explain_refusal(Survey *survey, Scratch *scratch, const Refusal *refusal);
 
 #endif

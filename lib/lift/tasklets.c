@@ -4,16 +4,22 @@
 
 #include <stdlib.h>
 
-static isl_set *effect_domain(Lifter *lifter, const Effect *effect) {
+static isl_set *instances_within(Lifter *lifter, const Effect *effect, isl_set *context) {
   BlockModel *block = effect->place.block;
-  const LoopModel *loop = block->loop;
   isl_set *domain = effect->kind == EFFECT_BULK ? effect->write->domain : block_domain(lifter, block);
+  bool is_narrower = effect->condition.set != block->condition.set && !block->loop->unfolded;
+  if (!is_narrower && (!context || isl_set_plain_is_universe(context) == isl_bool_true)) return domain;
+  domain = context ? isl_set_intersect_params(COPY(domain), COPY(context)) : COPY(domain);
+  return KEEP(lifter->arena, set_tidy(is_narrower ? isl_set_intersect(domain, COPY(effect->condition.set)) : domain));
+}
+
+isl_set *effect_instances(Lifter *lifter, const Effect *effect) { return instances_within(lifter, effect, NULL); }
+
+static isl_set *effect_domain(Lifter *lifter, const Effect *effect) {
+  const LoopModel *loop = effect->place.block->loop;
   if (loop->unfolded && effect->place.edge && !loop_contains(loop->loop, effect->place.edge->to))
     demote(lifter, terminator_of(loop->loop->header));
-  bool is_narrower = effect->condition.set != block->condition.set && !loop->unfolded;
-  if (!is_narrower && isl_set_plain_is_universe(lifter->state->context) == isl_bool_true) return domain;
-  domain = isl_set_intersect_params(COPY(domain), COPY(lifter->state->context));
-  return KEEP(lifter->arena, set_tidy(is_narrower ? isl_set_intersect(domain, COPY(effect->condition.set)) : domain));
+  return instances_within(lifter, effect, lifter->state->context);
 }
 
 /* The byte of a memset, repeated to fill an element. */
@@ -170,6 +176,7 @@ void build_tasklets(Lifter *lifter) {
   add_outputs(lifter);
   if (lifter_has_failed(lifter)) return;
   find_shared_values(lifter);
+  find_frozen_operations(lifter);
   /* Building a tasklet may add effects, for the values that it cannot compute itself. */
   for (int i = 0; i < lifter->effects.count && !lifter_has_failed(lifter); i++) {
     Effect *effect = lifter->effects.items[i];

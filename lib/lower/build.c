@@ -110,18 +110,6 @@ Value call_intrinsic(Emitter *emitter, const char *name, LLVMTypeRef *types, int
   return LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(callee), callee, arguments, (unsigned)count, "");
 }
 
-Value call_library(Emitter *emitter, const char *name, LLVMTypeRef result, Value *arguments, int count) {
-  LLVMTypeRef *parameters = NEW_ARRAY(emitter->arena, LLVMTypeRef, count + 1);
-  for (int i = 0; i < count; i++) parameters[i] = LLVMTypeOf(arguments[i]);
-  LLVMTypeRef type =
-      LLVMFunctionType(result ? result : LLVMVoidTypeInContext(emitter->context), parameters, (unsigned)count, false);
-  Value call =
-      LLVMBuildCall2(emitter->builder, type, LLVMGetOrInsertFunction(emitter->module, name, strlen(name), type),
-                     arguments, (unsigned)count, "");
-  add_attribute(emitter, call, LLVMAttributeFunctionIndex, "nounwind", 0);
-  return call;
-}
-
 void add_attribute(Emitter *emitter, Value target, unsigned index, const char *name, uint64_t value) {
   LLVMAttributeRef attribute =
       LLVMCreateEnumAttribute(emitter->context, LLVMGetEnumAttributeKindForName(name, strlen(name)), value);
@@ -140,19 +128,6 @@ LLVMMetadataRef named_node(Emitter *emitter, const char *name, LLVMMetadataRef o
 
 void set_location(Emitter *emitter, Handle location) {
   if (location && LLVMGetSubprogram(emitter->function)) LLVMSetCurrentDebugLocation2(emitter->builder, location);
-}
-
-SavedErrno save_errno(Emitter *emitter) {
-  const char *triple = LLVMGetTarget(emitter->module);
-  if (!strstr(triple, "linux") || strstr(triple, "android")) return (SavedErrno){0};
-  Value address = call_library(emitter, "__errno_location", emitter->pointer, NULL, 0);
-  Value value = LLVMBuildLoad2(emitter->builder, LLVMInt32TypeInContext(emitter->context), address, "");
-  LLVMSetVolatile(value, true);
-  return (SavedErrno){address, value};
-}
-
-void restore_errno(Emitter *emitter, SavedErrno saved) {
-  if (saved.address) LLVMSetVolatile(LLVMBuildStore(emitter->builder, saved.value, saved.address), true);
 }
 
 OpenLoop open_loop(Emitter *emitter, Value low, Value high, Value step) {

@@ -49,7 +49,8 @@ typedef struct {
   int *stack_bytes; /* Added to the function so far. */
 
   bool has_failed;
-  bool in_guard; /* Values may be poison and divisors zero. */
+  bool lacks_heap; /* That is why it has failed. */
+  bool in_guard;   /* Values may be poison and divisors zero. */
   Value overflow;
   LLVMBasicBlockRef fallback;
   const Check *check;
@@ -81,19 +82,11 @@ Value build_extremum(Emitter *emitter, bool is_max, Value a, Value b);
 Value build_splat(Emitter *emitter, Value value, int width);
 Value call_intrinsic(Emitter *emitter, const char *name, LLVMTypeRef *types, int type_count, Value *arguments,
                      int count);
-Value call_library(Emitter *emitter, const char *name, LLVMTypeRef result, Value *arguments, int count);
 /* `target` is a function or a call. */
 void add_attribute(Emitter *emitter, Value target, unsigned index, const char *name, uint64_t value);
 void set_metadata(Emitter *emitter, Value instruction, const char *kind, Value node);
 LLVMMetadataRef named_node(Emitter *emitter, const char *name, LLVMMetadataRef operand);
 void set_location(Emitter *emitter, Handle location);
-
-/* Elsewhere than on Linux the address of errno is unknown, and no call that sets it is lifted. */
-typedef struct {
-  Value address, value;
-} SavedErrno;
-SavedErrno save_errno(Emitter *emitter);
-void restore_errno(Emitter *emitter, SavedErrno saved);
 
 /* A loop from `low` to `high` included. Either may be null for an endless one. */
 typedef struct {
@@ -102,6 +95,36 @@ typedef struct {
 } OpenLoop;
 OpenLoop open_loop(Emitter *emitter, Value low, Value high, Value step);
 void close_loop(Emitter *emitter, OpenLoop loop, LLVMMetadataRef *properties, int count);
+
+/* library.c */
+LLVMTypeRef c_int_type(Emitter *emitter);
+/* The caller answers for the function being there; see may_call. A null result is void. */
+Value call_library(Emitter *emitter, const char *name, LLVMTypeRef result, Value *arguments, int count);
+Value call_keeping_errno(Emitter *emitter, const char *name, LLVMTypeRef result, Value *arguments, int count);
+/* Null on a target where that is not known. No call that sets errno is lifted there. */
+Value errno_address(Emitter *emitter);
+typedef struct {
+  Value address, value;
+} SavedErrno;
+SavedErrno save_errno(Emitter *emitter);
+void restore_errno(Emitter *emitter, SavedErrno saved);
+/* The most bytes that an object can have on the target. */
+int64_t largest_size(Emitter *emitter);
+/* Null at run time if that fails, or if `bytes`, an index, is too large for the target. */
+Value emit_malloc(Emitter *emitter, Value bytes);
+/* Calls `free` or the like, unless the pointer is null. */
+void emit_release(Emitter *emitter, const char *name, Value memory);
+/* Refers to a function in a way that cannot fail the link, and tells at run time whether it is there. */
+Value is_linked(Emitter *emitter, const char *name, LLVMTypeRef type);
+
+/* fp_mode.c */
+/* The thread's rounding and flushing of floating-point results. Null on a target where Sluice cannot read that. */
+Value get_fp_mode(Emitter *emitter);
+void set_fp_mode(Emitter *emitter, Value mode);
+
+/* allocations.c */
+/* Makes the allocations that the program goes on to use, and that of the transients, or else takes the fallback. */
+void emit_allocations(Emitter *emitter);
 
 /* outline.c */
 typedef struct {
@@ -160,6 +183,12 @@ void trace_entry(Emitter *emitter);
 /* overlap.c */
 Interval emit_footprint(Emitter *emitter, const Footprint *footprint);
 Value emit_apart(Emitter *emitter, const Check *check);
+/* The addresses of a container's footprint if it begins at `start`; `high` is not included. */
+Interval bytes_at(Emitter *emitter, const Container *container, Value start);
+Value are_apart(Emitter *emitter, Interval a, Interval b);
+
+/* rows.c */
+Value emit_apart_from_rows(Emitter *emitter, const Container *plain, const Container *rows);
 Value emit_rows_apart(Emitter *emitter, const Check *check);
 
 #endif

@@ -86,7 +86,7 @@ static Value emit_call(Emitter *emitter, const Expr *expr, LLVMTypeRef type, Val
       LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(callee), callee, operands, (unsigned)expr->count, "");
   LLVMSetInstructionCallConv(call, LLVMGetInstructionCallConv(model));
   /* Attributes that the ABI needs stay. Those that promise something about one call's values must go. */
-  static const char *const kept[] = {"signext", "zeroext", "inreg"};
+  static const char *const kept[] = {"signext", "zeroext", "noext", "inreg"};
   for (int index = 0; index <= expr->count; index++)
     for (int k = 0; k < LENGTH(kept); k++)
       if (LLVMGetCallSiteEnumAttribute(model, (unsigned)index,
@@ -151,6 +151,31 @@ static Value build_operation(Emitter *emitter, const Expr *expr, LLVMTypeRef typ
   }
 }
 
+static bool is_library_math(const Expr *expr) { return expr->callee && expr->callee->vector_function; }
+
+/* A library reports the arguments of all lanes through errno, so those that are switched off get a harmless one. */
+static void quiet_idle_lanes(Instance *instance, const Expr *call, Value *operands) {
+  Emitter *emitter = instance->emitter;
+  Value mask = build_and(emitter, tile_mask(instance, NULL, true), instance->mask);
+  double harmless = strstr(call->callee->vector_function, "acosh") ? 2 : 0.5;
+  for (int i = 0; mask && i < call->count; i++) {
+    Value filler = LLVMConstReal(llvm_type(emitter, call->type), harmless);
+    operands[i] = is_vector(operands[i])
+                      ? LLVMBuildSelect(emitter->builder, mask, operands[i], widen(instance, filler), "")
+                      : LLVMBuildSelect(emitter->builder, build_any(emitter, mask), operands[i], filler, "");
+  }
+}
+
+/* Where the value is remembered. One that depends on which lanes are switched off is of no use to other rows. */
+static Table *cache_of(Instance *instance, const Expr *expr) {
+  State *state = instance->emitter->state;
+  if (!instance->tile || instance->outer) return &instance->cache;
+  ExprList nodes = *state->options->vector_math ? expr_nodes(state, expr) : (ExprList){0};
+  EACH(node, nodes)
+    if (is_library_math(node)) return tile_mask(instance, NULL, true) ? &instance->cache : tile_cache(instance, expr);
+  return tile_cache(instance, expr);
+}
+
 static Value emit_operation(Instance *instance, const Expr *expr) {
   Emitter *emitter = instance->emitter;
   if (expr->op == OP_AND_THEN || expr->op == OP_OR_ELSE || expr->op == OP_CHOOSE) return emit_lazy(instance, expr);
@@ -164,6 +189,7 @@ static Value emit_operation(Instance *instance, const Expr *expr) {
   for (int i = 0; has_vector && i < expr->count; i++)
     if (expr->op != OP_CALL || type_equal(expr->operands[i]->type, expr->type))
       operands[i] = widen(instance, operands[i]);
+  if (instance->width && is_library_math(expr)) quiet_idle_lanes(instance, expr, operands);
   set_location(emitter, expr->location);
   Value result =
       build_operation(emitter, expr, has_vector ? LLVMVectorType(type, (unsigned)instance->width) : type, operands);
@@ -175,10 +201,10 @@ static Value emit_operation(Instance *instance, const Expr *expr) {
 Value emit_expr(Instance *instance, const Expr *expr) {
   Emitter *emitter = instance->emitter;
   if (expr->kind == EXPR_CONSTANT) return emit_constant(emitter, expr);
-  Table *cache = instance->tile && !instance->outer ? tile_cache(instance, expr) : &instance->cache;
+  Table *cache = cache_of(instance, expr);
   Value value = table_get(cache, expr);
   for (Instance *outer = instance->outer; outer && !value; outer = outer->outer)
-    value = table_get(outer->tile && !outer->outer ? tile_cache(outer, expr) : &outer->cache, expr);
+    value = table_get(cache_of(outer, expr), expr);
   if (value) return value;
   switch (expr->kind) {
   case EXPR_SYMBOL:

@@ -6,7 +6,7 @@ Value emit_symbol(Emitter *emitter, const Symbol *symbol) {
   Value value = table_get(&emitter->values, symbol);
   if (value) return value;
   if (symbol->kind == SYMBOL_INPUT) return symbol->value;
-  if (symbol->kind == SYMBOL_ERRNO) return call_library(emitter, "__errno_location", emitter->pointer, NULL, 0);
+  if (symbol->kind == SYMBOL_ERRNO) return errno_address(emitter);
   /* An allocation that has been removed has no address; a transient's checks need none. */
   if (symbol->kind != SYMBOL_DERIVED) return LLVMConstNull(llvm_type(emitter, symbol->type));
   bool was_in_guard = emitter->in_guard;

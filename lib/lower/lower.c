@@ -11,30 +11,37 @@ static void discard_blocks(BasicBlockList blocks) {
   EACH(block, blocks) LLVMDeleteBasicBlock(block);
 }
 
-static bool is_lifetime_marker(Value value) { return is_call(value) && classify_call(value) == CALL_LIFETIME; }
-
-/* The new code has no lifetime markers, so a local that has one in the region must be alive throughout. */
-static void erase_lifetime_markers(Arena *arena, const Region *region) {
+static void erase_lifetime_markers(Arena *arena, Value local) {
   ValueList markers = {0};
-  Table seen = {0};
-  EACH(block, region->blocks)
-    EACH_INSTRUCTION(instruction, block) {
-      Value local = is_lifetime_marker(instruction) ? LLVMGetOperand(instruction, 0) : NULL;
-      if (!local || !LLVMIsAAllocaInst(local) || !table_add(arena, &seen, local)) continue;
-      EACH_USE(use, local)
-        if (is_lifetime_marker(LLVMGetUser(use))) PUSH(arena, markers, LLVMGetUser(use));
-    }
+  EACH_USE(use, local)
+    if (is_call(LLVMGetUser(use)) && classify_call(LLVMGetUser(use)) == CALL_LIFETIME)
+      PUSH(arena, markers, LLVMGetUser(use));
   EACH(marker, markers) LLVMInstructionEraseFromParent(marker);
 }
 
-static void emit_state(Emitter *emitter) {
+/* Lives that end come before those that begin, so that as few as possible overlap. */
+static void mark_lifetimes(Emitter *emitter, LifetimeList lifetimes, bool is_after) {
+  for (int starts = 0; starts < 2; starts++)
+    EACH(lifetime, lifetimes) {
+      bool was_alive = is_after ? lifetime.is_used : lifetime.is_alive_before;
+      bool is_alive = is_after ? lifetime.is_alive_after : lifetime.is_used;
+      bool stays_alive = lifetime.is_alive_before && lifetime.is_alive_after;
+      if (!lifetime.is_irregular && !stays_alive && was_alive != is_alive && is_alive == starts)
+        call_intrinsic(emitter, starts ? "llvm.lifetime.start" : "llvm.lifetime.end", &emitter->pointer, 1,
+                       &lifetime.local, 1);
+    }
+}
+
+static void emit_state(Emitter *emitter, const Region *region) {
   State *state = emitter->state;
   emit_guard(emitter);
+  mark_lifetimes(emitter, region->lifetimes, false);
   ContainerList containers = scope_containers(state, state->root);
   EACH(container, containers) placement_of(emitter, container);
   declare_alias_scopes(emitter);
   emit_scope(emitter, state->root, state->context);
-  if (emitter->heap) call_library(emitter, "free", NULL, &emitter->heap, 1);
+  if (emitter->heap) emit_release(emitter, "free", emitter->heap);
+  mark_lifetimes(emitter, region->lifetimes, true);
 }
 
 static void connect(Emitter *emitter, const Region *region, LLVMBasicBlockRef guard) {
@@ -47,7 +54,9 @@ static void connect(Emitter *emitter, const Region *region, LLVMBasicBlockRef gu
     PUSH(emitter->arena, results,
          emit_load(&(Instance){.emitter = emitter}, memlet_create(emitter->state, container, NULL)));
   }
-  erase_lifetime_markers(emitter->arena, region);
+  /* With no markers at all, a local is alive throughout. */
+  EACH(lifetime, region->lifetimes)
+    if (lifetime.is_irregular) erase_lifetime_markers(emitter->arena, lifetime.local);
   LLVMBasicBlockRef done = current_block(emitter);
   LLVMBuildBr(builder, split_block_before(LLVMGetBasicBlockTerminator(region->last)));
   Value first = LLVMGetFirstInstruction(region->entry);
@@ -58,7 +67,7 @@ static void connect(Emitter *emitter, const Region *region, LLVMBasicBlockRef gu
   for (int i = 0; i < outputs.count; i++) merge_definitions(outputs.items[i]->value, results.items[i], done);
 }
 
-bool lower_region(Scratch *scratch, const Region *region, int *stack_bytes) {
+Lowering lower_region(Scratch *scratch, const Region *region, int *stack_bytes) {
   State *state = region->state;
   Emitter emitter = {state, state->arena, scratch, .function = scratch_function(scratch), .stack_bytes = stack_bytes};
   emitter.module = LLVMGetGlobalParent(emitter.function);
@@ -76,12 +85,12 @@ bool lower_region(Scratch *scratch, const Region *region, int *stack_bytes) {
   if (subprogram) set_location(&emitter, LLVMDIBuilderCreateDebugLocation(emitter.context, 0, 0, subprogram, NULL));
   set_location(&emitter, state->location.handle);
 
-  emit_state(&emitter);
+  emit_state(&emitter, region);
   bool succeeded = !emitter.has_failed && !budget_failed(state->isl);
   if (succeeded)
     connect(&emitter, region, guard);
   else
     discard_blocks(emitter.blocks);
   LLVMDisposeBuilder(emitter.builder);
-  return succeeded;
+  return succeeded ? LOWERED : emitter.lacks_heap ? LOWERING_NEEDS_HEAP : LOWERING_FAILED;
 }

@@ -2,22 +2,6 @@
  * each value of the parent that it uses is passed through a frame. */
 #include "emitter.h"
 
-/* The function is built for the same processor, and is protected in the same ways, as its parent. */
-static void inherit_attributes(Emitter *emitter, Value function) {
-  static const char *const kept[] = {"uwtable", "ssp", "sspstrong", "sspreq", "noredzone", "vscale_range"};
-  unsigned count = LLVMGetAttributeCountAtIndex(emitter->function, LLVMAttributeFunctionIndex);
-  LLVMAttributeRef *attributes = NEW_ARRAY(emitter->arena, LLVMAttributeRef, count + 1);
-  LLVMGetAttributesAtIndex(emitter->function, LLVMAttributeFunctionIndex, attributes);
-  for (unsigned i = 0; i < count; i++) {
-    bool is_kept = LLVMIsStringAttribute(attributes[i]);
-    for (int k = 0; k < LENGTH(kept) && !is_kept; k++)
-      is_kept = LLVMGetEnumAttributeKind(attributes[i]) == LLVMGetEnumAttributeKindForName(kept[k], strlen(kept[k]));
-    if (is_kept) LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attributes[i]);
-  }
-  add_attribute(emitter, function, LLVMAttributeFunctionIndex, "nounwind", 0);
-  add_attribute(emitter, function, LLVMAttributeFunctionIndex, "noinline", 0);
-}
-
 Outline begin_outline(Emitter *emitter, const char *suffix) {
   Outline outline = {.parent = emitter->function,
                      .resume = current_block(emitter),
@@ -27,7 +11,9 @@ Outline begin_outline(Emitter *emitter, const char *suffix) {
   outline.function = LLVMAddFunction(
       emitter->module, name, LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), &emitter->pointer, 1, false));
   LLVMSetLinkage(outline.function, LLVMInternalLinkage);
-  inherit_attributes(emitter, outline.function);
+  inherit_attributes(outline.function, outline.parent);
+  add_attribute(emitter, outline.function, LLVMAttributeFunctionIndex, "nounwind", 0);
+  add_attribute(emitter, outline.function, LLVMAttributeFunctionIndex, "noinline", 0);
   /* Locations belong to the parent until the function is complete. */
   if (LLVMGetSubprogram(outline.parent)) LLVMSetSubprogram(outline.function, LLVMGetSubprogram(outline.parent));
   emitter->function = outline.function;
@@ -85,7 +71,8 @@ Value end_outline(Emitter *emitter, Outline outline) {
   emitter->function = outline.parent;
   LLVMPositionBuilderAtEnd(builder, outline.resume);
   LLVMSetCurrentDebugLocation2(builder, outline.location);
-  Value frame = build_local(emitter, type, 8);
+  Value frame =
+      build_local(emitter, type, (int)LLVMPreferredAlignmentOfType(LLVMGetModuleDataLayout(emitter->module), type));
   /* Frames that are not alive together share their stack slot. */
   call_intrinsic(emitter, "llvm.lifetime.start", &emitter->pointer, 1, &frame, 1);
   for (int i = 0; i < captures.count; i++)

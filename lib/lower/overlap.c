@@ -51,7 +51,7 @@ Interval emit_footprint(Emitter *emitter, const Footprint *footprint) {
 }
 
 /* The bytes from `low` up to, but not including, `high`. */
-static Interval bytes_at(Emitter *emitter, const Container *container, Value start) {
+Interval bytes_at(Emitter *emitter, const Container *container, Value start) {
   LLVMBuilderRef builder = emitter->builder;
   Interval range = emit_footprint(emitter, footprint_of(emitter->state, container));
   Value address = LLVMBuildPtrToInt(builder, LLVMBuildFreeze(builder, start, ""), emitter->index, "");
@@ -66,7 +66,15 @@ static Value starts_after(Emitter *emitter, Interval a, Interval b) {
                        LLVMBuildSub(emitter->builder, b.high, b.low, ""));
 }
 
+Value are_apart(Emitter *emitter, Interval a, Interval b) {
+  LLVMBuilderRef builder = emitter->builder;
+  Value apart = LLVMBuildAnd(builder, starts_after(emitter, a, b), starts_after(emitter, b, a), "");
+  return LLVMBuildOr(builder, apart, LLVMBuildOr(builder, a.is_empty, b.is_empty, ""), "");
+}
+
 Value emit_apart(Emitter *emitter, const Check *check) {
+  if (check->first->rows) return emit_apart_from_rows(emitter, check->second, check->first);
+  if (check->second->rows) return emit_apart_from_rows(emitter, check->first, check->second);
   LLVMBuilderRef builder = emitter->builder;
   Value all = bool_constant(emitter, true);
   for (int i = 0; i < check->first->base_count; i++)
@@ -80,130 +88,11 @@ Value emit_apart(Emitter *emitter, const Check *check) {
       Value first = placement_of(emitter, check->first)->base[i],
             second = placement_of(emitter, check->second)->base[j];
       Interval a = bytes_at(emitter, check->first, first), b = bytes_at(emitter, check->second, second);
-      Value apart = LLVMBuildAnd(builder, starts_after(emitter, a, b), starts_after(emitter, b, a), "");
-      apart = LLVMBuildOr(builder, apart, LLVMBuildOr(builder, a.is_empty, b.is_empty, ""), "");
+      Value apart = are_apart(emitter, a, b);
       if (check->may_coincide)
         apart = LLVMBuildOr(builder, apart,
                             LLVMBuildFreeze(builder, build_compare(emitter, LLVMIntEQ, first, second), ""), "");
       all = build_and(emitter, all, apart);
     }
   return all;
-}
-
-/* Entries are {start, end, is written}. Sorted by start, none may begin before an earlier one ends, unless neither is
- * written. */
-static const char *const rows_helpers = "define internal i32 @sluice.compare_rows(ptr %a, ptr %b) nounwind {\n"
-                                        "  %x = load i64, ptr %a, align 4\n"
-                                        "  %y = load i64, ptr %b, align 4\n"
-                                        "  %order = call i32 @llvm.ucmp.i32.i64(i64 %x, i64 %y)\n"
-                                        "  ret i32 %order\n"
-                                        "}\n"
-                                        "define internal i1 @sluice.rows_apart(ptr %first, ptr %last) nounwind {\n"
-                                        "entry:\n"
-                                        "  br label %test\n"
-                                        "test:\n"
-                                        "  %at = phi ptr [%first, %entry], [%next, %row]\n"
-                                        "  %reached = phi i64 [0, %entry], [%reached.now, %row]\n"
-                                        "  %written = phi i64 [0, %entry], [%written.now, %row]\n"
-                                        "  %done = icmp eq ptr %at, %last\n"
-                                        "  br i1 %done, label %exit, label %row\n"
-                                        "row:\n"
-                                        "  %entry.row = load {i64, i64, i64}, ptr %at, align 4\n"
-                                        "  %start = extractvalue {i64, i64, i64} %entry.row, 0\n"
-                                        "  %end = extractvalue {i64, i64, i64} %entry.row, 1\n"
-                                        "  %flag = extractvalue {i64, i64, i64} %entry.row, 2\n"
-                                        "  %writes = icmp ne i64 %flag, 0\n"
-                                        "  %limit = select i1 %writes, i64 %reached, i64 %written\n"
-                                        "  %reached.now = call i64 @llvm.umax.i64(i64 %reached, i64 %end)\n"
-                                        "  %further = call i64 @llvm.umax.i64(i64 %written, i64 %end)\n"
-                                        "  %written.now = select i1 %writes, i64 %further, i64 %written\n"
-                                        "  %next = getelementptr i8, ptr %at, i32 24\n"
-                                        "  %early = icmp ult i64 %start, %limit\n"
-                                        "  %wraps = icmp ult i64 %end, %start\n"
-                                        "  %clash = or i1 %early, %wraps\n"
-                                        "  br i1 %clash, label %exit, label %test\n"
-                                        "exit:\n"
-                                        "  ret i1 %done\n"
-                                        "}\n";
-
-enum { ENTRY_BYTES = 24, WORK_PER_ROW = 2000 };
-
-static int table_rank(const Container *container) {
-  return container->rows ? container->rows->rank : container->base_count > 1;
-}
-
-/* Appends an entry for each row in use. The leading subscripts from `dim` on lie in `boxes`. */
-static void list_rows(Emitter *emitter, const Container *container, const Interval *boxes, Value *subscripts, int dim,
-                      Value cursor) {
-  LLVMBuilderRef builder = emitter->builder;
-  if (dim < table_rank(container)) {
-    OpenLoop loop = open_loop(emitter, boxes[dim].low, boxes[dim].high, index_constant(emitter, 1));
-    subscripts[dim] = loop.counter;
-    list_rows(emitter, container, boxes, subscripts, dim + 1, cursor);
-    close_loop(emitter, loop, NULL, 0);
-    return;
-  }
-  LLVMBasicBlockRef next = new_block(emitter, "sluice.next");
-  isl_set *used = KEEP(emitter->arena, set_at_depth(COPY(footprint_of(emitter->state, container)->points), dim));
-  if (dim) continue_if(emitter, emit_member(emitter, used, subscripts), next);
-  Interval bytes = bytes_at(emitter, container, emit_address(emitter, container, subscripts, NULL));
-  Value fields[] = {bytes.low, bytes.high, index_constant(emitter, scope_writes(emitter->state->lifted, container))};
-  Value entry = LLVMBuildLoad2(builder, emitter->pointer, cursor, "");
-  for (int i = 0; i < LENGTH(fields); i++)
-    LLVMSetAlignment(LLVMBuildStore(builder, fields[i], build_offset(emitter, entry, index_constant(emitter, 8L * i))),
-                     4);
-  LLVMBuildStore(builder, build_offset(emitter, entry, index_constant(emitter, ENTRY_BYTES)), cursor);
-  continue_in(emitter, next);
-}
-
-Value emit_rows_apart(Emitter *emitter, const Check *check) {
-  LLVMBuilderRef builder = emitter->builder;
-  if (!LLVMGetNamedFunction(emitter->module, "sluice.rows_apart"))
-    emitter->has_failed |= !link_assembly(emitter->module, rows_helpers);
-  emitter->has_failed |= !emitter->state->may_use_heap;
-  if (emitter->has_failed) return bool_constant(emitter, false);
-  Interval *boxes = NEW_ARRAY(emitter->arena, Interval, check->containers.count * MAX_RANK);
-  Value total = index_constant(emitter, 1), *is_empty = NEW_ARRAY(emitter->arena, Value, check->containers.count);
-  for (int c = 0; c < check->containers.count; c++) {
-    const Container *container = check->containers.items[c];
-    const Footprint *footprint = footprint_of(emitter->state, container);
-    placement_of(emitter, container);
-    is_empty[c] = emit_footprint(emitter, footprint).is_empty;
-    Value count = LLVMBuildZExt(builder, LLVMBuildNot(builder, is_empty[c], ""), emitter->index, "");
-    for (int d = 0; d < table_rank(container); d++) {
-      Interval box = boxes[c * MAX_RANK + d] = emit_bounds(emitter, footprint->points, d);
-      count = emit_checked(
-          emitter, "mul", count,
-          LLVMBuildAdd(builder, LLVMBuildSub(builder, box.high, box.low, ""), index_constant(emitter, 1), ""));
-    }
-    total = emit_checked(emitter, "add", total, count);
-  }
-  Value limit = emitter->work
-                    ? build_extremum(emitter, false,
-                                     LLVMBuildSDiv(builder, emitter->work, index_constant(emitter, WORK_PER_ROW), ""),
-                                     index_constant(emitter, 1 << 26))
-                    : index_constant(emitter, 1 << 26);
-  require(emitter, build_compare(emitter, LLVMIntULE, total, limit), "there is too little work for so many rows",
-          check->location);
-  Value entry_bytes = LLVMConstInt(emitter->size, ENTRY_BYTES, false);
-  Value bytes = LLVMBuildMul(builder, LLVMBuildTruncOrBitCast(builder, total, emitter->size, ""), entry_bytes, "");
-  Value first = call_library(emitter, "malloc", emitter->pointer, &bytes, 1),
-        cursor = build_local(emitter, emitter->pointer, 8);
-  require(emitter, LLVMBuildIsNotNull(builder, first, ""), "memory is exhausted", check->location);
-  LLVMBuildStore(builder, first, cursor);
-  for (int c = 0; c < check->containers.count; c++) {
-    LLVMBasicBlockRef next = new_block(emitter, "sluice.next");
-    continue_if(emitter, LLVMBuildNot(builder, is_empty[c], ""), next);
-    list_rows(emitter, check->containers.items[c], &boxes[(ptrdiff_t)c * MAX_RANK], (Value[MAX_RANK]){0}, 0, cursor);
-    continue_in(emitter, next);
-  }
-  Value last = LLVMBuildLoad2(builder, emitter->pointer, cursor, "");
-  Value filled = LLVMBuildSub(builder, LLVMBuildPtrToInt(builder, last, emitter->size, ""),
-                              LLVMBuildPtrToInt(builder, first, emitter->size, ""), "");
-  Value count = LLVMBuildUDiv(builder, filled, entry_bytes, "");
-  call_library(emitter, "qsort", NULL,
-               (Value[]){first, count, entry_bytes, LLVMGetNamedFunction(emitter->module, "sluice.compare_rows")}, 4);
-  Value apart = call_library(emitter, "sluice.rows_apart", emitter->boolean, (Value[]){first, last}, 2);
-  call_library(emitter, "free", NULL, &first, 1);
-  return apart;
 }

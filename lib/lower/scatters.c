@@ -88,12 +88,11 @@ Value unless_duplicates(Emitter *emitter, Scatter scatter, Value threads) {
   if (set_is_polyhedron(scatter.iterations))
     continue_if(emitter, build_compare(emitter, LLVMIntUGE, span, steps), done);
   Value words = LLVMBuildAdd(builder, LLVMBuildLShr(builder, span, index_constant(emitter, 6), ""), one, "");
-  Value arguments[] = {LLVMBuildTruncOrBitCast(builder, words, emitter->size, ""),
-                       LLVMConstInt(emitter->size, 8, false)};
-  Value bits = call_library(emitter, "calloc", emitter->pointer, arguments, 2);
+  Value bytes = LLVMBuildShl(builder, words, index_constant(emitter, 3), ""), bits = emit_malloc(emitter, bytes);
   continue_if(emitter, LLVMBuildIsNotNull(builder, bits, ""), done);
+  LLVMBuildMemSet(builder, bits, LLVMConstNull(LLVMInt8TypeInContext(emitter->context)), bytes, 1);
   mark_indices(emitter, scatter, range, least, bits, doubt);
-  call_library(emitter, "free", NULL, &bits, 1);
+  emit_release(emitter, "free", bits);
 
   emitter->in_guard = true;
   continue_in(emitter, done);

@@ -98,9 +98,7 @@ static Value allocate_block(Emitter *emitter, Value bytes) {
         emitter,
         LLVMBuildFreeze(builder, build_compare(emitter, LLVMIntUGT, bytes, index_constant(emitter, STACK_BLOCK)), ""),
         after);
-  Value size = LLVMBuildTruncOrBitCast(builder, LLVMBuildAdd(builder, bytes, index_constant(emitter, LINE), ""),
-                                       emitter->size, "");
-  emitter->heap = call_library(emitter, "malloc", emitter->pointer, &size, 1);
+  emitter->heap = emit_malloc(emitter, LLVMBuildAdd(builder, bytes, index_constant(emitter, LINE), ""));
   Value address = LLVMBuildPtrToInt(builder, emitter->heap, emitter->index, "");
   Value block =
       build_offset(emitter, emitter->heap,
@@ -154,7 +152,6 @@ Value allocate_transients(Emitter *emitter) {
     PUSH(emitter->arena, in_block, container);
   }
   if (!slots.count) return NULL;
-  emitter->has_failed |= !state->may_use_heap;
   Value total = index_constant(emitter, 0);
   for (int slot = 0; slot < slots.count; slot++) {
     slots.items[slot].start = total;
@@ -162,7 +159,7 @@ Value allocate_transients(Emitter *emitter) {
                          emit_checked(emitter, "add", slots.items[slot].bytes, index_constant(emitter, LINE - 1)));
     total = LLVMBuildAnd(emitter->builder, total, index_constant(emitter, -LINE), "");
   }
-  int64_t limit = LLVMGetIntTypeWidth(emitter->size) < 64 ? INT32_MAX : INT64_MAX / 2;
+  int64_t limit = largest_size(emitter) - LINE;
   require(emitter, build_compare(emitter, LLVMIntULE, total, index_constant(emitter, limit)),
           "the temporaries are too large", state->location);
   Value block = allocate_block(emitter, total);

@@ -269,23 +269,53 @@ static void emit_worker(Emitter *emitter, const Fork *fork, const Share *share, 
   EACH(handover, handovers) *placement_of(emitter, handover.container) = handover.outside;
 }
 
+static void call_worker(Emitter *emitter, Value worker, Value frame) {
+  LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(worker), worker, &frame, 1, "");
+}
+
+/* A function around the worker that lends the other threads the caller's floating-point mode. LLVM moves arithmetic
+ * past a change of the mode, but not out of a call. */
+static Outline run_in_mode(Emitter *emitter, Value mode, Value worker, Value frame) {
+  Outline outline = begin_outline(emitter, "mode");
+  LLVMBasicBlockRef caller = new_block(emitter, "sluice.caller"), done = new_block(emitter, "sluice.done");
+  continue_if(emitter, LLVMBuildIsNotNull(emitter->builder, ask_runtime(emitter, "omp_get_thread_num"), ""), caller);
+  Value own = get_fp_mode(emitter);
+  set_fp_mode(emitter, mode);
+  call_worker(emitter, worker, frame);
+  set_fp_mode(emitter, own);
+  LLVMBuildBr(emitter->builder, done);
+  continue_in(emitter, caller);
+  call_worker(emitter, worker, frame);
+  continue_in(emitter, done);
+  return outline;
+}
+
+static void fork_team(Emitter *emitter, Value threads, Value worker, Value frame) {
+  Value mode = get_fp_mode(emitter);
+  if (mode) {
+    Outline outline = run_in_mode(emitter, mode, worker, frame);
+    worker = outline.function;
+    frame = end_outline(emitter, outline);
+  }
+  Value arguments[] = {worker, frame, LLVMBuildTrunc(emitter->builder, threads, int_type(emitter), ""),
+                       LLVMConstNull(int_type(emitter))};
+  call_keeping_errno(emitter, "GOMP_parallel", NULL, arguments, LENGTH(arguments));
+  if (mode) call_intrinsic(emitter, "llvm.lifetime.end", &emitter->pointer, 1, &frame, 1);
+}
+
 static void start_workers(Emitter *emitter, const Fork *fork, const Share *share, Value worker, Value frame) {
   LLVMBuilderRef builder = emitter->builder;
   LLVMBasicBlockRef alone = new_block(emitter, "sluice.alone"), joined = new_block(emitter, "sluice.joined");
   for (int word = 0; word < SHARED_WORDS; word++)
     LLVMBuildStore(builder, index_constant(emitter, 0), shared_word(emitter, share, word));
   continue_if(emitter, build_compare(emitter, LLVMIntSGT, share->threads, index_constant(emitter, 1)), alone);
-  SavedErrno saved = save_errno(emitter);
-  Value arguments[] = {worker, frame, LLVMBuildTrunc(builder, share->threads, int_type(emitter), ""),
-                       LLVMConstNull(int_type(emitter))};
-  call_library(emitter, "GOMP_parallel", NULL, arguments, LENGTH(arguments));
-  restore_errno(emitter, saved);
+  fork_team(emitter, share->threads, worker, frame);
   LLVMBuildBr(builder, joined);
   continue_in(emitter, alone);
-  LLVMBuildCall2(builder, LLVMGlobalGetValueType(worker), worker, &frame, 1, "");
+  call_worker(emitter, worker, frame);
   continue_in(emitter, joined);
   call_intrinsic(emitter, "llvm.lifetime.end", &emitter->pointer, 1, &frame, 1);
-  saved = fork->plan.sets_errno ? save_errno(emitter) : (SavedErrno){0};
+  SavedErrno saved = fork->plan.sets_errno ? save_errno(emitter) : (SavedErrno){0};
   if (!saved.address) return;
   Value latest = LLVMBuildLoad2(builder, emitter->index, shared_word(emitter, share, LATEST_ERROR), "");
   saved.value = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, latest, ""), saved.value,

@@ -18,10 +18,11 @@ static void say_once(Emitter *emitter, Value flag, const char *place, const char
       LLVMBuildAtomicRMW(builder, LLVMAtomicRMWBinOpXchg, flag, LLVMConstInt(LLVMGlobalGetValueType(flag), 1, false),
                          LLVMAtomicOrderingMonotonic, false);
   continue_if(emitter, LLVMBuildIsNull(builder, before, ""), next);
-  Value arguments[] = {LLVMConstInt(LLVMInt32TypeInContext(emitter->context), 2, false),
+  Value arguments[] = {LLVMConstInt(c_int_type(emitter), 2, false),
                        LLVMBuildGlobalString(builder, message, "sluice.why"),
                        LLVMConstInt(emitter->size, strlen(message), false)};
-  call_library(emitter, "write", emitter->size, arguments, 3);
+  if (!module_claims_name(LLVMGetGlobalParent(scratch_source(emitter->scratch)), "write"))
+    call_keeping_errno(emitter, "write", emitter->size, arguments, 3);
   LLVMBuildBr(builder, next);
 }
 

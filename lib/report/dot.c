@@ -10,6 +10,7 @@ typedef struct {
   Text text;
   int nodes;
   const char *counters[MAX_DEPTH];
+  Allowance allowance;
 } Drawing;
 
 /* The nodes at which a scope's memlets arrive and leave. */
@@ -70,7 +71,7 @@ static void add_memlet(Drawing *drawing, int from, int to, const Scope *scope, c
                        bool is_write) {
   State *state = drawing->state;
   Arena *arena = state->arena;
-  const char *subset = format_subset(state, scope, container, is_write, drawing->counters);
+  const char *subset = subset_within(&drawing->allowance, scope, container, is_write, drawing->counters);
   if (scope->tasklet) {
     Text exact = {.arena = arena};
     MemletList memlets = {0};
@@ -147,17 +148,20 @@ static Ends draw_scope(Drawing *drawing, const Scope *scope) {
   State *state = drawing->state;
   const Tasklet *tasklet = scope->tasklet;
   if (tasklet) {
-    const char *label = tasklet->write ? format_expr(state, tasklet->value, drawing->counters) : "break";
+    begin_item(state);
+    const char *label =
+        tasklet->write ? end_item(state, format_expr(state, tasklet->value, drawing->counters)) : "break";
     if (tasklet->predicate)
       label =
           arena_format(state->arena, "if (%s) %s", format_expr(state, tasklet->predicate, drawing->counters), label);
     int node = add_node(drawing, label, "shape=octagon, margin=\"0.02,0.02\"", tasklet->location);
     return (Ends){node, node};
   }
-  const char *word = loop_word(state, scope), *name = loop_label(state, drawing->root, scope);
-  const char *range = scope_is_lanes(scope)
-                          ? arena_format(state->arena, "0:%d", scope->lanes)
-                          : format_range(state, loop_domain_around(state, scope), scope->depth, drawing->counters);
+  const char *word = word_within(&drawing->allowance, scope), *name = loop_label(state, drawing->root, scope);
+  const char *range =
+      scope_is_lanes(scope)
+          ? arena_format(state->arena, "0:%d", scope->lanes)
+          : end_item(state, format_range(state, loop_domain_around(state, scope), scope->depth, drawing->counters));
   const char *color = !strcmp(word, "loop") || !strcmp(word, "while") ? "#f8d9d4"
                       : !strcmp(word, "map")                          ? "#d7ecd2"
                                                                       : "#e2dbf5";
@@ -172,7 +176,7 @@ static Ends draw_scope(Drawing *drawing, const Scope *scope) {
 }
 
 const char *format_dot(Report *report, State *state, const Scope *root, const char *title, int *nodes) {
-  Drawing drawing = {report, state, root, .text = {.arena = state->arena}};
+  Drawing drawing = {report, state, root, .text = {.arena = state->arena}, .allowance = allowance_for_graph(state)};
   text_add(
       &drawing.text,
       "digraph sdfg {\n"

@@ -39,14 +39,12 @@ static void print_graph(Report *report, State *state, Snapshot snapshot, int ste
   Arena *arena = state->arena;
   Text *body = &report->body, text = {.arena = arena};
   int nodes;
-  renew_budget(state);
   const char *dot = format_dot(report, state, snapshot.root, arena_format(arena, "state %d", state->index), &nodes);
   const char *name = arena_format(arena, "%s/%d-%s-region%d%s-%02d-%s.dot", report->stem, report->functions,
                                   file_word(arena, state->function), state->first_loop, state->is_alone ? "alone" : "",
                                   step, file_word(arena, snapshot.pass));
   const char *path = write_report_file(report, name, dot);
   const char *svg = nodes <= MAX_DRAWN_NODES ? run_graphviz(report, arena, path) : NULL;
-  renew_budget(state);
   print_state(&text, state, snapshot.root, 0);
   text_add(body, "<div class=\"step\" data-pass=\"%s\">\n", escape_html(arena, snapshot.pass));
   if (svg) text_add(body, "<div class=\"graph\">%s</div>\n", svg);

@@ -7,13 +7,14 @@ typedef struct {
   State *state;
   const Scope *root;
   const char *counters[MAX_DEPTH];
+  Allowance allowance;
 } Printer;
 
 static void print_memlets(Printer *printer, const Scope *scope, bool written) {
   ContainerList containers = scope_containers(printer->state, scope);
   int count = 0;
   EACH(container, containers) {
-    const char *subset = format_subset(printer->state, scope, container, written, printer->counters);
+    const char *subset = subset_within(&printer->allowance, scope, container, written, printer->counters);
     if (subset) text_add(printer->text, "%s%s", count++ ? ", " : written ? "  writes " : "  reads ", subset);
   }
 }
@@ -21,15 +22,15 @@ static void print_memlets(Printer *printer, const Scope *scope, bool written) {
 static void print_tasklet(Printer *printer, const Tasklet *tasklet, isl_set *around) {
   State *state = printer->state;
   const char *const *counters = printer->counters;
+  if (tasklet->predicate)
+    text_add(printer->text, "if (%s) ", end_item(state, format_expr(state, tasklet->predicate, counters)));
+  if (tasklet->write) text_add(printer->text, "%s = ", end_item(state, format_memlet(state, tasklet->write, counters)));
+  text_add(printer->text, "%s",
+           tasklet->write ? end_item(state, format_expr(state, tasklet->value, counters)) : "break");
+  begin_item(state);
   isl_set *narrower = KEEP(state->arena, isl_set_gist(COPY(tasklet->domain), COPY(around)));
-  if (tasklet->predicate) text_add(printer->text, "if (%s) ", format_expr(state, tasklet->predicate, counters));
-  if (tasklet->write)
-    text_add(printer->text, "%s = %s", format_memlet(state, tasklet->write, counters),
-             format_expr(state, tasklet->value, counters));
-  else
-    text_add(printer->text, "break");
   if (isl_set_plain_is_universe(narrower) != isl_bool_true)
-    text_add(printer->text, "  where %s", format_set(state, narrower, counters));
+    text_add(printer->text, "  where %s", end_item(state, format_set(state, narrower, counters)));
   if (tasklet->update) text_add(printer->text, "  (%s)", tasklet->may_commute ? "commuting update" : "update");
   text_add(printer->text, "\n");
 }
@@ -49,13 +50,15 @@ const char *loop_word(State *state, const Scope *loop) {
 
 static void print_scope(Printer *printer, const Scope *scope, isl_set *around, int indent) {
   State *state = printer->state;
+  begin_item(state);
   if (scope->kind != SCOPE_SEQUENCE) text_add(printer->text, "%*s", indent, "");
   if (scope->kind == SCOPE_TASKLET) print_tasklet(printer, scope->tasklet, around);
   if (scope->kind == SCOPE_LOOP) {
     const char *label = loop_label(state, printer->root, scope);
+    const char *word = word_within(&printer->allowance, scope);
     isl_set *domain = loop_domain_around(state, scope);
-    text_add(printer->text, "%s %s = %s", loop_word(state, scope), label,
-             format_range(state, domain, scope->depth, printer->counters));
+    text_add(printer->text, "%s %s = %s", word, label,
+             end_item(state, format_range(state, domain, scope->depth, printer->counters)));
     /* The range shows only what bounds the counter. The tasklets must show the rest. */
     isl_set *range = isl_set_drop_constraints_not_involving_dims(COPY(domain), isl_dim_set, scope->depth, 1);
     around = KEEP(state->arena, isl_set_intersect(set_at_depth(COPY(around), scope->depth + 1), range));
@@ -87,6 +90,7 @@ static void print_container(Text *text, State *state, const Container *container
 
 void print_state(Text *text, State *state, const Scope *root, int indent) {
   Text symbols = {.arena = state->arena};
+  begin_item(state);
   EACH(symbol, state->symbols)
     if (symbol->id || symbol->kind == SYMBOL_LOAD)
       text_add(&symbols, "%s%s%s", symbols.length ? ", " : "", symbol->name,
@@ -98,10 +102,10 @@ void print_state(Text *text, State *state, const Scope *root, int indent) {
     if (check->kind == CHECK_WORK || !*check->failure) continue;
     text_add(text, "%*sfalls back if %s", indent, "", check->failure);
     text_add(text, check->violation ? ": %s\n" : "%s\n",
-             check->violation ? format_set(state, check->violation, NULL) : "");
+             check->violation ? end_item(state, format_set(state, check->violation, NULL)) : "");
   }
   isl_set *context = KEEP(state->arena, isl_set_from_params(COPY(state->context)));
-  if (root) print_scope(&(Printer){text, state, .root = root}, root, context, indent);
+  if (root) print_scope(&(Printer){text, state, root, .allowance = allowance_for_graph(state)}, root, context, indent);
 }
 
 void print_sdfg(Text *text, const Sdfg *graph) {

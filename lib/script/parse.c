@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <strings.h>
 
 static const Verb verbs[] = {
     {"accumulate", "l", "LOOP", .step = STEP_ACCUMULATE},
@@ -99,7 +100,10 @@ static Word next_word(Parser *parser) {
   return word;
 }
 
-static bool is_word(Word word, const char *text) { return word.text && !strcmp(word.text, text); }
+/* Keywords may come in any letter case. Names are the source's, where it matters. */
+static bool is_word(Word word, const char *text) { return word.text && !strcasecmp(word.text, text); }
+
+static bool is_name(Word word, const char *text) { return word.text && text && !strcmp(word.text, text); }
 
 static void expected(Parser *parser, Word word, const char *what) {
   const char *found = word.text ? arena_format(parser->arena, ", not '%.60s'", word.text) : "";
@@ -195,7 +199,7 @@ static void parse_function(Parser *parser) {
   parser->usage = "function NAME";
   Word name = next_name(parser, "a name");
   EACH(old, parser->script->functions)
-    if (is_word(name, old->name.text))
+    if (is_name(name, old->name.text))
       FAIL(parser, name, "'%s' is already named in line %d", name.text, old->name.line);
   parser->function = NEW(parser->arena, FunctionScript);
   parser->function->name = name;
@@ -263,7 +267,7 @@ const FunctionScript *script_for_function(const Script *script, const char *symb
   const FunctionScript *overload = NULL;
   EACH(function, script->functions) {
     size_t length = strlen(function->name.text);
-    if (is_word(function->name, symbol) || is_word(function->name, name)) return function;
+    if (is_name(function->name, symbol) || is_name(function->name, name)) return function;
     if (!strncmp(function->name.text, name, length) && name[length] == '(') overload = function;
   }
   return overload;

@@ -39,6 +39,15 @@ static const Scope *find_loop(Runner *runner, Word word) {
   return NULL;
 }
 
+/* Whether the word is that label, or is the label with the linker's name of the global for its own. */
+static bool names_container(const Container *container, const char *label, const char *word) {
+  const Symbol *base = container->base_count ? container->bases[0] : NULL;
+  if (!strcmp(label, word)) return true;
+  if (!base || !base->former_name || strncmp(label, base->name, strlen(base->name)) != 0) return false;
+  size_t length = strlen(base->former_name);
+  return !strncmp(word, base->former_name, length) && !strcmp(word + length, label + strlen(base->name));
+}
+
 /* A loop, or else the first tasklet beside `neighbour` (null: anywhere) that writes the array of that name. */
 static const Scope *find_node(Runner *runner, Word word, const Scope *neighbour) {
   State *state = runner->state;
@@ -48,7 +57,8 @@ static const Scope *find_node(Runner *runner, Word word, const Scope *neighbour)
   EACH(scope, parents)
     EACH(child, scope->children)
       if ((!parent || scope == parent) && child->tasklet && child->tasklet->write &&
-          !strcmp(child->tasklet->write->container->name, word.text) && !labelled_loop(state, word.text))
+          names_container(child->tasklet->write->container, child->tasklet->write->container->name, word.text) &&
+          !labelled_loop(state, word.text))
         return child;
   return find_loop(runner, word);
 }
@@ -60,7 +70,7 @@ static const Container *find_container(Runner *runner, Word word) {
   ContainerList containers = scope_containers(state, state->root);
   EACH(container, containers) {
     const char *label = container_label(state, state->root, container);
-    if (!strcmp(label, word.text)) return container;
+    if (names_container(container, label, word.text)) return container;
     text_add(&all, "%s%s", all.length ? ", " : "", label);
   }
   FAIL(runner, word, "there is no array '%s'; at this point the arrays are: %s", word.text,
@@ -84,6 +94,7 @@ static __isl_give isl_aff *parse_name(State *state, const Scope *loop, const cha
   }
   EACH(symbol, state->symbols) {
     size_t length = symbol->id ? match_name(*at, symbol->name) : 0;
+    if (symbol->id && symbol->former_name) length = MAX(length, match_name(*at, symbol->former_name));
     if (length > longest) longest = length, parameter = symbol;
   }
   *at += longest;
@@ -176,7 +187,9 @@ static void run_step(Runner *runner) {
   const char *problem = outcome.result    ? find_excess(state, outcome.result)
                         : outcome.problem ? outcome.problem
                                           : "nothing would be left";
+  const char *misuse = budget_misuse(state->isl);
   if (budget_failed(state->isl)) problem = "the budget is spent; raise -sluice-budget";
+  if (misuse) problem = isl_error_remark(state, "this step", misuse).message;
   const char *subject = step.loop ? command->loop.text : command->container.text;
   if (outcome.obstacle.source && !outcome.result)
     problem = arena_format(state->arena, "%s (%s)", problem, describe_obstacle(state, outcome.obstacle));

@@ -27,7 +27,8 @@ uint64_t budget_spent(isl_ctx *isl) {
     isl_val_free(probe);
   }
   isl_ctx_set_max_operations(isl, limit);
-  if (error == isl_error_none) isl_ctx_reset_error(isl);
+  isl_ctx_reset_error(isl);
+  if (error != isl_error_none) isl_ctx_set_error(isl, error);
   return high;
 }
 
@@ -37,3 +38,15 @@ void budget_limit(isl_ctx *isl, uint64_t limit) {
 }
 
 bool budget_failed(isl_ctx *isl) { return isl_ctx_last_error(isl) != isl_error_none; }
+
+/* The kind of the last error does not tell: the nulls of a spent budget cause other errors later. */
+const char *budget_misuse(isl_ctx *isl) {
+  if (!budget_failed(isl)) return NULL;
+  const char *message = isl_ctx_last_error_msg(isl);
+  isl_val *probe = isl_val_zero(isl);
+  bool is_spent = !probe || isl_ctx_last_error(isl) == isl_error_quota;
+  isl_val_free(probe);
+  /* isl's scheduler is a heuristic, and this is how it gives up. */
+  bool has_given_up = message && !strcmp(message, "unable to carry dependences");
+  return is_spent || has_given_up ? NULL : message ? message : "unknown error";
+}

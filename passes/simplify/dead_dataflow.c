@@ -91,6 +91,16 @@ static void propagate(Analysis *analysis, Liveness *reader) {
     if (is_exit_around(analysis->sites.items[i], site)) revive(state, &analysis->all[i], NULL);
 }
 
+/* Whether some of its elements or values are needed, by the state or after it. */
+static bool is_still_read(const Analysis *analysis, const Container *container) {
+  for (int i = 0; i < analysis->sites.count; i++) {
+    const Tasklet *tasklet = analysis->sites.items[i]->tasklet;
+    EACH(node, tasklet->nodes)
+      if (analysis->all[i].live && node->memlet && !strcmp(node->memlet->container->name, container->name)) return true;
+  }
+  return container->storage != STORAGE_TRANSIENT;
+}
+
 static const Scope *keep_live(State *state, const Tasklet *tasklet, void *user) {
   const Liveness *liveness = liveness_of(user, tasklet);
   if (liveness->is_whole) return scope_tasklet(state, tasklet);
@@ -107,7 +117,9 @@ static const Scope *keep_live(State *state, const Tasklet *tasklet, void *user) 
   if (!is_obvious && site_instances(liveness->site) > TINY_LOOP * TINY_LOOP &&
       (!rest || is_much_smaller(state, rest->domain, tasklet->domain))) {
     state_remark(state, REMARK_PASSED, "DeadDataflow", tasklet->location,
-                 "removed %s writes of '%s', which nothing reads", rest ? "most" : "the", container->name);
+                 is_still_read(user, container) ? "removed %s writes of '%s' here, whose values are never used"
+                                                : "removed %s writes of '%s', which nothing reads",
+                 rest ? "most" : "the", container->name);
     state_expect_gain(state, LITTLE_WORK);
   }
   return scope_tasklet(state, rest);

@@ -27,8 +27,10 @@ typedef struct Container {
   int alignment;
   Handle tbaa;
   Table may_overlap;       /* The containers that it may share bytes with. */
+  Table may_see;           /* Those of them whose stores a later load of it may see. */
   int first_use, last_use; /* Positions in the original code, widened to whole loop nests. */
   bool is_hoisted;         /* The guard has read it, as a symbol. */
+  bool may_be_spared;      /* An error exit may keep the original from some of its accesses. */
   bool is_field;           /* One field of an array of records. */
   bool is_unobserved;      /* Only this state uses it, but one run of the state may read what the last one wrote. */
 

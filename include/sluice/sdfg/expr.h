@@ -33,6 +33,7 @@ typedef struct {
   bool is_widenable;           /* The target has it for vectors. */
   const char *vector_function; /* Its C name, if the chosen vector math library has it. */
   bool is_square_root;
+  bool is_portable; /* It gives the same result on every thread. */
   int cost;
   ErrnoEffect errno_effect;
 } Callee;

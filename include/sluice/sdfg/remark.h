@@ -15,4 +15,7 @@ typedef struct {
 
 typedef VEC(Remark) RemarkList;
 
+/* Reports a misuse of isl during `activity`: as an error under -sluice-verify, and else as a missed rewrite. */
+Remark isl_error_remark(const State *state, const char *activity, const char *message);
+
 #endif

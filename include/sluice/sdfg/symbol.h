@@ -12,6 +12,15 @@ typedef enum {
   SYMBOL_ERRNO,      /* The address of errno. */
 } SymbolKind;
 
+/* How the guard makes a load. */
+typedef struct {
+  int stage; /* Its place among the loads, from 1. Each check runs as soon as the loads that it needs have been made. */
+  int alignment;
+  /* Not 0 if the original is certain to read only other fields of the record. These bytes around the address hold those
+   * fields and this one, and must lie in one page. */
+  int64_t bytes_before, bytes_from;
+} LoadPlan;
+
 typedef struct {
   SymbolKind kind;
   int index;
@@ -21,9 +30,10 @@ typedef struct {
   const Expr *definition;
   const Poly *product; /* Set when the symbol stands for a product of others. */
   isl_set *when;
-  isl_id *id;     /* Set once isl knows the symbol as a parameter: sign-extended, but 0 or 1 for a bool. */
-  int alignment;  /* Of a load. */
-  bool allocated; /* The generated code still needs this allocation. */
+  isl_id *id; /* Set once isl knows the symbol as a parameter: sign-extended, but 0 or 1 for a bool. */
+  LoadPlan load;
+  const char *former_name; /* Null, or the linker's name of a global, which scripts may use too. */
+  bool allocated;          /* The generated code still needs this allocation. */
 } Symbol;
 
 #endif

@@ -1,4 +1,4 @@
-/* Groups references into containers, and finds which containers may overlap. */
+/* Groups references into containers. */
 #include "../lifter.h"
 
 bool same_storage(const Base *a, const Base *b) {
@@ -81,7 +81,7 @@ static void note_use(Container *container, Place place) {
   container->last_use = MAX(container->last_use, last);
 }
 
-static bool is_any_written(ReferenceList references) {
+bool is_any_written(ReferenceList references) {
   EACH(reference, references)
     if (reference->is_write) return true;
   return false;
@@ -120,7 +120,8 @@ static void describe_memory(Lifter *lifter, Container *container, ReferenceList 
     container->alignment = MIN(container->alignment, reference->alignment);
     if (is_call(reference->instruction) || LLVMGetMetadata(reference->instruction, tbaa) != container->tbaa)
       container->tbaa = NULL;
-    if (reference->type.kind == TYPE_FLOAT) container->type = reference->type;
+    /* A pointer that passed through a number would lose the object that it points to. */
+    if (reference->type.kind != TYPE_INTEGER && container->type.kind != TYPE_POINTER) container->type = reference->type;
     reference->container = container;
     note_use(container, reference->place);
   }
@@ -232,12 +233,15 @@ static const Container *table_of(const Lifter *lifter, const Reference *referenc
   return load ? load->container : NULL;
 }
 
+/* Whether one is a pointer and the other a floating-point number. Either may be copied as an integer. */
+static bool are_unlike(Type a, Type b) { return a.kind != b.kind && a.kind != TYPE_INTEGER && b.kind != TYPE_INTEGER; }
+
 /* One piece of storage becomes several containers when it holds records, or is read in several shapes. */
 static void build_group(Lifter *lifter, ReferenceList references) {
   const Reference *first = references.items[0];
   bool is_mixed = false, is_table = false, is_written = is_any_written(references);
   EACH(reference, references) {
-    is_mixed |= type_bytes(reference->type) != type_bytes(first->type);
+    is_mixed |= type_bytes(reference->type) != type_bytes(first->type) || are_unlike(reference->type, first->type);
     if (!is_table_load(lifter, reference)) continue;
     is_table = true;
     /* A table that is filled beforehand is fixed in the rest of the region. */
@@ -261,6 +265,7 @@ static void build_group(Lifter *lifter, ReferenceList references) {
       bool same_field =
           record < 0 ? type_bytes(reference->type) == type_bytes(leader->type) : !(record ? gap % record : gap);
       bool same_shape = is_written || privacy != SHARED || own == stride || poly_equal(own, stride);
+      same_field &= is_written || privacy != SHARED || !are_unlike(reference->type, leader->type);
       if (!reference->container && same_field && same_shape && table_of(lifter, reference) == table_of(lifter, leader))
         PUSH(lifter->arena, group, reference);
     }
@@ -293,94 +298,5 @@ void build_containers(Lifter *lifter) {
     }
     PUSH(lifter->arena, *list, reference);
     note_use(cell, reference->place);
-  }
-}
-
-static bool symbols_may_alias(Lifter *lifter, const Symbol *a, const Symbol *b) {
-  if (a == b) return true;
-  return a->kind != SYMBOL_ALLOCATION && b->kind != SYMBOL_ALLOCATION &&
-         scratch_objects_may_alias(lifter->scratch, a->value, b->value);
-}
-
-static bool bases_may_alias(Lifter *lifter, const Container *a, const Container *b, ReferenceList of_a,
-                            ReferenceList of_b) {
-  if (a->rows && b->rows) return true;
-  if (b->rows) return bases_may_alias(lifter, b, a, of_b, of_a);
-  for (int j = 0; j < b->base_count; j++) {
-    if (a->rows)
-      EACH(reference, of_a)
-        if (b->bases[j]->kind != SYMBOL_ALLOCATION &&
-            scratch_objects_may_alias(lifter->scratch, reference->base->value, b->bases[j]->value))
-          return true;
-    for (int i = 0; !a->rows && i < a->base_count; i++)
-      if (symbols_may_alias(lifter, a->bases[i], b->bases[j])) return true;
-  }
-  return false;
-}
-
-/* Hoisting a load has already dealt with the stores at a constant distance from it. */
-static bool is_known_cell(const Container *cell, const Container *other, ReferenceList references) {
-  bool is_known = cell->is_hoisted && poly_is_constant(cell->offset, &(int64_t){0}) && other->base_count == 1 &&
-                  !other->rows && other->bases[0] == cell->bases[0];
-  EACH(reference, references) is_known &= !reference->is_write || poly_is_constant(reference->offset, &(int64_t){0});
-  return is_known;
-}
-
-static bool may_overlap(Lifter *lifter, const Container *a, const Container *b) {
-  ReferenceList of_a = *(ReferenceList *)table_get(&lifter->origins, a),
-                of_b = *(ReferenceList *)table_get(&lifter->origins, b);
-  if (!is_any_written(of_a) && !is_any_written(of_b)) return false;
-  if (a->is_field && b->is_field && a->rows == b->rows && same_storage(of_a.items[0]->base, of_b.items[0]->base) &&
-      a->base_count == 1 && !a->rows)
-    return false;
-  if (!bases_may_alias(lifter, a, b, of_a, of_b) || is_known_cell(a, b, of_b) || is_known_cell(b, a, of_a))
-    return false;
-  /* LLVM believes addresses before types, so programs get away with reading one object as two types. */
-  if (!a->is_hoisted && !b->is_hoisted && same_storage(of_a.items[0]->base, of_b.items[0]->base)) return true;
-  EACH(x, of_a)
-    EACH(y, of_b)
-      if ((x->is_write || y->is_write) && scratch_types_may_alias(lifter->scratch, x->instruction, y->instruction))
-        return true;
-  return false;
-}
-
-/* Math calls write errno. Only a single int, reached through an unknown pointer, can be that. */
-static void keep_apart_from_errno(Lifter *lifter, const Container *container) {
-  State *state = lifter->state;
-  ReferenceList *references = table_get(&lifter->origins, container);
-  bool is_single = false;
-  EACH(reference, *references)
-    is_single |= poly_is_constant(reference->offset, &(int64_t){0}) && !reference->offset->count;
-  if (!is_single || !type_equal(container->type, (Type){TYPE_INTEGER, 32}) || container->rows ||
-      container->base_count > 1 || container->bases[0]->kind == SYMBOL_ALLOCATION ||
-      LLVMIsAAllocaInst(container->bases[0]->value) || LLVMIsAGlobalVariable(container->bases[0]->value))
-    return;
-  Container *cell = state_add_container(state, STORAGE_MEMORY, container->type, 0, "errno");
-  cell->base_count = 1;
-  cell->bases[0] = state_add_symbol(state, SYMBOL_ERRNO, container->bases[0]->type, "errno");
-  cell->offset = poly_constant(lifter->arena, 0);
-  Container *single = state_clone_container(state, cell, 0);
-  single->bases[0] = container->bases[0];
-  Footprint *always = NEW(lifter->arena, Footprint);
-  always->points = KEEP(lifter->arena, state_universe(state, 0));
-  table_put(lifter->arena, &state->footprints, cell, always);
-  table_put(lifter->arena, &state->footprints, single, always);
-  Check *check = state_add_check(state, CHECK_APART, container->location,
-                                 arena_format(lifter->arena, "'%s' is errno", container->name));
-  check->first = cell;
-  check->second = single;
-}
-
-void find_overlaps(Lifter *lifter) {
-  State *state = lifter->state;
-  EACH(a, state->containers) {
-    if (a->storage != STORAGE_MEMORY || a->is_unobserved) continue;
-    EACH(b, state->containers) {
-      if (b->index >= a->index) break;
-      if (b->storage != STORAGE_MEMORY || b->is_unobserved || !may_overlap(lifter, a, b)) continue;
-      table_add(lifter->arena, &a->may_overlap, b);
-      table_add(lifter->arena, &b->may_overlap, a);
-    }
-    if (lifter->errno_calls.count) keep_apart_from_errno(lifter, a);
   }
 }

@@ -63,7 +63,10 @@ static const Poly *size_of(Lifter *lifter, BlockModel *block, LLVMValueRef value
   const AffineCondition *overflows = is_saturated ? condition_of(lifter, LLVMGetOperand(value, 0)) : NULL;
   if (overflows && !set_depth(overflows->set)) {
     commit(lifter, overflows->pending, block);
-    exclude(lifter, isl_set_params(COPY(overflows->set)), value_location(lifter, value), "an array is too large");
+    const Check *check =
+        exclude(lifter, isl_set_params(COPY(overflows->set)), value_location(lifter, value), "an array is too large");
+    note_departure(lifter, check, (Place){lifter->position, block, NULL},
+                   set_at_depth(COPY(overflows->set), block->loop->depth), true);
     value = LLVMGetOperand(value, 2);
   }
   const Form *form = exact_form(lifter, value, true);
@@ -84,10 +87,14 @@ static void record_bulk(Lifter *lifter, Place place, LLVMValueRef call, CallKind
   if (!effect->length) refuse(lifter, REFUSE_BULK, call);
 }
 
-static const Poly *allocated_bytes(Lifter *lifter, BlockModel *block, LLVMValueRef instruction) {
+static const Poly *allocated_bytes(Lifter *lifter, Allocation *allocation) {
+  LLVMValueRef instruction = allocation->instruction;
   CallKind kind = is_call(instruction) ? classify_call(instruction) : CALL_OPAQUE;
-  const Poly *size = size_of(lifter, block, LLVMGetOperand(instruction, kind == CALL_ALIGNED_ALLOC));
-  if (kind == CALL_CALLOC) return poly_mul(lifter->arena, size, size_of(lifter, block, LLVMGetOperand(instruction, 1)));
+  const Poly *size = size_of(lifter, allocation->block, LLVMGetOperand(instruction, kind == CALL_ALIGNED_ALLOC));
+  if (kind == CALL_CALLOC) {
+    allocation->count = size;
+    return poly_mul(lifter->arena, size, size_of(lifter, allocation->block, LLVMGetOperand(instruction, 1)));
+  }
   if (kind != CALL_OPAQUE) return size;
   LLVMTargetDataRef layout = LLVMGetModuleDataLayout(lifter->module);
   return poly_scale(lifter->arena, size, (int64_t)LLVMABISizeOfType(layout, LLVMGetAllocatedType(instruction)));
@@ -98,8 +105,8 @@ static void record_allocation(Lifter *lifter, Place place, LLVMValueRef instruct
   Symbol *symbol = state_add_symbol(lifter->state, SYMBOL_ALLOCATION, value_type(lifter, instruction), name);
   symbol->value = instruction;
   Allocation *allocation = NEW(lifter->arena, Allocation);
-  *allocation =
-      (Allocation){instruction, symbol, place.block, .bytes = allocated_bytes(lifter, place.block, instruction)};
+  *allocation = (Allocation){instruction, symbol, .block = place.block};
+  allocation->bytes = allocated_bytes(lifter, allocation);
   PUSH(lifter->arena, lifter->allocations, allocation);
   if (!is_call(instruction) || classify_call(instruction) != CALL_CALLOC) return;
   Effect *fill = add_effect(lifter, EFFECT_BULK, place, place.block->condition);

@@ -19,10 +19,8 @@ const Symbol *hoist_load(Lifter *lifter, HoistedLoad load) {
   if (!load.symbol) {
     const char *otherwise =
         arena_format(lifter->arena, "%s[%s]", address->base->symbols[0]->name, format_poly(state, address->poly));
-    load.symbol =
-        state_add_symbol(state, SYMBOL_LOAD, type, state_unique_name(state, value_name(lifter, load.load, otherwise)));
+    load.symbol = add_named_symbol(lifter, SYMBOL_LOAD, load.load, otherwise);
     load.symbol->definition = place;
-    load.symbol->value = load.load;
     table_put(lifter->arena, &lifter->loads_by_address, key, load.symbol);
   }
   EACH(old, lifter->hoisted)
@@ -86,62 +84,108 @@ static bool are_siblings(Lifter *lifter, const HoistedLoad *a, const HoistedLoad
          poly_is_constant(poly_sub(lifter->arena, a->address->poly, b->address->poly), &gap) && gap == first - second;
 }
 
-/* The values of the symbols for which the load may read its address. */
+/* The instances of the block in which the load reads its address. */
 static __isl_give isl_set *where_read(Lifter *lifter, const HoistedLoad *load, BlockModel *block) {
   isl_set *domain = COPY(block_domain(lifter, block));
-  if (!load->ring) return isl_set_params(domain);
+  if (!load->ring) return domain;
   const Poly *lead = poly_sub(lifter->arena, load->ring->phase, poly_constant(lifter->arena, load->bank));
   isl_pw_aff *turn = isl_pw_aff_mod_val(poly_function(lifter, lead, block->loop->depth),
                                         isl_val_int_from_si(lifter->state->isl, load->ring->count));
-  return isl_set_params(isl_set_intersect(domain, isl_pw_aff_zero_set(turn)));
+  return isl_set_intersect(domain, isl_pw_aff_zero_set(turn));
 }
 
-/* The values of the symbols for which the original certainly runs this load, if earlier symbols decide that. */
-static __isl_give isl_set *where_certain(Lifter *lifter, const HoistedLoad *load, const Symbol *for_symbol) {
+static bool needs_only_earlier_loads(State *state, isl_set *set, const Symbol *symbol) {
+  Needs needs = {.state = state};
+  need_set(&needs, set);
+  EACH(load, needs.loads)
+    if (load->index >= symbol->index) return false;
+  return !needs.is_last;
+}
+
+/* Lets the guard load the symbol wherever the original certainly runs this load, if earlier symbols decide that and
+ * no error exit is taken. Tells whether that adds anything. */
+static bool add_witness(Lifter *lifter, Symbol *symbol, const HoistedLoad *load) {
+  Arena *arena = lifter->arena;
   BlockModel *block = block_model_of(lifter, load->load);
-  if (!block) return NULL;
+  if (!block || is_barred_witness(lifter, load->load)) return false;
   /* A header runs at least once, and so does whatever follows it until the loop can be left. */
   while (!load->ring && opens_iteration(block)) block = block_model(lifter, block->loop->loop->preheader);
-  if (!block_always_runs(block)) return NULL;
-  isl_set *where =
-      set_tidy(load->entry ? isl_set_params(at_first_entry(lifter, load, block, COPY(block_domain(lifter, block))))
-                           : where_read(lifter, load, block));
-  if (latest_load_in_set(lifter->state, where) < for_symbol->index) return where;
-  return isl_set_free(where);
+  if (!block_always_runs(block)) return false;
+  isl_set *instances = KEEP(arena, load->entry ? at_first_entry(lifter, load, block, COPY(block_domain(lifter, block)))
+                                               : where_read(lifter, load, block));
+  isl_set *where = KEEP(arena, set_tidy(isl_set_params(COPY(instances))));
+  if (!where || !needs_only_earlier_loads(lifter->state, where, symbol) || set_is_subset(where, symbol->when))
+    return false;
+  symbol->when = KEEP(arena, set_tidy(isl_set_union(COPY(symbol->when), COPY(where))));
+  const Place *place = table_get(&lifter->places, load->load);
+  PUSH(arena, lifter->witnesses, (Witness){symbol, load->load, *place, block, instances});
+  return true;
+}
+
+/* Whether the guard loads the symbol wherever the region may. */
+static bool is_covered(Lifter *lifter, const Symbol *symbol) {
+  EACH(load, lifter->hoisted) {
+    BlockModel *block = load.symbol == symbol ? block_model_of(lifter, load.load) : NULL;
+    if (block && !set_is_subset(KEEP(lifter->arena, isl_set_params(where_read(lifter, &load, block))), symbol->when))
+      return false;
+  }
+  return true;
+}
+
+/* A field that only data leads to has no witness of its own. Nor does another field show that it exists, since a caller
+ * may allocate a part of a struct. But memory is mapped in whole pages, and the guard tests that the two share one. */
+static bool borrow_witnesses(Lifter *lifter, Symbol *symbol, const HoistedLoad *first) {
+  enum { NEAR = 512 };
+  LoadPlan *plan = &symbol->load;
+  EACH(load, lifter->hoisted) {
+    int64_t gap;
+    if (load.symbol == symbol || !are_siblings(lifter, first, &load) ||
+        !poly_is_constant(poly_sub(lifter->arena, load.address->poly, first->address->poly), &gap) || gap > NEAR ||
+        gap < -NEAR || !add_witness(lifter, symbol, &load))
+      continue;
+    plan->bytes_before = MAX(plan->bytes_before, -gap);
+    plan->bytes_from = MAX(plan->bytes_from, MAX(gap + 1, type_bytes(symbol->type)));
+    if (is_covered(lifter, symbol)) return true;
+  }
+  return false;
 }
 
 /* Decides when the guard may load the symbol. Tells whether that covers every place where the region does. */
 static bool settle_symbol(Lifter *lifter, Symbol *symbol, const HoistedLoad *first) {
-  State *state = lifter->state;
+  isl_space *space = isl_set_get_space(lifter->state->context);
   const Symbol *base = first->address->base->symbols[0];
   int64_t offset;
   bool is_field = poly_is_constant(first->address->poly, &offset);
-  if (is_field && base->kind == SYMBOL_INPUT &&
-      is_dereferenceable(lifter->module, base->value, offset, type_bytes(symbol->type))) {
-    symbol->when = KEEP(lifter->arena, isl_set_universe(isl_set_get_space(state->context)));
-    return true;
-  }
-  isl_set *when = isl_set_empty(isl_set_get_space(state->context));
-  EACH(load, lifter->hoisted) {
-    /* Reading one field of a struct shows that all of it is there. */
-    bool is_sibling = is_field && are_siblings(lifter, first, &load);
-    isl_set *certain = load.symbol == symbol || is_sibling ? where_certain(lifter, &load, symbol) : NULL;
-    if (certain) when = isl_set_union(when, certain);
-  }
-  symbol->when = KEEP(lifter->arena, set_tidy(when));
-  bool covers = true;
-  EACH(load, lifter->hoisted) {
-    BlockModel *block = load.symbol == symbol ? block_model_of(lifter, load.load) : NULL;
-    if (block) covers &= set_is_subset(KEEP(lifter->arena, where_read(lifter, &load, block)), symbol->when);
-  }
-  return covers;
+  bool is_always_there =
+      is_field && base->kind == SYMBOL_INPUT &&
+      is_dereferenceable(lifter->module, base->value, offset, type_bytes(symbol->type), symbol->load.alignment);
+  symbol->when = KEEP(lifter->arena, is_always_there ? isl_set_universe(space) : isl_set_empty(space));
+  if (is_always_there) return true;
+  EACH(load, lifter->hoisted)
+    if (load.symbol == symbol) add_witness(lifter, symbol, &load);
+  return is_covered(lifter, symbol) || (is_field && borrow_witnesses(lifter, symbol, first));
+}
+
+static int count_nests(const Lifter *lifter) {
+  int count = 0;
+  EACH(loop, lifter->loops) count += loop->parent == lifter->top;
+  return count;
+}
+
+/* What stands before a barred load is most often another nest, without which it can be hoisted after all. */
+static void give_up_load(Lifter *lifter, const HoistedLoad *load) {
+  if (is_barred_witness(lifter, load->load) && count_nests(lifter) > 1)
+    refuse(lifter, REFUSE_POINTER, NULL);
+  else
+    demote(lifter, load->length ? load->length : load->load);
 }
 
 void settle_hoisted_loads(Lifter *lifter) {
   Table refuted = {0};
   EACH(load, lifter->hoisted) {
     int alignment = (int)LLVMGetAlignment(load.load);
-    load.symbol->alignment = load.symbol->alignment ? MIN(load.symbol->alignment, alignment) : alignment;
+    LoadPlan *plan = &load.symbol->load;
+    plan->alignment = plan->alignment ? MIN(plan->alignment, alignment) : alignment;
     LLVMValueRef overwrite = find_overwrite(lifter, &load);
     bool is_base = false;
     EACH(reference, lifter->references) is_base |= reference->base->symbols[0] == load.symbol;
@@ -163,5 +207,5 @@ void settle_hoisted_loads(Lifter *lifter) {
       table_add(lifter->arena, &refuted, load.symbol);
   }
   EACH(load, lifter->hoisted)
-    if (table_get(&refuted, load.symbol)) demote(lifter, load.length ? load.length : load.load);
+    if (table_get(&refuted, load.symbol)) give_up_load(lifter, &load);
 }

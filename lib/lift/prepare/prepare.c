@@ -72,8 +72,14 @@ static bool is_worth_inlining(Survey *survey, Scratch *scratch, LLVMValueRef ori
          loops_called_beside(survey, scratch, original, calls, call) <= (callee->has_nest ? FEW_LOOPS : INT16_MAX - 1);
 }
 
+typedef struct {
+  int size;          /* Of all that has been inlined. */
+  bool spares_stack; /* Callees that have a frame stay calls. */
+} Inlining;
+
 /* Inlines the calls that are in view now, and tells whether there were any. */
-static bool inline_round(Survey *survey, Scratch *scratch, LLVMValueRef original, bool with_loops, int *size) {
+static bool inline_round(Survey *survey, Scratch *scratch, LLVMValueRef original, bool with_loops, Inlining *inlining) {
+  int *size = &inlining->size;
   ValueList calls = collect(survey->arena, scratch_function(scratch), is_call), chosen = {0};
   EACH(call, calls) {
     if (!*callee_name(call) || classify_call(call) != CALL_OPAQUE) continue;
@@ -81,6 +87,7 @@ static bool inline_round(Survey *survey, Scratch *scratch, LLVMValueRef original
     if (!callee || callee == original) continue;
     const Summary *summary = survey_summary(survey, callee);
     if ((summary->has_loop && !with_loops) || *size + summary->size > MAX_PREPARED_SIZE) continue;
+    if (inlining->spares_stack && summary->has_frame && !has_function_attribute(callee, "alwaysinline")) continue;
     if (is_worth_inlining(survey, scratch, original, calls, call, summary)) PUSH(survey->arena, chosen, call);
     EACH_BLOCK(block, callee)
       EACH_INSTRUCTION(instruction, block) *size += chosen.count && chosen.items[chosen.count - 1] == call;
@@ -91,27 +98,41 @@ static bool inline_round(Survey *survey, Scratch *scratch, LLVMValueRef original
 }
 
 static bool is_posix_memalign(LLVMValueRef call) {
-  if (strcmp(callee_name(call), "posix_memalign") != 0 || !LLVMIsACallInst(call) || !call_facts(call).is_library ||
-      LLVMGetNumArgOperands(call) != 3 || !LLVMIsAConstantInt(LLVMGetOperand(call, 1)) ||
-      LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(call, 0))) != LLVMPointerTypeKind ||
-      LLVMTypeOf(LLVMGetOperand(call, 1)) != LLVMTypeOf(LLVMGetOperand(call, 2)) ||
-      LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMIntegerTypeKind)
+  if (strcmp(callee_name(call), "posix_memalign") != 0 || !LLVMIsACallInst(call) || !library_function(call) ||
+      !LLVMIsAConstantInt(LLVMGetOperand(call, 1)))
     return false;
   uint64_t alignment = LLVMConstIntGetZExtValue(LLVMGetOperand(call, 1));
   return alignment >= 8 && !(alignment & (alignment - 1)) &&
          strstr(LLVMGetTarget(LLVMGetGlobalParent(LLVMGetCalledValue(call))), "linux-gnu");
 }
 
-/* posix_memalign hides its result in memory. With a valid alignment, glibc's aligned_alloc does the same openly. */
-static void expose_posix_memalign(LLVMBuilderRef builder, LLVMValueRef call) {
+/* posix_memalign hides its result in memory. With a valid alignment, glibc's fails only for want of memory, so a
+ * wrapper that returns the block or null tells all. */
+static void expose_posix_memalign(Arena *arena, LLVMBuilderRef builder, LLVMValueRef call) {
   enum { OUT_OF_MEMORY = 12 };
   LLVMModuleRef module = LLVMGetGlobalParent(LLVMGetCalledValue(call));
   LLVMValueRef place = LLVMGetOperand(call, 0), arguments[] = {LLVMGetOperand(call, 1), LLVMGetOperand(call, 2)};
-  LLVMTypeRef pointer = LLVMTypeOf(place), sizes[] = {LLVMTypeOf(arguments[0]), LLVMTypeOf(arguments[1])};
-  LLVMTypeRef type = LLVMFunctionType(pointer, sizes, 2, false);
+  LLVMTypeRef pointer = LLVMTypeOf(place);
+  unsigned bits = LLVMGetIntTypeWidth(LLVMTypeOf(arguments[0]));
+  if (!LLVMGetNamedFunction(module, ALIGNED_BLOCK))
+    link_assembly(module,
+                  arena_format(arena,
+                               "declare i32 @posix_memalign(ptr, i%u, i%u)\n"
+                               "define internal noalias ptr @" ALIGNED_BLOCK "(i%u %%alignment, i%u %%size)"
+                               " alwaysinline nounwind willreturn"
+                               " memory(inaccessiblemem: readwrite, errnomem: write) {\n"
+                               "  %%place = alloca ptr\n"
+                               "  %%error = call i32 @posix_memalign(ptr %%place, i%u %%alignment, i%u %%size)\n"
+                               "  %%block = load ptr, ptr %%place, align %u\n"
+                               "  %%failed = icmp ne i32 %%error, 0\n"
+                               "  %%result = select i1 %%failed, ptr null, ptr %%block\n"
+                               "  ret ptr %%result\n"
+                               "}\n",
+                               bits, bits, bits, bits, bits, bits, bits / 8));
+  LLVMValueRef allocate = LLVMGetNamedFunction(module, ALIGNED_BLOCK);
+  if (!allocate) return;
   LLVMPositionBuilderBefore(builder, call);
-  LLVMValueRef allocate = LLVMGetOrInsertFunction(module, "aligned_alloc", strlen("aligned_alloc"), type);
-  LLVMValueRef memory = LLVMBuildCall2(builder, type, allocate, arguments, 2, "");
+  LLVMValueRef memory = LLVMBuildCall2(builder, LLVMGlobalGetValueType(allocate), allocate, arguments, 2, "");
   LLVMValueRef failed = LLVMBuildIsNull(builder, memory, "");
   LLVMBuildStore(builder, LLVMBuildSelect(builder, failed, LLVMBuildLoad2(builder, pointer, place, ""), memory, ""),
                  place);
@@ -137,11 +158,20 @@ static bool has_only_field_accesses(LLVMValueRef pointer) {
   return true;
 }
 
+/* `tail` says that a call touches no local of its caller. */
+static void clear_tail_marks(LLVMValueRef pointer) {
+  EACH_USE(use, pointer) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if (LLVMIsAGetElementPtrInst(user)) clear_tail_marks(user);
+    if (LLVMIsACallInst(user)) LLVMSetTailCall(user, false);
+  }
+}
+
 /* Builds a small returned object, such as a vector, in a local that is copied out on return. SROA then sees its fields.
  */
 static void localize_result(Arena *arena, LLVMBuilderRef builder, LLVMValueRef function) {
   LLVMAttributeRef result = first_argument_attribute(function, "sret");
-  if (!result || !first_argument_attribute(function, "noalias") ||
+  if (!result || !first_argument_attribute(function, "noalias") || !first_argument_attribute(function, "writable") ||
       !first_argument_attribute(function, "dead_on_unwind"))
     return;
   LLVMValueRef outside = LLVMGetParam(function, 0);
@@ -155,7 +185,13 @@ static void localize_result(Arena *arena, LLVMBuilderRef builder, LLVMValueRef f
   unsigned outside_alignment = alignment ? (unsigned)LLVMGetEnumAttributeValue(alignment) : 1;
   LLVMSetAlignment(local, MAX(outside_alignment, LLVMGetAlignment(local)));
   LLVMReplaceAllUsesWith(outside, local);
+  clear_tail_marks(local);
   LLVMValueRef size = LLVMConstInt(LLVMInt64TypeInContext(LLVMGetModuleContext(module)), bytes, false);
+  /* Bytes that the function does not write keep their values. */
+  LLVMValueRef first = local;
+  while (is_static_alloca(first)) first = LLVMGetNextInstruction(first);
+  LLVMPositionBuilderBefore(builder, first);
+  LLVMBuildMemCpy(builder, local, LLVMGetAlignment(local), outside, outside_alignment, size);
   ValueList returns = {0};
   EACH_BLOCK(block, function)
     if (LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(block))) PUSH(arena, returns, LLVMGetBasicBlockTerminator(block));
@@ -223,25 +259,84 @@ static void gather_allocas(Arena *arena, LLVMBuilderRef builder, LLVMValueRef fu
   }
 }
 
-void prepare_function(Survey *survey, Scratch *scratch, LLVMValueRef original) {
-  LLVMValueRef function = scratch_function(scratch);
-  LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetTypeContext(LLVMTypeOf(function)));
+static bool is_constancy_test(LLVMValueRef call) {
+  return !strncmp(callee_name(call), "llvm.is.constant.", strlen("llvm.is.constant."));
+}
+
+/* LLVM answers __builtin_constant_p late. For a value that a loop computes, the answer can only be no. */
+static bool answer_constancy_tests(Arena *arena, Scratch *scratch) {
+  ValueList tests = collect(arena, scratch_function(scratch), is_constancy_test), answered = {0};
+  EACH(test, tests) {
+    LLVMValueRef value = LLVMIsAInstruction(LLVMGetOperand(test, 0));
+    if (value && scratch_loop_header(scratch, LLVMGetInstructionParent(value))) PUSH(arena, answered, test);
+  }
+  EACH(test, answered) {
+    LLVMReplaceAllUsesWith(test, LLVMConstNull(LLVMTypeOf(test)));
+    LLVMInstructionEraseFromParent(test);
+  }
+  if (answered.count) scratch_changed(scratch);
+  return answered.count > 0;
+}
+
+static uint64_t frame_bytes(Arena *arena, LLVMValueRef function) {
+  uint64_t bytes = 0;
+  ValueList locals = collect(arena, function, is_static_alloca);
+  EACH(local, locals) bytes += local_bytes(local);
+  return bytes;
+}
+
+/* An inlined frame lies under all the calls that are left, and under recursion it does so many times. */
+static uint64_t allowed_growth(Survey *survey, Scratch *scratch) {
+  enum { LITTLE_STACK = 1024 };
+  if (survey_may_recurse(survey, scratch_source(scratch))) return 0;
+  ValueList calls = collect(survey->arena, scratch_function(scratch), is_call);
+  EACH(call, calls) {
+    LLVMValueRef callee = scratch_original(scratch, LLVMGetCalledValue(call));
+    if (callee && LLVMIsAFunction(callee) && !LLVMIsDeclaration(callee) && survey_summary(survey, callee)->has_frame)
+      return LITTLE_STACK;
+  }
+  return UINT32_MAX;
+}
+
+/* Tells whether the frame has stayed small enough. */
+static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef builder, bool spares_stack) {
+  LLVMValueRef function = scratch_function(scratch), original = scratch_source(scratch);
   scratch_run_passes(scratch, "sroa,simplifycfg");
+  uint64_t own_frame = frame_bytes(survey->arena, function);
   /* Small helpers go first, since they show which arrays the larger ones receive. */
-  int size = 0;
+  Inlining inlining = {.spares_stack = spares_stack};
   for (int round = 0; round < INLINE_ROUNDS; round++) {
-    if (inline_round(survey, scratch, original, false, &size)) continue;
+    if (inline_round(survey, scratch, original, false, &inlining)) continue;
     if (round) scratch_run_passes(scratch, "sroa");
-    if (!inline_round(survey, scratch, original, true, &size)) break;
+    if (!inline_round(survey, scratch, original, true, &inlining)) break;
   }
   ValueList calls = collect(survey->arena, function, is_posix_memalign);
-  EACH(call, calls) expose_posix_memalign(builder, call);
+  EACH(call, calls) expose_posix_memalign(survey->arena, builder, call);
   scratch_changed(scratch);
   scratch_run_passes(scratch, "sroa");
   if (LLVMCountParams(function)) localize_result(survey->arena, builder, function);
   scratch_changed(scratch);
-  scratch_run_passes(scratch, SIMPLIFY ",loop-simplify,lcssa");
-  gather_allocas(survey->arena, builder, function);
+  scratch_run_passes(scratch, SIMPLIFY);
+  if (!has_function_attribute(original, "alwaysinline") && answer_constancy_tests(survey->arena, scratch))
+    scratch_run_passes(scratch, CLEAN_UP);
+  scratch_run_passes(scratch, "loop-simplify,lcssa");
+  uint64_t frame = frame_bytes(survey->arena, function);
+  return !inlining.size || frame <= own_frame || frame - own_frame <= allowed_growth(survey, scratch);
+}
+
+Scratch *prepare_function(Survey *survey, LLVMValueRef original) {
+  Scratch *scratch = scratch_create(original);
+  if (!scratch) return NULL;
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetTypeContext(LLVMTypeOf(original)));
+  /* Most locals of a callee dissolve once it is inlined, so only the result shows which ones stay. */
+  if (!inline_and_simplify(survey, scratch, builder, false)) {
+    LLVMClearInsertionPosition(builder);
+    scratch_destroy(scratch);
+    scratch = scratch_create(original);
+    inline_and_simplify(survey, scratch, builder, true);
+  }
+  gather_allocas(survey->arena, builder, scratch_function(scratch));
   LLVMDisposeBuilder(builder);
   split_blocks(survey->arena, scratch);
+  return scratch;
 }

@@ -1,7 +1,12 @@
 /* The variables of the lifter's polynomials, and their translation to isl. */
 #include "../lifter.h"
 
-/* With symbols under SYMBOL_LIMIT, affine functions with such coefficients fit 64 bits. */
+#include <math.h>
+
+/* isl computes with unbounded integers, and the generated code with 64 bits and no wrapping. So a function is affine
+ * only if its magnitude is bounded, given that symbols and trip counts are under SYMBOL_LIMIT. The other half of the
+ * range is left to its constant. */
+#define MAX_MAGNITUDE 0x1p62
 #define MAX_COEFFICIENT ((int64_t)1 << 21)
 
 static const Atom *atom_of(const Lifter *lifter, int variable) {
@@ -15,6 +20,35 @@ static const Poly *add_atom(Lifter *lifter, Atom atom) {
   return poly_variable(lifter->arena, FIRST_ATOM + lifter->atoms.count - 1);
 }
 
+static double symbol_bound(const Symbol *symbol) {
+  return symbol ? MIN(ldexp(1, symbol->type.bits - 1), (double)SYMBOL_LIMIT) : 0;
+}
+
+static double counter_bound(const Lifter *lifter, int dim) { return lifter->origin_bounds[dim] + (double)SYMBOL_LIMIT; }
+
+static double magnitude(__isl_take isl_val *value) {
+  double result = value ? fabs(isl_val_get_d(value)) : 0;
+  isl_val_free(value);
+  return result;
+}
+
+/* Infinite if a numerator in it is too large. */
+static double aff_bound(const Lifter *lifter, isl_aff *aff) {
+  Arena *arena = lifter->arena;
+  isl_space *space = KEEP(arena, isl_aff_get_domain_space(aff));
+  double bound = magnitude(isl_aff_get_constant_val(aff));
+  for (int i = 0; i < isl_aff_dim(aff, isl_dim_param); i++)
+    bound += magnitude(isl_aff_get_coefficient_val(aff, isl_dim_param, i)) *
+             symbol_bound(isl_id_get_user(KEEP(arena, isl_space_get_dim_id(space, isl_dim_param, i))));
+  for (int i = 0; i < isl_aff_dim(aff, isl_dim_in); i++)
+    bound += magnitude(isl_aff_get_coefficient_val(aff, isl_dim_in, i)) * counter_bound(lifter, i);
+  for (int i = 0; i < isl_aff_dim(aff, isl_dim_div); i++) {
+    double factor = magnitude(isl_aff_get_coefficient_val(aff, isl_dim_div, i));
+    if (factor > 0) bound += factor * (aff_bound(lifter, KEEP(arena, isl_aff_get_div(aff, i))) + 1);
+  }
+  return bound * magnitude(isl_aff_get_denominator_val(aff)) <= MAX_MAGNITUDE ? bound : INFINITY;
+}
+
 const Poly *function_atom(Lifter *lifter, isl_pw_aff *function) {
   if (!function) return NULL;
   int depth = isl_pw_aff_dim(function, isl_dim_in);
@@ -26,7 +60,10 @@ const Poly *function_atom(Lifter *lifter, isl_pw_aff *function) {
     if (atom.function && atom.depth == depth && isl_pw_aff_plain_is_equal(atom.function, function) == isl_bool_true)
       return poly_variable(lifter->arena, FIRST_ATOM + i);
   }
-  return function ? add_atom(lifter, (Atom){function, .depth = depth}) : NULL;
+  double bound = 0;
+  PieceList pieces = pw_aff_pieces(lifter->arena, function);
+  EACH(piece, pieces) bound = fmax(bound, aff_bound(lifter, piece.value));
+  return function && bound <= MAX_MAGNITUDE ? add_atom(lifter, (Atom){function, .depth = depth, .bound = bound}) : NULL;
 }
 
 const Poly *data_atom(Lifter *lifter, LLVMValueRef value) {
@@ -77,17 +114,35 @@ bool poly_has_data(const Lifter *lifter, const Poly *poly) {
   return false;
 }
 
-bool term_is_affine(const Lifter *lifter, Term term) {
-  if (term.degree && (term.coefficient >= MAX_COEFFICIENT || term.coefficient <= -MAX_COEFFICIENT)) return false;
-  return !term_has_data(lifter, term) && (!varying_degree(term) || term.degree == 1);
+static double term_bound(const Lifter *lifter, Term term) {
+  int variable = term.variables[0];
+  double factor = !term.degree                ? 1
+                  : term.degree > 1           ? (double)SYMBOL_LIMIT
+                  : variable >= FIRST_ATOM    ? atom_of(lifter, variable)->bound
+                  : variable >= FIRST_COUNTER ? counter_bound(lifter, variable - FIRST_COUNTER)
+                                              : symbol_bound(lifter->state->symbols.items[variable]);
+  return fabs((double)term.coefficient) * factor;
+}
+
+double poly_bound(const Lifter *lifter, const Poly *poly) {
+  double bound = 0;
+  EACH(term, *poly) bound += term_bound(lifter, term);
+  return bound;
 }
 
 bool poly_is_affine(const Lifter *lifter, const Poly *poly) {
   if (!poly) return false;
-  EACH(term, *poly)
-    if (!term_is_affine(lifter, term)) return false;
-  return true;
+  double bound = 0;
+  EACH(term, *poly) {
+    if (!term.degree) continue;
+    if (term.coefficient >= MAX_COEFFICIENT || term.coefficient <= -MAX_COEFFICIENT) return false;
+    if (term_has_data(lifter, term) || (varying_degree(term) && term.degree > 1)) return false;
+    bound += term_bound(lifter, term);
+  }
+  return bound <= MAX_MAGNITUDE;
 }
+
+bool term_is_affine(const Lifter *lifter, Term term) { return poly_is_affine(lifter, &(Poly){&term, 1}); }
 
 int poly_depth(const Lifter *lifter, const Poly *poly) {
   int depth = 0;

@@ -191,6 +191,9 @@ static const Form *recurrence_form(Lifter *lifter, LLVMValueRef phi, const LoopM
                                     merge_obligations(lifter, start->pending, step->pending)});
 }
 
+/* A counter that starts further out than this counts from 0, so that it still has room for a coefficient. */
+#define MAX_ORIGIN 0x1p52
+
 const Poly *loop_origin(Lifter *lifter, LoopModel *loop) {
   EACH_INSTRUCTION(phi, loop->loop->header->ref) {
     if (!LLVMIsAPHINode(phi)) break;
@@ -209,8 +212,10 @@ const Poly *loop_origin(Lifter *lifter, LoopModel *loop) {
       break;
     bool has_atom = false;
     EACH(term, *start->poly) has_atom |= term.degree && term.variables[0] >= FIRST_ATOM;
-    if (!has_atom) return start->poly;
-    break;
+    double bound = poly_bound(lifter, start->poly);
+    if (has_atom || bound > MAX_ORIGIN) break;
+    lifter->origin_bounds[loop->dim] = MAX(lifter->origin_bounds[loop->dim], bound);
+    return start->poly;
   }
   return poly_constant(lifter->arena, 0);
 }

@@ -3,6 +3,7 @@
 #include "sluice/vector_math.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <stdlib.h>
 
 static const char *unnamed(Lifter *lifter, LLVMValueRef value) {
   for (unsigned i = 0; LLVMIsAArgument(value) && i < LLVMCountParams(LLVMGetParamParent(value)); i++)
@@ -13,10 +14,7 @@ static const char *unnamed(Lifter *lifter, LLVMValueRef value) {
 static const Symbol *input_symbol(Lifter *lifter, LLVMValueRef value) {
   Symbol *symbol = table_get(&lifter->inputs, value);
   if (symbol) return symbol;
-  const char *name =
-      LLVMIsNull(value) ? "null" : state_unique_name(lifter->state, value_name(lifter, value, unnamed(lifter, value)));
-  symbol = state_add_symbol(lifter->state, SYMBOL_INPUT, value_type(lifter, value), name);
-  symbol->value = value;
+  symbol = add_named_symbol(lifter, SYMBOL_INPUT, value, unnamed(lifter, value));
   table_put(lifter->arena, &lifter->inputs, value, symbol);
   return symbol;
 }
@@ -50,7 +48,7 @@ static const Expr *address_expr(Lifter *lifter, LLVMValueRef gep, OperandSource 
 static void consider_vector_math(Lifter *lifter, LLVMValueRef call, Callee *callee) {
   const char *triple = LLVMGetTarget(lifter->module);
   if (!*lifter->state->options->vector_math || strncmp(triple, "x86_64", strlen("x86_64")) != 0 ||
-      !strstr(triple, "linux") || !(call_facts(call).is_library || LLVMIsAIntrinsicInst(call)))
+      !strstr(triple, "linux") || !(library_function(call) || LLVMIsAIntrinsicInst(call)))
     return;
   int arguments = (int)LLVMGetNumArgOperands(call);
   for (int i = 0; i < arguments; i++)
@@ -65,7 +63,9 @@ static const Callee *callee_of(Lifter *lifter, LLVMValueRef call) {
   const void *key = described.errno_effect ? call : LLVMGetCalledValue(call);
   const Callee *callee = table_get(&lifter->callees, key);
   if (!callee) {
-    described.name = arena_format(lifter->arena, "%s", described.name);
+    LLVMValueRef original = scratch_original(lifter->scratch, LLVMGetCalledValue(call));
+    described.name = arena_own(
+        lifter->arena, host_demangle(original ? LLVMGetValueName2(original, &(size_t){0}) : described.name), free);
     consider_vector_math(lifter, call, &described);
     callee = arena_copy(lifter->arena, &described, sizeof described);
     table_put(lifter->arena, &lifter->callees, key, callee);
@@ -85,6 +85,7 @@ const Expr *operation_expr(Lifter *lifter, LLVMValueRef instruction, OperandSour
     model.operands[i] = source(lifter, LLVMGetOperand(instruction, i), user);
     if (!model.operands[i]) return NULL;
   }
+  if (table_get(&lifter->under_freeze, instruction)) model = without_poison(lifter->state, model);
   return op ? expr_operation(lifter->state, model) : NULL;
 }
 
@@ -131,7 +132,10 @@ static const Expr *find_invariant(Lifter *lifter, LLVMValueRef value) {
   if (LLVMIsAPHINode(value)) return invariant_merge(lifter, value);
   /* The guard computes derived symbols even where the original would not, so they may call nothing that could trap. */
   if (operator_of(value) == OP_CALL && !describe_callee(value).is_widenable) return NULL;
-  return operation_expr(lifter, value, invariant_operand, NULL);
+  const Expr *operation = operation_expr(lifter, value, invariant_operand, NULL);
+  /* As a symbol, a freeze is evaluated once. */
+  bool is_freeze = operation && operation->op == OP_FREEZE;
+  return is_freeze ? expr_symbol(lifter->state, state_derive_symbol(lifter->state, operation)) : operation;
 }
 
 const Expr *invariant_of(Lifter *lifter, LLVMValueRef value) {

@@ -122,8 +122,9 @@ static Subscript read_poly(Reader *reader, const Poly *poly) {
   const Poly *affine = poly_constant(lifter->arena, 0);
   const Expr *computed = NULL;
   EACH(term, *poly) {
-    if (term_is_affine(lifter, term)) {
-      affine = poly_add(lifter->arena, affine, poly_term(lifter->arena, term));
+    const Poly *longer = poly_add(lifter->arena, affine, poly_term(lifter->arena, term));
+    if (poly_is_affine(lifter, longer)) {
+      affine = longer;
       continue;
     }
     const Expr *product = expr_of_poly(state, poly_term(lifter->arena, term_invariant_part(term)));
@@ -198,6 +199,8 @@ const Expr *compute_value(Reader *reader, LLVMValueRef value) {
   Type type = value_type(lifter, value);
   const Symbol *symbol = symbol_for(lifter, value);
   if (symbol) return expr_symbol(state, symbol);
+  if (opcode_of(value) == LLVMFreeze && table_get(&lifter->invariants, value) && invariant_of(lifter, value))
+    return invariant_of(lifter, value);
   if (table_get(&lifter->known_loads, value)) return form_expr(reader, table_get(&lifter->known_loads, value), type);
   if (variable_of(lifter, value))
     return expr_read(state, memlet_of_counters(state, variable_of(lifter, value)->container, reader->depth, NULL));

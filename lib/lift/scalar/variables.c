@@ -19,7 +19,7 @@ static void merge(Lifter *lifter, Variable *a, Variable *b) {
   b->merged = a;
 }
 
-static const LoopModel *common_loop(const LoopModel *a, const LoopModel *b) {
+const LoopModel *common_loop(const LoopModel *a, const LoopModel *b) {
   while (a != b) {
     if (a->dim + !!a->loop > b->dim + !!b->loop)
       a = a->parent;

@@ -3,9 +3,9 @@
  * Regions are handed out from the last to the first. A later region may look through the arithmetic of an earlier
  * one, which is simplest while that one is still intact. */
 #include "../lifter.h"
+#include "../survey.h"
 
 #include <llvm-c/DebugInfo.h>
-#include <stdlib.h>
 
 enum { MAX_REGION_BLOCKS = 600, MAX_REGION_STORES = 320, MAX_ATTEMPTS = 12 };
 
@@ -27,6 +27,7 @@ struct Finder {
   Table alone;     /* Headers of loops that share no region with other loops. */
   Table locations; /* Of the original loops. */
   VEC(Region *) pending;
+  RemarkList bugs; /* The errors of isl that were no spent budget. */
   bool is_stale;
   int states;
   uint64_t blocks_walked;
@@ -217,7 +218,12 @@ static State *attempt(Finder *finder, Region *region, const Refusal **refusal) {
                      &finder->demoted,
                      .refusals = &finder->refusals,
                      .units = &finder->units};
-    if (lift_region(&lifter)) return state;
+    if (lift_region(&lifter)) {
+      region->lifetimes = lifter.lifetimes;
+      return state;
+    }
+    const char *misuse = budget_misuse(model->isl);
+    if (misuse) PUSH(finder->arena, finder->bugs, isl_error_remark(state, "lifting", misuse));
     *refusal = lifter.refusal;
     if (*refusal) return NULL;
   }
@@ -271,28 +277,23 @@ static const Refusal *refusal_in(Finder *finder, const Loop *loop) {
   return NULL;
 }
 
-static const struct {
-  const char *name, *found, *remedy;
-} refusal_texts[] = {
-#define REFUSAL_TEXT(kind, name, found, remedy) [REFUSE_##kind] = {name, found, remedy},
-    REFUSALS(REFUSAL_TEXT)};
-
-static const char *describe_refusal(Finder *finder, const Refusal *refusal) {
-  Text text = {finder->arena, NULL, 0, 0};
-  text_add(&text, "%s", refusal_texts[refusal->kind].found);
-  if (refusal->culprit && *callee_name(refusal->culprit)) {
-    LLVMValueRef callee = LLVMGetCalledValue(refusal->culprit), original = scratch_original(finder->scratch, callee);
-    char *name = host_demangle(LLVMGetValueName2(original ? original : callee, &(size_t){0}));
-    text_add(&text, " ('%s')", (char *)arena_own(finder->arena, name, free));
+/* The obstacle of a loop that holds none: it is too large for a region, or else no region can close around its exits.
+ */
+static const Refusal *refusal_of_whole(const Finder *finder, const Loop *loop) {
+  static const Refusal too_large = {REFUSE_LARGE, NULL}, exits = {REFUSE_EXITS, NULL};
+  int blocks = 0, stores = 0;
+  EACH(block, finder->original->order) {
+    if (!loop_contains(loop, block)) continue;
+    blocks++;
+    EACH_INSTRUCTION(instruction, block->ref) stores += LLVMIsAStoreInst(instruction) != NULL;
   }
-  Location at = location_of(finder->arena, refusal->culprit ? LLVMInstructionGetDebugLoc(refusal->culprit) : NULL);
-  if (at.line) text_add(&text, " at line %d", at.line);
-  return text_string(&text);
+  bool is_large = blocks > MAX_REGION_BLOCKS || stores > MAX_REGION_STORES;
+  return is_large || member_exits(finder->arena, loop->parent, loop->header).count < 2 ? &too_large : &exits;
 }
 
-void finder_finish(Finder *finder, Sdfg *graph) {
-  static const Refusal too_large = {REFUSE_LARGE, NULL};
+void finder_finish(Finder *finder, Survey *survey, Sdfg *graph) {
   Arena *arena = finder->arena;
+  EACH(bug, finder->bugs) PUSH(arena, graph->remarks, bug);
   EACH(block, finder->original->order) {
     int nesting = 0;
     for (const Loop *loop = block->loop; loop; loop = loop->parent) nesting++;
@@ -302,12 +303,12 @@ void finder_finish(Finder *finder, Sdfg *graph) {
     if (!region) region = table_get(&finder->taken, block->ref);
     if (block_is_header(block) && (!region || region->entry == block->ref)) {
       const Refusal *refusal = refusal_in(finder, block->loop);
-      if (!refusal) refusal = &too_large;
+      Explanation why =
+          explain_refusal(survey, finder->scratch, refusal ? refusal : refusal_of_whole(finder, block->loop));
       Location location = *(Location *)table_get(&finder->locations, block->ref);
       PUSH(arena, graph->outline, (OutlineNode){nesting - 1, NULL, "loop", location});
-      const char *message = arena_format(arena, "loop left alone: it holds %s; %s", describe_refusal(finder, refusal),
-                                         refusal_texts[refusal->kind].remedy);
-      PUSH(arena, graph->remarks, (Remark){REMARK_MISSED, refusal_texts[refusal->kind].name, location, message});
+      const char *message = arena_format(arena, "loop left alone: it holds %s; %s", why.found, why.remedy);
+      PUSH(arena, graph->remarks, (Remark){REMARK_MISSED, why.remark, location, message});
       graph->opaque_loops++;
     }
     const Refusal *own = table_get(&finder->refusals, block->ref);
@@ -316,7 +317,7 @@ void finder_finish(Finder *finder, Sdfg *graph) {
       PUSH(arena, graph->outline, (OutlineNode){nesting, region->state, NULL, region->state->location});
     } else if (!region && own && own->culprit && !is_static_alloca(own->culprit)) {
       PUSH(arena, graph->outline,
-           (OutlineNode){nesting, NULL, describe_refusal(finder, own),
+           (OutlineNode){nesting, NULL, explain_refusal(survey, finder->scratch, own).found,
                          location_of(arena, LLVMInstructionGetDebugLoc(own->culprit))});
     }
   }

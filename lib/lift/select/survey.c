@@ -162,7 +162,9 @@ static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef c
   Summary *summary = &block->summary;
   CallKind kind = classify_call(call);
   const char *name = callee_name(call);
-  summary->allocates |= is_allocation_call(call) || !strcmp(name, "posix_memalign");
+  summary->allocates |= is_allocation_call(call) || (library_function(call) && kind == CALL_OPAQUE);
+  /* A function that touches no memory may call back like any other. */
+  summary->may_recurse |= kind == CALL_PURE && !LLVMIsAIntrinsicInst(call) && !describe_callee(call).is_portable;
   summary->releases |= kind == CALL_FREE;
   block->has_math |= kind == CALL_PURE && describe_callee(call).cost > 1;
   summary->copies += kind == CALL_CALLOC || (kind >= CALL_MEMSET && !LLVMIsAConstant(LLVMGetOperand(call, 2)));
@@ -249,6 +251,52 @@ static BlockSummary summarize_loop(Arena *arena, const Table *blocks, const Tabl
   return loop;
 }
 
+/* Whether the loop of the back edge holds the header of another. */
+static bool holds_loop(Arena *arena, const Table *headers, LLVMBasicBlockRef latch, LLVMBasicBlockRef header) {
+  Table seen = {0};
+  BasicBlockList stack = {0};
+  table_add(arena, &seen, header);
+  if (table_add(arena, &seen, latch)) PUSH(arena, stack, latch);
+  while (stack.count) {
+    LLVMBasicBlockRef ref = stack.items[--stack.count];
+    if (table_get(headers, ref)) return true;
+    EACH_USE(use, LLVMBasicBlockAsValue(ref)) {
+      LLVMValueRef jump = LLVMIsAInstruction(LLVMGetUser(use));
+      if (jump && table_add(arena, &seen, LLVMGetInstructionParent(jump)))
+        PUSH(arena, stack, LLVMGetInstructionParent(jump));
+    }
+  }
+  return false;
+}
+
+bool survey_has_any_nest(Survey *survey, LLVMValueRef function) {
+  BasicBlockList ends = find_back_edges(survey->arena, function);
+  Table headers = {0};
+  for (int i = 1; i < ends.count; i += 2) table_add(survey->arena, &headers, ends.items[i]);
+  for (int i = 0; i < ends.count; i += 2)
+    if (holds_loop(survey->arena, &headers, ends.items[i], ends.items[i + 1])) return true;
+  return false;
+}
+
+uint64_t local_bytes(LLVMValueRef local) {
+  LLVMModuleRef module = LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInstructionParent(local)));
+  LLVMTypeRef type = LLVMGetAllocatedType(local);
+  if (LLVMGetTypeKind(type) == LLVMScalableVectorTypeKind || LLVMGetTypeKind(type) == LLVMTargetExtTypeKind ||
+      (LLVMGetTypeKind(type) == LLVMStructTypeKind && LLVMCountStructElementTypes(type) &&
+       LLVMGetTypeKind(LLVMStructGetTypeAtIndex(type, 0)) == LLVMScalableVectorTypeKind))
+    return 0;
+  return LLVMABISizeOfType(LLVMGetModuleDataLayout(module), type) * LLVMConstIntGetZExtValue(LLVMGetOperand(local, 0));
+}
+
+static bool has_frame(LLVMValueRef function) {
+  enum { TWO_REGISTERS = 16 };
+  EACH_INSTRUCTION(local, LLVMGetEntryBasicBlock(function))
+    if (is_static_alloca(local) &&
+        (local_bytes(local) > TWO_REGISTERS || LLVMGetTypeKind(LLVMGetAllocatedType(local)) == LLVMArrayTypeKind))
+      return true;
+  return false;
+}
+
 static void find_loops(Arena *arena, LLVMValueRef function, const Table *blocks, Summary *total) {
   BasicBlockList ends = find_back_edges(arena, function);
   Table headers = {0}, counted = {0};
@@ -284,6 +332,8 @@ static const Summary *summarize(Survey *survey, LLVMValueRef function, int depth
       total.is_recursive |= is_call(instruction) && LLVMGetCalledValue(instruction) == function;
   }
   find_loops(survey->arena, function, &blocks, &total);
+  total.may_recurse |= total.is_recursive;
+  total.has_frame = has_frame(function);
   *summary = total;
   return summary;
 }

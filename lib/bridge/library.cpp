@@ -1,0 +1,63 @@
+// What TargetLibraryInfo knows of the target's libraries, under the builtin flags of one function.
+#include "scratch.h"
+
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/InstrTypes.h>
+
+#include <optional>
+
+using namespace llvm;
+
+// Calls are classified in modules that have no analysis manager. The table depends on the triple alone.
+static const TargetLibraryInfoImpl &baselineOf(const Module &module) {
+  thread_local Triple triple;
+  thread_local std::optional<TargetLibraryInfoImpl> baseline;
+  if (!baseline || triple != module.getTargetTriple()) baseline.emplace(triple = module.getTargetTriple());
+  return *baseline;
+}
+
+static TargetLibraryInfo libraryOf(const Function &function) {
+  return TargetLibraryInfo(baselineOf(*function.getParent()), &function);
+}
+
+bool isReplacedOperator(const Function &function) {
+  return !function.hasLocalLinkage() && function.hasFnAttribute(Attribute::NoBuiltin) &&
+         function.getName().starts_with("_Z");
+}
+
+bool is_library_call(LLVMValueRef call, const char *like) {
+  const auto &site = *unwrap<CallBase>(call);
+  const Function *callee = site.getCalledFunction();
+  if (!callee || !(callee->isDeclarationForLinker() || isReplacedOperator(*callee)) || site.isNoBuiltin() ||
+      site.hasOperandBundles() || site.isMustTailCall() || site.isStrictFP())
+    return false;
+  TargetLibraryInfo library = libraryOf(*site.getFunction());
+  LibFunc known = NotLibFunc;
+  return library.getLibFunc(like ? like : callee->getName(), known) && library.has(known) &&
+         library.isValidProtoForLibFunc(*callee->getFunctionType(), known, *callee->getParent());
+}
+
+bool library_has(LLVMValueRef caller, const char *name) {
+  const Function &function = *unwrap<Function>(caller);
+  TargetLibraryInfo library = libraryOf(function);
+  LibFunc known = NotLibFunc;
+  if (!library.getLibFunc(name, known) || !library.has(known)) return false;
+  const Function *declared = function.getParent()->getFunction(name);
+  return !declared || declared->hasLocalLinkage() ||
+         library.isValidProtoForLibFunc(*declared->getFunctionType(), known, *function.getParent());
+}
+
+bool module_claims_name(LLVMModuleRef module, const char *name) {
+  const GlobalValue *global = unwrap(module)->getNamedValue(name);
+  return global && !global->hasLocalLinkage() && !(isa<Function>(global) && global->isDeclarationForLinker());
+}
+
+int library_int_bits(LLVMModuleRef module) { return int(baselineOf(*unwrap(module)).getIntSize()); }
+
+unsigned library_int_extension(LLVMModuleRef module, bool is_signed) {
+  return TargetLibraryInfo::getExtAttrForI32Param(unwrap(module)->getTargetTriple(), is_signed);
+}
+
+bool sharesLibrary(const Function &caller, const Function &callee) {
+  return libraryOf(caller).areInlineCompatible(libraryOf(callee), false);
+}
