@@ -41,7 +41,8 @@ static Value load_symbol(Emitter *emitter, const Symbol *symbol) {
   LLVMSetVolatile(value, symbol->load.bytes_from != 0);
   LLVMBasicBlockRef loaded = current_block(emitter);
   continue_in(emitter, after);
-  return loaded == before ? value : build_phi(emitter, LLVMConstNull(type), before, value, loaded);
+  return is_loaded == bool_constant(emitter, true) ? value
+                                                   : build_phi(emitter, LLVMConstNull(type), before, value, loaded);
 }
 
 /* A call that has left its loop must have no effect there. */
