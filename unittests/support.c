@@ -50,11 +50,28 @@ static void measuring_the_budget_follows_the_work_and_is_no_failure(void **arena
   assert_false(budget_failed(isl));
 }
 
+static void a_misuse_is_told_from_a_spent_budget(void **arena) {
+  isl_ctx *isl = budget_create_context(*arena);
+  budget_limit(isl, 1000000);
+  assert_null(budget_misuse(isl));
+  isl_set *line = KEEP(*arena, isl_set_universe(isl_space_set_alloc(isl, 0, 1)));
+  assert_null(isl_set_fix_si(COPY(line), isl_dim_set, 5, 0));
+  assert_non_null(budget_misuse(isl));
+  budget_spent(isl);
+  assert_non_null(budget_misuse(isl));
+
+  budget_limit(isl, 1);
+  assert_false(set_is_empty(empty_triangle(*arena, isl)));
+  assert_true(budget_failed(isl));
+  assert_null(budget_misuse(isl));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       ARENA_TEST(a_table_agrees_with_an_array),
       ARENA_TEST(each_visits_only_what_was_there_on_entry),
       ARENA_TEST(a_spent_budget_fails_until_it_is_raised),
+      ARENA_TEST(a_misuse_is_told_from_a_spent_budget),
       ARENA_TEST(measuring_the_budget_follows_the_work_and_is_no_failure),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -144,7 +144,8 @@ CallFacts call_facts(LLVMValueRef call);
 
 typedef enum {
   NAME_IN_SOURCE,
-  NAME_OF_SYMBOL, /* For a global, the linker's name up to its first dot. */
+  NAME_OF_VERSION_1, /* As the first scripts have it: a global's symbol, or the library's variable for a vector's
+                        elements. */
 } Spelling;
 
 /* Writes the name of a value, or of the field that a load reads. Tells whether there is one. */

@@ -35,7 +35,7 @@ static const DIType *stripped(const DIType *type) {
 static std::string nameOfGlobal(const GlobalValue &global, Spelling spelling) {
   StringRef symbol = global.getName();
   symbol.consume_back(ownSuffix);
-  if (spelling == NAME_OF_SYMBOL) return symbol.split('.').first.str();
+  if (spelling == NAME_OF_VERSION_1) return symbol.split('.').first.str();
   SmallVector<DIGlobalVariableExpression *> records;
   if (const auto *variable = dyn_cast<GlobalVariable>(&global)) variable->getDebugInfo(records);
   if (!records.empty() && !records[0]->getVariable()->getName().empty())
@@ -47,8 +47,40 @@ static std::string nameOfGlobal(const GlobalValue &global, Spelling spelling) {
   return name.substr(name.rfind(':') + 1);
 }
 
+static bool isReserved(StringRef name) { return name.starts_with("__") || name.starts_with("_M_"); }
+
+// The user's variable that holds a pointer, where only the library's own variables or a merge with null stand between:
+// the elements of a vector go by the vector's name.
+static const DILocalVariable *ownerOf(Value *pointer, int steps) {
+  const DILocalVariable *variable = isa<Constant>(pointer) ? nullptr : variableOf(pointer);
+  if (variable && !isReserved(variable->getName()) && !variable->isArtificial()) return variable;
+  if (auto *load = dyn_cast<LoadInst>(pointer); load && steps) {
+    int64_t offset = 0;
+    Value *base = GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, load->getDataLayout());
+    const DILocalVariable *owner = offset ? nullptr : ownerOf(base, 0);
+    const DIType *type = owner ? stripped(owner->getType()) : nullptr;
+    const auto *space = type ? dyn_cast_or_null<DINamespace>(type->getScope()) : nullptr;
+    return space && (space->getName() == "std" || isReserved(space->getName())) ? owner : nullptr;
+  }
+  if (!steps || !isa<CallBase, PHINode>(pointer)) return nullptr;
+  const DILocalVariable *first = nullptr;
+  for (User *user : pointer->users())
+    if (const DILocalVariable *owner = isa<PHINode>(user) ? ownerOf(user, steps - 1) : nullptr)
+      if (!first || std::pair(owner->getLine(), owner->getName()) < std::pair(first->getLine(), first->getName()))
+        first = owner;
+  return first;
+}
+
+static bool holdsInField(const DILocalVariable *owner, Value *pointer) {
+  return owner != variableOf(pointer) &&
+         (isa<LoadInst>(pointer) || isa_and_nonnull<DICompositeType>(stripped(owner->getType())));
+}
+
 static std::string nameOf(Value *value, Spelling spelling) {
   if (const auto *global = dyn_cast<GlobalValue>(value)) return nameOfGlobal(*global, spelling);
+  if (spelling == NAME_IN_SOURCE && value->getType()->isPointerTy() && isa<LoadInst, CallBase>(value))
+    if (const DILocalVariable *owner = ownerOf(value, 2))
+      return (owner->getName() + (holdsInField(owner, value) ? ".data" : "")).str();
   if (const DILocalVariable *variable = isa<Constant>(value) ? nullptr : variableOf(value))
     return variable->getName().str();
   if (auto *load = dyn_cast<LoadInst>(value)) {

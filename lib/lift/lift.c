@@ -68,9 +68,11 @@ Symbol *add_named_symbol(Lifter *lifter, SymbolKind kind, LLVMValueRef value, co
   Symbol *symbol = state_add_symbol(state, kind, value_type(lifter, value),
                                     LLVMIsNull(value) ? "null" : state_unique_name(state, name));
   symbol->value = value;
-  char former[80];
-  if (source_name(value, NAME_OF_SYMBOL, former, sizeof former) && strcmp(former, name) != 0)
-    symbol->former_name = state_unique_name(state, arena_format(lifter->arena, "%s", former));
+  char buffer[80];
+  const char *former = source_name(value, NAME_OF_VERSION_1, buffer, sizeof buffer)
+                           ? arena_format(lifter->arena, "%s", buffer)
+                           : otherwise;
+  if (strcmp(former, name) != 0) symbol->former_name = state_unique_name(state, former);
   return symbol;
 }
 

@@ -39,7 +39,7 @@ static const Scope *find_loop(Runner *runner, Word word) {
   return NULL;
 }
 
-/* Whether the word is that label, or is the label with the linker's name of the global for its own. */
+/* Whether the word is that label, or is the label with the former name of the base for its own. */
 static bool names_container(const Container *container, const char *label, const char *word) {
   const Symbol *base = container->base_count ? container->bases[0] : NULL;
   if (!strcmp(label, word)) return true;

@@ -50,6 +50,7 @@ class Builder:
         self.inputs: list[Input] = []
         self.scopes = [Scope(scalars=["result"])]
         self.deepest = self.highest_rank = 0
+        self.has_large_frame = self.recurses = False
         self._numbers = itertools.count()
         self._sizes = {symbol: self._declare_size(symbol, value) for symbol, value in zip(SYMBOLS, self.constants)}
 

@@ -19,11 +19,36 @@ HELPERS = {
     "observe": """static volatile uint64_t observed;
 __attribute__((noinline)) static void observe(double value) { observed = observed * 31 + bits_of(value); }
 """,
+    "own_exp10": """double own_exp10(double) __asm__("exp10");
+__attribute__((noinline)) double own_exp10(double x) { return observe(x), x / 2; }
+""",
+    "own_fdim": """double own_fdim(double, double) __asm__("fdim");
+__attribute__((noinline)) double own_fdim(double x, double y) { return observe(x), x + y; }
+""",
+    "own_htonl": """uint32_t own_htonl(uint32_t) __asm__("htonl");
+__attribute__((noinline)) uint32_t own_htonl(uint32_t x) { return observe(x), x + 1; }
+""",
+    "sample": """static int sample(int seed) {
+  volatile int table[8192];
+  table[seed & 8191] = seed;
+  return table[seed & 8191];
+}
+""",
 }
 
 
 def mentions(text: str, name: str) -> bool:
     return re.search(rf"\b{name}\b", text) is not None
+
+
+def helpers_of(text: str) -> list[str]:
+    """The helpers that the text needs, each after those that it calls."""
+    needed: list[str] = []
+    for name in reversed(HELPERS):
+        if mentions(text, name):
+            needed.insert(0, name)
+            text += HELPERS[name]
+    return needed
 
 
 def lines_of(statements: Iterable[Statement], indent: str = "  ") -> Iterator[str]:
@@ -62,9 +87,10 @@ def render_kernel(kernel: Kernel) -> str:
         formals.insert(0, f"struct {name}_state *s")
         actuals.insert(0, "&state")
     call = f"{name}({', '.join(actuals)})"
+    body = body.replace("recurse()", call.replace("&state", "s"))
     if kernel.result_type in ("float", "double"):
         call = f"bits_of({call})"
-    seen = " + observed" if mentions(body, "observe") else ""
+    seen = " + observed" if "observe" in helpers_of(body) else ""
     rows = [", ".join(map(str, (*trial.sizes, int(trial.overlap), trial.seed))) for trial in kernel.trials]
 
     return "\n".join([
@@ -84,7 +110,8 @@ def render_kernel(kernel: Kernel) -> str:
         "    begin_trial(size.seed, size.overlap);",
         *(f"    {line}" for line in setup),
         "    errno = 0;",
-        f"    uint64_t result = {call};",
+        "    volatile uint64_t result = 0;",
+        f"    if (!setjmp(trial_exit)) result = {call};",
         f'    end_trial("{name}", trial, result{seen});',
         "  }",
         "}",
@@ -95,7 +122,7 @@ def render_kernel(kernel: Kernel) -> str:
 def render(program: Program) -> str:
     """The program, to be linked with the runtime."""
     kernels = "\n".join(map(render_kernel, program))
-    helpers = [text for name, text in HELPERS.items() if mentions(kernels, name)]
+    helpers = [HELPERS[name] for name in helpers_of(kernels)]
     calls = "".join(f"  try_{kernel.name}();\n" for kernel in program)
     return "\n".join([INCLUDE, *helpers, kernels, f"int main(void) {{\n{calls}}}\n"])
 

@@ -86,6 +86,8 @@ class Runner:
         words = [str(word) for word in command]
         limit = f"ulimit -v {self.megabytes * 1024}; " if limited and self.megabytes else ""
         environment = {"OMP_NUM_THREADS": "3", "KMP_BLOCKTIME": "0", **os.environ, "TMPDIR": str(self.folder)}
+        if not limited:  # A kernel that leaves by an error exit frees nothing.
+            environment["ASAN_OPTIONS"] = "detect_leaks=0"
         with subprocess.Popen(["sh", "-c", f'ulimit -c 0; {limit}exec "$@"', "sh", *words], env=environment,
                               stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, errors="replace",
                               start_new_session=True) as process:

@@ -1,6 +1,9 @@
 #include "runtime.h"
 
+#include <stddef.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* Under AddressSanitizer, arrays have their exact size, so that it sees a program that leaves one. */
 #if __has_feature(address_sanitizer)
@@ -24,7 +27,7 @@ static const size_t element_bytes[] = {[F32] = 4, [F64] = 8, [U8] = 1, [U16] = 2
 static Block blocks[MAX_BLOCKS];
 static size_t block_count;
 static unsigned trial_seed;
-static int trial_overlaps;
+static int trial_overlaps, short_rows;
 
 static uint32_t draw(uint64_t *state) {
   *state = *state * 6364136223846793005u + 1442695040888963407u;
@@ -120,6 +123,32 @@ int *new_indices(unsigned id, size_t count, size_t limit, int sorted) {
   return indices;
 }
 
+jmp_buf trial_exit;
+
+void leave_trial(void) { longjmp(trial_exit, 1); }
+
+struct link *new_link(int present, int rows, int count) {
+  Block *block = allocate_block(U8, 2 * sizeof(struct link));
+  block->hashed = 0;
+  struct link *links = (struct link *)block->data;
+  links[0] = (struct link){present, rows, present ? count : 0, .next = present ? &links[1] : NULL};
+  links[1] = (struct link){1, rows, .count = count};
+  return links;
+}
+
+struct link *new_short_link(int present, int rows, int count) {
+  static char *pages;
+  size_t page = (size_t)sysconf(_SC_PAGESIZE);
+  if (present) return new_link(present, rows, count);
+  if (!pages) pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED || mprotect(pages + page, page, PROT_NONE)) abort();
+  char *start = pages + page - offsetof(struct link, count);
+  /* All short links are this one, so they all have the fewest rows that any of them asks for. */
+  short_rows = rows < short_rows ? rows : short_rows;
+  memcpy(start, (int[]){0, short_rows}, offsetof(struct link, count));
+  return (struct link *)start;
+}
+
 uint64_t bits_of(double value) {
   uint64_t bits = 1;
   if (!isnan(value)) memcpy(&bits, &value, sizeof bits);
@@ -143,6 +172,7 @@ static uint64_t mix(uint64_t hash, uint64_t bits) {
 void begin_trial(unsigned seed, int overlap) {
   trial_seed = seed;
   trial_overlaps = overlap;
+  short_rows = INT32_MAX;
 }
 
 void end_trial(const char *kernel, int trial, uint64_t result) {

@@ -1,6 +1,7 @@
 /* What a generated program needs around its kernels: filled arrays, and a hash of all that a call could change. */
 #include <errno.h>
 #include <math.h>
+#include <setjmp.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,29 @@ void adopt_array(unsigned id, Element element, size_t count, void *data);
 
 /* `count` values below `limit`, with duplicates. Sorted ones make the row starts of a sparse matrix. */
 int *new_indices(unsigned id, size_t count, size_t limit, int sorted);
+
+/* An error exit: it ends the call of the kernel, and the trial goes on to its hash. */
+extern jmp_buf trial_exit;
+_Noreturn void leave_trial(void);
+
+/* One that is not present has a `count` of 0 and no `next`. */
+struct link {
+  int present, rows, count;
+  struct link *next, *slots[2];
+};
+
+/* Leads to another link with the same numbers. */
+struct link *new_link(int present, int rows, int count);
+/* One that is not present ends, with its page, before `count`. */
+struct link *new_short_link(int present, int rows, int count);
+
+struct record {
+  unsigned kind : 3, weight : 9;
+  float part;
+  double whole;
+  const struct link *link;
+  unsigned char tag;
+};
 
 /* The bits of a value, with one pattern for every NaN. */
 uint64_t bits_of(double value);

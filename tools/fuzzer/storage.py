@@ -93,7 +93,8 @@ def new_temporary(b: Builder, space: Sequence[Range], *, zeroed: bool = False, f
     name, kind = b.fresh("t"), element.stored
     if len(space) == 2 and not flat and b.chance(0.6 if "rows" in b.layouts else 0.08):
         return new_rows(b, space, element, zeroed)
-    on_stack = len(space) <= 2 and not flat and b.chance(0.25)
+    on_stack = len(space) <= 2 and not flat and not b.recurses and b.chance(0.25)
+    b.has_large_frame |= on_stack
     nested = on_stack or (len(space) > 1 and not flat and "nested" in b.layouts)
     pads = padding(b, space, never_empty=nested)
     extents = [b.size(part.symbol, pad) for part, pad in zip(space, pads)]

@@ -32,7 +32,7 @@ typedef struct {
   isl_set *when;
   isl_id *id; /* Set once isl knows the symbol as a parameter: sign-extended, but 0 or 1 for a bool. */
   LoadPlan load;
-  const char *former_name; /* Null, or the linker's name of a global, which scripts may use too. */
+  const char *former_name; /* Null, or another name that scripts may use, such as a global's symbol. */
   bool allocated;          /* The generated code still needs this allocation. */
 } Symbol;
 

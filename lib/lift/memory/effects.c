@@ -101,9 +101,7 @@ static const Poly *allocated_bytes(Lifter *lifter, Allocation *allocation) {
 }
 
 static void record_allocation(Lifter *lifter, Place place, LLVMValueRef instruction) {
-  const char *name = state_unique_name(lifter->state, value_name(lifter, instruction, "temporary"));
-  Symbol *symbol = state_add_symbol(lifter->state, SYMBOL_ALLOCATION, value_type(lifter, instruction), name);
-  symbol->value = instruction;
+  Symbol *symbol = add_named_symbol(lifter, SYMBOL_ALLOCATION, instruction, "temporary");
   Allocation *allocation = NEW(lifter->arena, Allocation);
   *allocation = (Allocation){instruction, symbol, .block = place.block};
   allocation->bytes = allocated_bytes(lifter, allocation);

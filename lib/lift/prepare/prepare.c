@@ -205,6 +205,7 @@ static bool may_end_state(LLVMValueRef instruction) {
   LLVMModuleRef module = LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction)));
   if (LLVMIsATerminatorInst(instruction)) return false;
   if (is_call(instruction) && classify_call(instruction) > CALL_PURE) return true;
+  if (!strncmp(callee_name(instruction), "llvm.lifetime.start", strlen("llvm.lifetime.start"))) return true;
   return instruction_refusal(module, instruction) || (is_call(instruction) && classify_call(instruction) == CALL_STACK);
 }
 

@@ -50,7 +50,10 @@ const Form *pointer_difference(Lifter *lifter, const Form *a, const Form *b, int
     if (!unit) unit = MAX(1, poly_content(difference.poly));
     const Expr *size = expr_constant(state, address, (uint64_t)unit);
     Symbol *count = state_derive_symbol(state, expr_binary(state, OP_SDIV, bytes, size));
-    count->name = state_unique_name(state, arena_format(arena, "%s.size", (is_swapped ? first : second)->name));
+    const Symbol *start = is_swapped ? first : second;
+    count->name = state_unique_name(state, arena_format(arena, "%s.size", start->name));
+    if (start->former_name)
+      count->former_name = state_unique_name(state, arena_format(arena, "%s.size", start->former_name));
     table_put(arena, &lifter->differences, count, end);
     distance = poly_scale(arena, poly_variable(arena, count->index), unit);
     table_put(arena, &lifter->differences, bytes, distance);
