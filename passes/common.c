@@ -21,7 +21,7 @@ void report_vanished(State *state, const Scope *before, const char *name, const 
     if (remains) continue;
     state_remark(state, REMARK_PASSED, name, container->location, "removed %s: %s",
                  describe_transient(state, container), how);
-    state_expect_gain(state, container->was_allocated ? ALWAYS_PAYS : LITTLE_WORK);
+    state_propose(state);
   }
 }
 

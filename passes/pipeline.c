@@ -148,7 +148,7 @@ const char *run_pipeline(State *state, uint64_t limit, Text *printed) {
     print_after(&pipeline, pass, printed);
   }
   budget_limit(state->isl, budget_spent(state->isl) + state->options->budget / 8);
-  if (state->gains || state->options->force) state->root = settle_values(state, state->root);
+  if (state->is_proposed || state->options->force) state->root = settle_values(state, state->root);
   const char *misuse = budget_misuse(state->isl);
   if (misuse) PUSH(state->arena, state->remarks, isl_error_remark(state, "the last step", misuse));
   if (budget_failed(state->isl)) state->is_unfinished = true;

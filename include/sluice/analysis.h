@@ -8,6 +8,9 @@
 
 /* The pairs of instances whose order matters, within one iteration of the first `depth` loops. Null if none does. */
 __isl_give isl_map *conflicts_within(State *state, const Tasklet *a, const Tasklet *b, int depth);
+/* Those in which `a` runs in an earlier iteration of the loop at `dim` than `b`. Transients that each iteration writes
+ * before it reads them are left out. */
+__isl_give isl_map *carried_conflicts(State *state, const Tasklet *a, const Tasklet *b, int dim);
 /* The pairs in `pairs` of which the first runs before the second. */
 __isl_give isl_map *runs_before(__isl_take isl_map *pairs, const Site *a, const Site *b, int depth);
 /* The dependences from `a` to `b` within one iteration of the first `depth` loops. Null if there are none. */
@@ -40,6 +43,22 @@ static inline bool loop_is_map(State *state, const Scope *loop) {
 /* The least and greatest of sink[sink_dim] - source[source_dim] over the pairs; INT64_MIN or INT64_MAX if unbounded. */
 void distance_bounds(__isl_keep isl_map *pairs, int source_dim, int sink_dim, int64_t *least, int64_t *greatest);
 
+/* The pairs of iterations in one run of the loop at `dim`. */
+__isl_give isl_map *counter_pairs(__isl_keep isl_set *domain, int dim);
+
+/* ---- Summaries ---- */
+
+/* Whether some subscript moves by a constant, other than 0, from one iteration to the next. */
+bool moves_with(State *state, const Memlet *memlet, int dim);
+/* Has a source if an iteration of the loop writes an element of the container that another one touches. Updates that
+ * commute do not count unless data picks their element, nor do transients that are private to an iteration. */
+Obstacle crossing_on(State *state, const Scope *loop, const Container *container);
+/* The same for the first container for which that holds. */
+Obstacle find_crossed_container(State *state, const Scope *loop);
+/* If each iteration certainly writes every element that it touches, and does so before it reads it: the map from
+ * iterations to those elements. Otherwise null. */
+isl_map *elements_defined_first(State *state, const Scope *loop, const Container *container);
+
 /* ---- Accesses ---- */
 
 typedef struct {
@@ -51,6 +70,24 @@ typedef VEC(GuardedMemlet) GuardedMemletList;
 
 GuardedMemletList guarded_memlets(State *state, const Tasklet *tasklet);
 const Expr *subscript_expr(State *state, const Memlet *memlet, int dim);
+
+typedef enum {
+  STRIDE_NONE,  /* The same element in each iteration. */
+  STRIDE_UNIT,  /* The next element, or the one before. */
+  STRIDE_SHORT, /* A few elements on. */
+  STRIDE_LONG,  /* Another cache line, or one that depends on data. */
+} StrideClass;
+
+/* Whether each iteration touches the element right after that of the last. */
+bool is_contiguous(State *state, const Memlet *memlet, int dim);
+StrideClass stride_class(State *state, const Memlet *memlet, int dim);
+/* The bytes from one iteration's element to the next one's, if that is a polynomial in symbols. Memory only. */
+const Poly *stride_bytes(State *state, const Memlet *memlet, int dim);
+/* The change of a subscript from one iteration to the next, if it is a constant. */
+bool subscript_step(State *state, Subscript subscript, int dim, int64_t *step);
+/* The counters that it uses, as bits. */
+unsigned expr_dims(State *state, const Expr *expr);
+unsigned memlet_dims(State *state, const Memlet *memlet);
 
 /* ---- Dataflow ---- */
 

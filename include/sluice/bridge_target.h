@@ -9,7 +9,9 @@ extern "C" {
 #endif
 
 typedef struct {
-  int vector_bits, vector_registers, cache_bytes[2], line_bytes; /* 0 where the target does not say. */
+  int vector_bits, vector_registers, line_bytes; /* 0 where the target does not say. */
+  bool has_masked_memory;
+  const char *processor; /* The one to tune for. It lives as long as the function. */
 } HostTarget;
 
 HostTarget host_target(Host *host, LLVMValueRef function);

@@ -51,11 +51,11 @@ bool relies_across_nests(const State *state);
 /* Whether the guard, or the types and objects, show that the two share no byte. */
 bool known_apart(const State *state, const Container *a, const Container *b);
 
-/* False if the bounds of all loops are constants, and too small for the rewrites to pay. */
-bool may_have_enough_work(State *state);
-/* Whether the planned inspectors cost less than the new schedule is expected to save. */
-bool inspectors_pay(State *state);
-/* Adds the test that there is enough work. */
-void check_work(State *state);
+/* Whether the cost model has the last word on the state, and not a script or -sluice-force. */
+bool is_up_to_model(const State *state);
+/* Whether the new schedule is faster at some sizes, before the cost of any check. */
+bool may_pay(State *state);
+/* Adds the test that the sizes are among those at which the schedule pays for its planned checks. False if none are. */
+bool check_work(State *state);
 
 #endif

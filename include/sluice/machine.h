@@ -4,9 +4,19 @@
 
 #include "sluice/support.h"
 
+enum { CACHE_LEVELS = 3 };
+
 typedef struct {
   int vector_bytes, vector_registers;
-  int cache_bytes[2], line_bytes;
-} Target;
+  int datapath_bytes; /* What one operation handles in a cycle; wider vectors take several turns. */
+  int cache_bytes[CACHE_LEVELS], line_bytes;
+  bool has_masked_memory; /* Without it, a load or store under a mask branches for each lane. */
+  bool has_slow_masked_stores;
+} Machine;
+
+typedef Machine Target;
+
+/* Fills in what LLVM does not know, or knows wrongly, of the processor of that name. */
+Machine complete_machine(Machine known, const char *processor);
 
 #endif

@@ -5,13 +5,8 @@
 #ifndef SLUICE_PASSES_H
 #define SLUICE_PASSES_H
 
+#include "sluice/gang.h"
 #include "sluice/transform.h"
-
-/* Work, in instances, from which a rewrite outweighs its guard. */
-enum { ALWAYS_PAYS = 1, LITTLE_WORK = 256, SOME_WORK = 4096, MUCH_WORK = 1 << 18 };
-
-/* In a nest with more tasklets than this, only fusion and storage are worth their analysis. */
-enum { MANY_TASKLETS = 64 };
 
 /* Null, or the first name in a comma-separated list that is no pass. */
 const char *find_unknown_pass(Arena *arena, const char *names);
@@ -41,6 +36,7 @@ void diagnose_sizes(State *state);
   X(tile_time, "time-tiles")                                                                                           \
   X(fuse_nests, "fuse")                                                                                                \
   X(select_writes, "selects")                                                                                          \
+  X(run_in_lanes, "lanes")                                                                                             \
   X(jam_rows, "jam")                                                                                                   \
   X(isolate_scalar_work, "distribute")                                                                                 \
   X(skip_rare_writes, "rare-writes")                                                                                   \

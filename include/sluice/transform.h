@@ -18,13 +18,14 @@ typedef enum {
   STEP_TILE,        /* Cuts `loop` into tiles of `number` iterations. */
   STEP_UNROLL,      /* Runs `number` iterations of `loop` side by side, through all loops inside it. */
   STEP_VECTORIZE,   /* The same, as vectors. */
+  STEP_LANES,       /* Runs the whole body of `loop` for `number` iterations at once, as a gang. */
   STEP_PEEL,        /* Cuts `loop` where its register tiles begin and cease to be full. */
   STEP_ACCUMULATE,  /* Keeps what `loop` updates in registers while it runs. */
   STEP_CARRY,       /* Keeps what an iteration of `loop` writes for the next ones in registers. */
   STEP_PACK,        /* Copies what an iteration of `loop` (with `number` 1: all of them) reads of `container`. */
   STEP_EMBED,       /* Makes `loop` begin with `number` loops that can be freely reordered. */
   STEP_OVERLAY,     /* Stores the transient `container` in the array that finally receives it. */
-  STEP_PRIVATIZE,   /* Gives each iteration of `loop` its own copy of `container`, an array of the program. */
+  STEP_PRIVATIZE,   /* Gives each iteration of `loop` its own copy of `container`; with `number` 1, of all of it. */
   STEP_FLATTEN,     /* Merges `loop` and its only child into one loop over contiguous data. */
   STEP_STRIP,       /* Cuts `loop` into independent strips of `number` iterations, which recompute their halos. */
   STEP_PARALLELIZE, /* Shares the iterations of `loop` among threads. */
@@ -60,8 +61,6 @@ const char *quote_name(Arena *arena, const char *name);
 
 /* ---- The builders behind the steps. They check nothing unless they say so. ---- */
 
-/* Loops with no more iterations than this are unrolled by LLVM, and are left innermost. */
-enum { TINY_LOOP = 8 };
 /* The cost from which a value is worth passing from one loop to another through a buffer. */
 enum { WORTH_A_BUFFER = 8 };
 
@@ -106,6 +105,8 @@ Outcome overlay_transient(State *state, const Container *container, bool only_co
 /* A quick test, without dataflow, that the step below does not certainly fail. */
 bool may_be_workspace(State *state, const Scope *loop, const Container *container);
 Outcome privatize_workspace(State *state, const Scope *loop, const Container *container);
+/* The same with one copy for a whole iteration, which needs no dataflow between statements. */
+Outcome privatize_whole(State *state, const Scope *loop, const Container *container);
 Outcome flatten_loop(State *state, const Scope *loop);
 Outcome cut_into_strips(State *state, const Scope *loop, int size);
 Outcome separate_loop(State *state, const Scope *loop);

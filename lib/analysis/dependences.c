@@ -81,6 +81,18 @@ isl_map *conflicts_within(State *state, const Tasklet *a, const Tasklet *b, int 
   return all ? null_if_empty(map_equate_outer(COPY(all), depth)) : NULL;
 }
 
+static bool writes_private(const Tasklet *tasklet, int dim) {
+  return tasklet->write && tasklet->write->container->private_depth > dim;
+}
+
+isl_map *carried_conflicts(State *state, const Tasklet *a, const Tasklet *b, int dim) {
+  const Tasklet *other = writes_private(a, dim) ? b : writes_private(b, dim) ? a : NULL;
+  if (other && (!other->write || writes_private(other, dim))) return NULL;
+  isl_map *pairs = other ? map_equate_outer(find_conflicts(state, a, b, other->write->container, CARRIES_ANY), dim)
+                         : conflicts_within(state, a, b, dim);
+  return pairs ? null_if_empty(isl_map_order_lt(pairs, isl_dim_in, dim, isl_dim_out, dim)) : NULL;
+}
+
 isl_map *runs_before(isl_map *pairs, const Site *a, const Site *b, int depth) {
   if (!pairs) return NULL;
   int common = sites_common_depth(a, b);
@@ -200,6 +212,13 @@ bool loop_carries(State *state, const Scope *loop, CarryTest test, Obstacle *obs
       if (pairs) return true;
     }
   return budget_failed(state->isl);
+}
+
+isl_map *counter_pairs(isl_set *domain, int dim) {
+  isl_set *line = set_at_depth(COPY(domain), dim + 1);
+  isl_map *pairs = isl_map_from_domain_and_range(COPY(line), line);
+  pairs = map_equate_outer(pairs, dim);
+  return pairs;
 }
 
 void distance_bounds(isl_map *pairs, int source_dim, int sink_dim, int64_t *least, int64_t *greatest) {

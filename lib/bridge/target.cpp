@@ -13,8 +13,12 @@ HostTarget host_target(Host *host, LLVMValueRef function) {
   HostTarget target = {};
   target.vector_bits = int(info.getRegisterBitWidth(TTI::RGK_FixedWidthVector).getFixedValue());
   target.vector_registers = int(info.getNumberOfRegisters(info.getRegisterClassForType(true)));
-  target.cache_bytes[0] = int(info.getCacheSize(TTI::CacheLevel::L1D).value_or(0));
-  target.cache_bytes[1] = int(info.getCacheSize(TTI::CacheLevel::L2D).value_or(0));
+  auto *vector = FixedVectorType::get(Type::getFloatTy(body.getContext()), 8);
+  target.has_masked_memory =
+      info.isLegalMaskedLoad(vector, Align(4), 0) && info.isLegalMaskedStore(vector, Align(4), 0);
+  Attribute tuned = body.getFnAttribute("tune-cpu");
+  StringRef processor = (tuned.isValid() ? tuned : body.getFnAttribute("target-cpu")).getValueAsString();
+  target.processor = processor.empty() ? "" : processor.data();
   target.line_bytes = int(info.getCacheLineSize());
   return target;
 }

@@ -1,5 +1,6 @@
 /* One function's way through Sluice: prepare, lift, passes, lower, commit. */
 #include "driver.h"
+#include "sluice/gang.h"
 #include "sluice/guard.h"
 #include "sluice/lower.h"
 #include "sluice/passes.h"
@@ -39,7 +40,6 @@ static void abandon(State *state, const char *name, const char *reason) {
     if (remark.kind != REMARK_PASSED) PUSH(state->arena, kept, remark);
   state->remarks = kept;
   state->root = state->lifted;
-  state->gains = false;
   ScopeList nests = scope_items(state, state->lifted);
   EACH(nest, nests)
     if (nest->kind == SCOPE_LOOP)
@@ -52,11 +52,22 @@ static bool has_objection(const State *state) {
   return false;
 }
 
+static void refuse_guard(State *state) {
+  bool inspects = false;
+  EACH(check, state->checks) inspects |= check->inspector != NULL;
+  if (inspects)
+    abandon(
+        state, "CostlyInspector",
+        "reading its data first, to show the rewrite safe, would cost more than it saves; declare the arrays restrict");
+  else
+    abandon(state, "NoGain", "the checks that its rewrite needs would cost more than it saves");
+}
+
 /* Puts the state's code into the function, or says why not. */
 static bool generate(Job *job, Region *region) {
   State *state = region->state;
   const Options *options = job->model.options;
-  bool must_pay = !options->force && !state->is_scripted;
+  bool must_pay = is_up_to_model(state);
   budget_limit(state->isl, options->budget);
   const char *objection = state->is_unfinished ? NULL : plan_guard(state);
   bool is_planned = !objection && !state->is_unfinished;
@@ -66,12 +77,11 @@ static bool generate(Job *job, Region *region) {
             arena_format(job->arena, "the guard of its rewrite would always find that %s", failure));
     return false;
   }
-  if (is_planned && must_pay && !inspectors_pay(state)) {
-    abandon(
-        state, "CostlyInspector",
-        "reading its data first, to show the rewrite safe, would cost more than it saves; declare the arrays restrict");
+  if (is_planned && !check_work(state) && !budget_failed(state->isl)) {
+    refuse_guard(state);
     return false;
   }
+  if (is_planned) state->root = make_room_for_lanes(state, state->root);
   Lowering outcome = is_planned ? lower_region(job->scratch, region, &job->stack_bytes) : LOWERING_FAILED;
   if (outcome == LOWERED) return true;
   const char *misuse = budget_misuse(state->isl);
@@ -107,7 +117,7 @@ static void optimize_region(Job *job, Region *region) {
     abandon(state, "Faulty", "it has a fault");
     return;
   }
-  if (!options->force && !(state->gains && may_have_enough_work(state))) {
+  if (!options->force && !(state->is_proposed && may_pay(state))) {
     abandon(state, "NoGain", "no rewrite is expected to make it faster");
     return;
   }

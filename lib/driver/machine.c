@@ -4,11 +4,7 @@
 
 Target target_of(Host *host, LLVMValueRef function) {
   HostTarget known = host_target(host, function);
-  Target target = {MAX(known.vector_bits / 8, 8),
-                   MAX(known.vector_registers, 8),
-                   {known.cache_bytes[0], known.cache_bytes[1]},
-                   known.line_bytes ? known.line_bytes : 64};
-  if (!target.cache_bytes[0]) target.cache_bytes[0] = 32 << 10;
-  if (!target.cache_bytes[1]) target.cache_bytes[1] = 256 << 10;
-  return target;
+  Machine machine = {MAX(known.vector_bits / 8, 8), MAX(known.vector_registers, 8), .line_bytes = known.line_bytes,
+                     .has_masked_memory = known.has_masked_memory};
+  return complete_machine(machine, known.processor);
 }

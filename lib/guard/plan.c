@@ -204,7 +204,6 @@ static void drop_unproved_tags(State *state) {
 
 const char *plan_guard(State *state) {
   Planner planner = {state, .nests = scope_items(state, state->root)};
-  check_work(state);
   int first_check = state->checks.count;
   bool reads_more = true;
   EACH(check, state->checks) note_inspected(&planner, check->inspector, &reads_more);

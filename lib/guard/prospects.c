@@ -57,40 +57,9 @@ static isl_set *known_violation(State *state, const Check *check) {
               isl_set_intersect(begins_before_end(state, a, b, gap), begins_before_end(state, b, a, -gap)));
 }
 
-/* The most instances that the tasklet has for each row of the container that it uses; or WORK_PER_ROW. */
-static double work_per_row(State *state, const Tasklet *tasklet, const Container *container) {
-  MemletList memlets = memlets_of(state, tasklet, container);
-  double work = 1;
-  for (int d = 0; d < tasklet->depth; d++) {
-    bool picks_row = false;
-    for (int k = 0; memlets.count && k < container->rows->rank; k++)
-      picks_row |= pw_aff_uses_dim(memlets.items[0]->subscripts[k].affine, d);
-    int64_t low, high;
-    if (!picks_row)
-      work *= set_constant_bounds(tasklet->domain, d, &low, &high) ? (double)(high - low + 1) : WORK_PER_ROW;
-  }
-  return work;
-}
-
-static bool has_short_rows(State *state, const Check *check) {
-  ScopeList nests = scope_items(state, state->lifted);
-  EACH(container, check->containers) {
-    double work = 0;
-    EACH(nest, nests)
-      if (container->rows && nest->kind == SCOPE_LOOP)
-        work += work_per_row(state, hottest_site(state, nest)->tasklet, container);
-    if (container->rows && work < WORK_PER_ROW) return true;
-  }
-  return false;
-}
-
 const char *certain_failure(State *state) {
   isl_set *sizes = NULL;
-  bool measures_work = false;
-  EACH(check, state->checks) measures_work |= check->kind == CHECK_WORK;
   EACH(check, state->checks) {
-    if (check->kind == CHECK_ROWS && measures_work && has_short_rows(state, check))
-      return "there is too little work for so many rows";
     isl_set *violation = known_violation(state, check);
     if (!violation) continue;
     if (!sizes) sizes = sizes_with_work(state);

@@ -1,31 +1,27 @@
 /* Whether there is enough work for a rewrite to pay. */
 #include "sluice/guard.h"
-#include "sluice/threads.h"
 
-bool inspectors_pay(State *state) {
-  double cost = 0, before = estimate_cycles(state, state->lifted), after = estimate_cycles(state, state->root);
-  EACH(check, state->checks)
-    if (check->inspector) cost += estimate_cycles(state, check->inspector);
-  /* The model does not see page faults, nor all that a cache saves, so a small share is always granted. */
-  return cost <= MAX(before - after / (holds_threads(state->root) ? 2 : 1), before / 3);
+bool is_up_to_model(const State *state) { return !state->threshold && !state->options->force; }
+
+/* One who picks the passes wants to see them at work, and a state with no loop left needs no model. */
+static bool is_wanted_anyway(State *state) { return state->options->passes || !scope_loops(state, state->root).count; }
+
+bool may_pay(State *state) {
+  return !is_up_to_model(state) || is_wanted_anyway(state) || find_crossing(state)->ranges.count;
 }
 
-bool may_have_enough_work(State *state) {
-  double work = 0;
-  SiteList sites = scope_sites(state, state->lifted);
-  EACH(site, sites) {
-    double volume;
-    if (!set_constant_volume(site->tasklet->domain, site->tasklet->depth, &volume)) return true;
-    work += volume;
-  }
-  return state->is_scripted || state->least_work <= 1 || work >= (double)state->least_work;
-}
-
-void check_work(State *state) {
-  enum { MAX_TERMS = 6 };
-  if (state->options->force || state->least_work <= 1) return;
+/* It comes first, so that small sizes pay for no other check. */
+static Check *add_work_check(State *state) {
   Check *check = state_add_check(state, CHECK_WORK, state->location, "there is too little work");
-  check->low = state->least_work;
+  for (int i = state->checks.count - 1; i; i--) state->checks.items[i] = state->checks.items[i - 1];
+  state->checks.items[0] = check;
+  return check;
+}
+
+static void check_threshold(State *state) {
+  enum { MAX_TERMS = 6 };
+  Check *check = add_work_check(state);
+  check->low = state->threshold;
   ScopeList nests = scope_items(state, state->lifted);
   EACH(nest, nests) {
     const Site *site = nest->kind == SCOPE_LOOP ? hottest_site(state, nest) : NULL;
@@ -38,4 +34,17 @@ void check_work(State *state) {
     if (!depth) check->low = 0;
     PUSH(state->arena, check->work, work);
   }
+}
+
+bool check_work(State *state) {
+  if (state->threshold > 1 && !state->options->force) check_threshold(state);
+  if (!is_up_to_model(state)) return true;
+  const Crossing *crossing = find_crossing(state);
+  if (!crossing->ranges.count) return is_wanted_anyway(state);
+  Check *check = add_work_check(state);
+  check->crossing = crossing;
+  /* The guard finds in these which symbols the test needs. */
+  EACH(size, crossing->sizes)
+    PUSH(state->arena, check->work, KEEP(state->arena, isl_pw_aff_pos_set(isl_pw_aff_from_aff(COPY(size)))));
+  return true;
 }

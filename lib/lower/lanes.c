@@ -77,24 +77,6 @@ Table *tile_cache(Instance *instance, const Expr *expr) {
   return cache_for(tile, lane_uses(instance, expr));
 }
 
-/* The lanes, from the instance's first on, for which the function is not negative. */
-static Value lanes_where(Instance *instance, isl_aff *aff) {
-  Emitter *emitter = instance->emitter;
-  Value first = emit_aff(emitter, aff, instance->counters);
-  int64_t step = instance->width ? aff_coefficient(aff, instance->vector_dim) : 0;
-  if (!step || LLVMIsAConstantInt(first)) {
-    bool holds_for_all = !step || (LLVMConstIntGetSExtValue(first) + MIN(0, step * (instance->width - 1)) >= 0);
-    if (holds_for_all) return build_compare(emitter, LLVMIntSGE, first, index_constant(emitter, 0));
-  }
-  LLVMTypeRef narrow = LLVMInt32TypeInContext(emitter->context);
-  first = build_extremum(emitter, true, build_extremum(emitter, false, first, index_constant(emitter, 1 << 30)),
-                         index_constant(emitter, -(1 << 30)));
-  Value *steps = NEW_ARRAY(emitter->arena, Value, instance->width);
-  for (int lane = 0; lane < instance->width; lane++) steps[lane] = LLVMConstInt(narrow, (uint64_t)(-step * lane), true);
-  return build_compare(emitter, LLVMIntSGE, widen(instance, LLVMBuildTrunc(emitter->builder, first, narrow, "")),
-                       LLVMConstVector(steps, (unsigned)instance->width));
-}
-
 static Value domain_mask(Instance *instance, unsigned uses) {
   Tile *tile = instance->tile;
   Emitter *emitter = instance->emitter;

@@ -1,4 +1,5 @@
 /* The isl AST as blocks and branches. */
+#include "gang.h"
 #include "threads.h"
 
 typedef struct {
@@ -7,6 +8,8 @@ typedef struct {
   const Scope *loops[MAX_DEPTH];
   Fullness fullness;
   Table parallel;
+  Gang *gang;       /* The step that is being emitted, if any. */
+  bool names_lanes; /* An expression may use the counter of the gang. */
 } Walker;
 
 typedef VEC(isl_ast_expr *) CallList;
@@ -90,6 +93,9 @@ static Value emit_ast_expr(Walker *walker, isl_ast_expr *expr) {
   enum isl_ast_expr_type type = isl_ast_expr_get_type(expr);
   if (type == isl_ast_expr_op) return emit_ast_operation(walker, expr);
   isl_id *id = type == isl_ast_expr_id ? id_of(walker, expr) : NULL;
+  /* The control flow of a gang must be that of all its lanes. */
+  emitter->has_failed |=
+      id && walker->gang && !walker->names_lanes && isl_id_get_user(id) == &walker->iterators[walker->gang->dim];
   if (id)
     return *isl_id_get_name(id) == '#' ? *(Value *)isl_id_get_user(id) : emit_parameter(emitter, isl_id_get_user(id));
   emitter->has_failed |= type != isl_ast_expr_int || !val_to_int(isl_ast_expr_int_get_val(expr), &number);
@@ -99,8 +105,11 @@ static Value emit_ast_expr(Walker *walker, isl_ast_expr *expr) {
 /* The statement that a call stands for, and its counters. */
 static const Scope *read_call(Walker *walker, isl_ast_expr *call, Value *counters) {
   memset((void *)counters, 0, sizeof(Value) * MAX_DEPTH);
-  for (int i = 1; i < isl_ast_expr_op_get_n_arg(call); i++)
+  for (int i = 1; i < isl_ast_expr_op_get_n_arg(call); i++) {
+    walker->names_lanes = walker->gang && walker->gang->dim == i - 1;
     counters[i - 1] = as_index(walker, argument(walker, call, i));
+  }
+  walker->names_lanes = false;
   return isl_id_get_user(id_of(walker, argument(walker, call, 0)));
 }
 
@@ -149,6 +158,12 @@ static bool collect_tiles(Walker *walker, isl_ast_node *node, CallList *calls) {
 
 static void emit_node(Walker *walker, isl_ast_node *node);
 
+/* No store of a gang waits across a branch. */
+static void emit_body(Walker *walker, isl_ast_node *node) {
+  emit_node(walker, node);
+  if (walker->gang) flush_stores(walker->gang, NULL);
+}
+
 static bool holds_plain_loop(const Scope *loop) {
   EACH(child, loop->children)
     if (child->kind == SCOPE_LOOP && !scope_is_lanes(child)) return true;
@@ -157,7 +172,7 @@ static bool holds_plain_loop(const Scope *loop) {
 
 static bool is_parallel(Walker *walker, const Scope *loop) {
   static const bool answers[] = {false, true};
-  if (!loop || !scope_is_innermost(loop) || walker->emitter->check) return false;
+  if (!loop || !scope_is_innermost(loop) || walker->emitter->check || walker->gang) return false;
   if (!table_get(&walker->parallel, loop))
     table_put(walker->emitter->arena, &walker->parallel, loop,
               &answers[!loop_carries(walker->emitter->state, loop, CARRIES_MEMORY, NULL)]);
@@ -177,7 +192,7 @@ static bool is_in_register_tile(Walker *walker, int depth) {
 static void emit_loop(Walker *walker, isl_ast_node *body, int depth, Value low, Value high, Value step) {
   Emitter *emitter = walker->emitter;
   const Scope *scope = walker->loops[depth];
-  LLVMMetadataRef properties[3];
+  LLVMMetadataRef properties[4];
   int count = 0;
   Value outer_group = emitter->access_group;
   if (scope && scope->location.handle && LLVMGetSubprogram(emitter->function))
@@ -187,10 +202,14 @@ static void emit_loop(Walker *walker, isl_ast_node *body, int depth, Value low, 
     emitter->access_group = LLVMMetadataAsValue(emitter->context, group);
     properties[count++] = named_node(emitter, "llvm.loop.parallel_accesses", group);
   }
-  if (is_in_register_tile(walker, depth)) properties[count++] = named_node(emitter, "llvm.loop.unroll.disable", NULL);
+  if (is_in_register_tile(walker, depth))
+    properties[count++] = named_node(emitter, "llvm.loop.unroll.disable", NULL);
+  else if (scope && (scope->hints.unrolls || (walker->gang && scope->trips <= TINY_LOOP && LLVMIsAConstantInt(low) &&
+                                              high && LLVMIsAConstantInt(high))))
+    properties[count++] = named_node(emitter, "llvm.loop.unroll.full", NULL);
   OpenLoop loop = open_loop(emitter, low, high, step);
   walker->iterators[depth] = loop.counter;
-  emit_node(walker, body);
+  emit_body(walker, body);
   if (scope) set_location(emitter, scope->location.handle);
   close_loop(emitter, loop, properties, count);
   emitter->access_group = outer_group;
@@ -227,6 +246,57 @@ typedef struct {
   Value step;
 } Iterations;
 
+static void emit_gang_step(void *user, Gang *gang) {
+  const Iterations *iterations = user;
+  Walker *walker = iterations->walker;
+  walker->gang = gang;
+  walker->iterators[iterations->depth] = gang->first;
+  emit_body(walker, iterations->body);
+  walker->gang = NULL;
+}
+
+/* A call of a statement in the body, if each iteration runs all the statements of its loop. */
+static isl_ast_expr *call_in_plain_body(Walker *walker, isl_ast_node *body, const Scope *loop) {
+  NodeList nodes = children_of(walker, body);
+  if (isl_ast_node_get_type(body) != isl_ast_node_block) nodes = (NodeList){&body, 1, 1};
+  EACH(node, nodes)
+    if (isl_ast_node_get_type(node) != isl_ast_node_user) return NULL;
+  return nodes.count == loop->children.count ? own_expr(walker, isl_ast_node_user_get_expr(nodes.items[0])) : NULL;
+}
+
+/* Emits the iterations of a loop in a gang for which whole pieces of rows can be loaded. Returns the first of the rest.
+ */
+static Value emit_transposed(const Iterations *iterations, Value low, Value high) {
+  Walker *walker = iterations->walker;
+  Emitter *emitter = walker->emitter;
+  LLVMBuilderRef builder = emitter->builder;
+  const Scope *scope = walker->loops[iterations->depth];
+  MemletList rows = {0};
+  int count =
+      scope && high && iterations->step == index_constant(emitter, 1) ? plan_transposes(walker->gang, scope, &rows) : 0;
+  isl_ast_expr *call = count ? call_in_plain_body(walker, iterations->body, scope) : NULL;
+  if (!call || isl_ast_expr_get_type(argument(walker, call, iterations->depth + 1)) != isl_ast_expr_id) return low;
+  Value trips = LLVMBuildNSWAdd(builder, LLVMBuildNSWSub(builder, high, low, ""), iterations->step, "");
+  trips = LLVMBuildAnd(builder, build_extremum(emitter, true, trips, index_constant(emitter, 0)),
+                       index_constant(emitter, -count), "");
+  Value rest = LLVMBuildNSWAdd(builder, low, trips, ""), counters[MAX_DEPTH];
+  OpenLoop loop =
+      open_loop(emitter, low, LLVMBuildNSWSub(builder, rest, iterations->step, ""), index_constant(emitter, count));
+  walker->iterators[iterations->depth] = loop.counter;
+  read_call(walker, call, counters);
+  Value **vectors = NEW_ARRAY(emitter->arena, Value *, rows.count);
+  for (int r = 0; r < rows.count; r++) vectors[r] = load_transposed(walker->gang, rows.items[r], counters, count);
+  for (int i = 0; i < count; i++) {
+    for (int r = 0; r < rows.count; r++)
+      table_put(emitter->arena, &walker->gang->transposed, rows.items[r], vectors[r][i]);
+    walker->iterators[iterations->depth] = LLVMBuildNSWAdd(builder, loop.counter, index_constant(emitter, i), "");
+    emit_body(walker, iterations->body);
+  }
+  walker->gang->transposed = (Table){0};
+  close_loop(emitter, loop, (LLVMMetadataRef[]){named_node(emitter, "llvm.loop.unroll.disable", NULL)}, 1);
+  return rest;
+}
+
 static void emit_range(void *user, Value low, Value high) {
   const Iterations *iterations = user;
   Walker *walker = iterations->walker;
@@ -234,6 +304,12 @@ static void emit_range(void *user, Value low, Value high) {
   isl_ast_node *body = iterations->body;
   int depth = iterations->depth;
   Value step = iterations->step;
+  if (walker->loops[depth] && walker->loops[depth]->gang) {
+    emitter->has_failed |= !high || step != index_constant(emitter, 1);
+    if (!emitter->has_failed) emit_gang(emitter, walker->loops[depth], low, high, emit_gang_step, user);
+    return;
+  }
+  if (walker->gang) low = emit_transposed(iterations, low, high);
   CallList tiles = {0};
   if (!collect_tiles(walker, body, &tiles) || !tiles.count || !high || steps_over_lanes(walker->loops[depth])) {
     emit_loop(walker, body, depth, low, high, step);
@@ -258,9 +334,13 @@ static void emit_for(Walker *walker, isl_ast_node *node) {
   isl_ast_node *body = own_node(walker, isl_ast_node_for_get_body(node));
   Value low = as_index(walker, own_expr(walker, isl_ast_node_for_get_init(node))), high = NULL;
   if (!iterator) return;
+  int depth = (int)(iterator - walker->iterators);
   if (isl_ast_node_for_is_degenerate(node) == isl_bool_true) {
     *iterator = low;
-    emit_node(walker, body);
+    if (walker->loops[depth] && walker->loops[depth]->gang)
+      emit_range(&(Iterations){walker, body, depth, index_constant(emitter, 1)}, low, low);
+    else
+      emit_body(walker, body);
     return;
   }
   isl_ast_expr *condition = own_expr(walker, isl_ast_node_for_get_cond(node));
@@ -271,7 +351,6 @@ static void emit_for(Walker *walker, isl_ast_node *node) {
     if (op == isl_ast_expr_op_lt) high = LLVMBuildNSWSub(emitter->builder, high, index_constant(emitter, 1), "");
   }
   Value step = as_index(walker, own_expr(walker, isl_ast_node_for_get_inc(node)));
-  int depth = (int)(iterator - walker->iterators);
   Iterations iterations = {walker, body, depth, step};
   if (!emit_threaded(emitter, walker->loops[depth], low, high, step, emit_range, &iterations))
     emit_range(&iterations, low, high);
@@ -305,7 +384,9 @@ static void emit_marked(Walker *walker, isl_ast_node *node) {
   if (!after_skipped && has_common_test(emitter->state, loop)) emitter->after_skipped = after;
   walker->loops[loop->depth] = loop;
   set_location(emitter, loop->location.handle);
-  emit_node(walker, children_of(walker, node).items[0]);
+  Value live = walker->gang && loop->loop == LOOP_WHILE ? enter_while(walker->gang, loop) : NULL;
+  emit_body(walker, children_of(walker, node).items[0]);
+  if (walker->gang && loop->loop == LOOP_WHILE) walker->gang->live = live;
   continue_in(emitter, after);
   emitter->after_while = after_while;
   emitter->after_skipped = after_skipped;
@@ -316,10 +397,10 @@ static void emit_if(Walker *walker, isl_ast_node *node) {
   NodeList branches = children_of(walker, node);
   LLVMBasicBlockRef otherwise = new_block(emitter, "sluice.else"), after = new_block(emitter, "sluice.next");
   continue_if(emitter, as_bool(walker, own_expr(walker, isl_ast_node_if_get_cond(node))), otherwise);
-  emit_node(walker, branches.items[0]);
+  emit_body(walker, branches.items[0]);
   LLVMBuildBr(emitter->builder, after);
   continue_in(emitter, otherwise);
-  if (branches.count > 1) emit_node(walker, branches.items[1]);
+  if (branches.count > 1) emit_body(walker, branches.items[1]);
   continue_in(emitter, after);
 }
 
@@ -328,6 +409,7 @@ static void emit_node(Walker *walker, isl_ast_node *node) {
   emitter->has_failed |= !node || budget_failed(emitter->state->isl);
   if (emitter->has_failed) return;
   Value counters[MAX_DEPTH];
+  if (walker->gang && isl_ast_node_get_type(node) != isl_ast_node_user) flush_stores(walker->gang, NULL);
   switch (isl_ast_node_get_type(node)) {
   case isl_ast_node_for: emit_for(walker, node); break;
   case isl_ast_node_if: emit_if(walker, node); break;
@@ -336,7 +418,12 @@ static void emit_node(Walker *walker, isl_ast_node *node) {
     const Scope *statement = read_call(walker, own_expr(walker, isl_ast_node_user_get_expr(node)), counters);
     const Scope *loop = statement && statement->depth ? walker->loops[statement->depth - 1] : NULL;
     emitter->is_in_long_loop = loop && loop->trips > 64 && !holds_plain_loop(loop);
-    if (statement) emit_statement(emitter, statement, counters, walker->fullness);
+    for (int d = 0; statement && d < statement->depth; d++)
+      emitter->has_failed |= walker->loops[d]->gang && !walker->gang;
+    if (statement && walker->gang)
+      emit_in_gang(walker->gang, statement->tasklet, counters);
+    else if (statement && !emitter->has_failed)
+      emit_statement(emitter, statement, counters, walker->fullness);
     break;
   }
   default: {

@@ -1,13 +1,12 @@
 /* Loads and stores, scalar and vector, with what the graph knows about them. */
-#include "instance.h"
+#include "gang.h"
 
-/* Bools are kept in bytes, so that a vector of them has the layout of an array. */
-static LLVMTypeRef stored_type(Emitter *emitter, const Container *container) {
+LLVMTypeRef stored_type(Emitter *emitter, const Container *container) {
   Type type = container->type;
   return llvm_type(emitter, (Type){type.kind, 8 * type_bytes(type)});
 }
 
-static Value annotate(Emitter *emitter, const Container *container, Value access) {
+Value annotate(Emitter *emitter, const Container *container, Value access) {
   const Placement *placement = placement_of(emitter, container);
   if (LLVMIsALoadInst(access) || LLVMIsAStoreInst(access))
     LLVMSetAlignment(
@@ -20,18 +19,33 @@ static Value annotate(Emitter *emitter, const Container *container, Value access
   return access;
 }
 
-static Value load_scalar(Emitter *emitter, const Container *container, Value address, Value mask) {
-  if (mask) {
-    if (!emitter->spare) {
-      emitter->spare = LLVMAddGlobal(emitter->module, emitter->index, "sluice.spare");
-      LLVMSetInitializer(emitter->spare, index_constant(emitter, 0));
-      LLVMSetLinkage(emitter->spare, LLVMPrivateLinkage);
-      LLVMSetGlobalConstant(emitter->spare, true);
-      LLVMSetAlignment(emitter->spare, 8);
-    }
-    address = LLVMBuildSelect(emitter->builder, build_any(emitter, mask), address, emitter->spare, "");
+void forget_aliases(Emitter *emitter, Value access) {
+  static const char *const kinds[] = {"tbaa", "alias.scope", "noalias"};
+  for (int i = 0; i < LENGTH(kinds); i++)
+    LLVMSetMetadata(access, LLVMGetMDKindIDInContext(emitter->context, kinds[i], (unsigned)strlen(kinds[i])), NULL);
+}
+
+static Value address_unless_idle(Emitter *emitter, Value address, Value mask) {
+  if (!mask) return address;
+  if (!emitter->spare) {
+    emitter->spare = LLVMAddGlobal(emitter->module, emitter->index, "sluice.spare");
+    LLVMSetInitializer(emitter->spare, index_constant(emitter, 0));
+    LLVMSetLinkage(emitter->spare, LLVMPrivateLinkage);
+    LLVMSetGlobalConstant(emitter->spare, true);
+    LLVMSetAlignment(emitter->spare, 8);
   }
+  return LLVMBuildSelect(emitter->builder, build_any(emitter, mask), address, emitter->spare, "");
+}
+
+Value load_scalar(Emitter *emitter, const Container *container, Value address, Value mask) {
+  address = address_unless_idle(emitter, address, mask);
   return annotate(emitter, container, LLVMBuildLoad2(emitter->builder, stored_type(emitter, container), address, ""));
+}
+
+/* A vector of a partial tile may lie wholly outside its array. Where no page is mapped, even an empty mask takes
+ * hundreds of cycles. */
+static bool may_stick_out(Instance *instance, const Memlet *memlet) {
+  return memlet->container->storage == STORAGE_MEMORY && tile_mask(instance, memlet, false);
 }
 
 Value emit_address(Emitter *emitter, const Container *container, const Value *subscripts, Value mask) {
@@ -64,11 +78,13 @@ Value emit_address(Emitter *emitter, const Container *container, const Value *su
   return address;
 }
 
-static Value lane_address(Instance *instance, const Memlet *memlet, int lane, Value mask) {
+Value lane_address(Instance *instance, const Memlet *memlet, int lane, Value mask) {
   Emitter *emitter = instance->emitter;
   Value subscripts[MAX_RANK] = {0}, counters[MAX_DEPTH];
   memcpy((void *)counters, (const void *)instance->counters, sizeof counters);
-  if (lane)
+  if (lane && instance->gang)
+    counters[instance->vector_dim] = lane_counter(instance->gang, lane);
+  else if (lane)
     counters[instance->vector_dim] =
         LLVMBuildAdd(emitter->builder, counters[instance->vector_dim], index_constant(emitter, lane), "");
   for (int d = 0; d < memlet->container->rank; d++) {
@@ -78,6 +94,8 @@ static Value lane_address(Instance *instance, const Memlet *memlet, int lane, Va
       computed = LLVMBuildExtractElement(emitter->builder, computed, index_constant(emitter, lane), "");
     if (computed) subscripts[d] = LLVMBuildNSWAdd(emitter->builder, computed, subscripts[d], "");
   }
+  if (instance->gang && table_get(&instance->gang->plan->varying, memlet->container))
+    subscripts[memlet->container->rank - 1] = index_constant(emitter, lane);
   return emit_address(emitter, memlet->container, subscripts, mask);
 }
 
@@ -105,28 +123,23 @@ static Value lane_addresses(Instance *instance, const Memlet *memlet, Value mask
   return addresses;
 }
 
-static Value call_masked(Emitter *emitter, const Container *container, const char *name, LLVMTypeRef type,
-                         Value *arguments, int address_at) {
+Value call_masked(Emitter *emitter, const Container *container, const char *name, LLVMTypeRef type, Value *arguments,
+                  int address_at) {
   Value call = call_intrinsic(emitter, name, (LLVMTypeRef[]){type, LLVMTypeOf(arguments[address_at])}, 2, arguments, 3);
   add_attribute(emitter, call, (unsigned)address_at + 1, "align",
                 (uint64_t)MIN(container->alignment, type_bytes(container->type)));
   return annotate(emitter, container, call);
 }
 
-static Value load_vector(Instance *instance, const Memlet *memlet, Value mask) {
+Value gather_lanes(Instance *instance, const Memlet *memlet, Value mask) {
   Emitter *emitter = instance->emitter;
   const Container *container = memlet->container;
   LLVMTypeRef type = LLVMVectorType(stored_type(emitter, container), (unsigned)instance->width);
-  bool is_dense = is_contiguous(emitter->state, memlet, instance->vector_dim);
   if (mask) {
-    Value lanes = widen(instance, mask);
-    Value address = is_dense ? lane_address(instance, memlet, 0, mask) : lane_addresses(instance, memlet, lanes);
-    return call_masked(emitter, container, is_dense ? "llvm.masked.load" : "llvm.masked.gather", type,
-                       (Value[]){address, lanes, LLVMConstNull(type)}, 0);
+    mask = widen(instance, mask);
+    return call_masked(emitter, container, "llvm.masked.gather", type,
+                       (Value[]){lane_addresses(instance, memlet, mask), mask, LLVMConstNull(type)}, 0);
   }
-  if (is_dense)
-    return annotate(emitter, container,
-                    LLVMBuildLoad2(emitter->builder, type, lane_address(instance, memlet, 0, NULL), ""));
   Value lanes = LLVMGetPoison(type);
   for (int lane = 0; lane < instance->width; lane++)
     lanes = LLVMBuildInsertElement(emitter->builder, lanes,
@@ -135,7 +148,34 @@ static Value load_vector(Instance *instance, const Memlet *memlet, Value mask) {
   return lanes;
 }
 
-static Value resize(Emitter *emitter, Value value, LLVMTypeRef element) {
+void scatter_lanes(Instance *instance, const Memlet *memlet, Value value, Value mask) {
+  Emitter *emitter = instance->emitter;
+  if (mask) {
+    mask = widen(instance, mask);
+    call_masked(emitter, memlet->container, "llvm.masked.scatter", LLVMTypeOf(value),
+                (Value[]){value, lane_addresses(instance, memlet, mask), mask}, 1);
+    return;
+  }
+  for (int lane = 0; lane < instance->width; lane++) {
+    Value element = LLVMBuildExtractElement(emitter->builder, value, index_constant(emitter, lane), "");
+    annotate(emitter, memlet->container,
+             LLVMBuildStore(emitter->builder, element, lane_address(instance, memlet, lane, NULL)));
+  }
+}
+
+static Value load_vector(Instance *instance, const Memlet *memlet, Value mask) {
+  Emitter *emitter = instance->emitter;
+  const Container *container = memlet->container;
+  if (!is_contiguous(emitter->state, memlet, instance->vector_dim)) return gather_lanes(instance, memlet, mask);
+  LLVMTypeRef type = LLVMVectorType(stored_type(emitter, container), (unsigned)instance->width);
+  Value address = lane_address(instance, memlet, 0, mask);
+  if (may_stick_out(instance, memlet)) address = address_unless_idle(emitter, address, mask);
+  return mask ? call_masked(emitter, container, "llvm.masked.load", type,
+                            (Value[]){address, widen(instance, mask), LLVMConstNull(type)}, 0)
+              : annotate(emitter, container, LLVMBuildLoad2(emitter->builder, type, address, ""));
+}
+
+Value resize(Emitter *emitter, Value value, LLVMTypeRef element) {
   LLVMTypeRef type = is_vector(value) ? LLVMVectorType(element, LLVMGetVectorSize(LLVMTypeOf(value))) : element;
   return type == LLVMTypeOf(value) ? value : LLVMBuildIntCast2(emitter->builder, value, type, false, "");
 }
@@ -143,6 +183,7 @@ static Value resize(Emitter *emitter, Value value, LLVMTypeRef element) {
 Value emit_load(Instance *instance, const Memlet *memlet) {
   Emitter *emitter = instance->emitter;
   const Container *container = memlet->container;
+  if (instance->gang) return resize(emitter, load_in_gang(instance, memlet), llvm_type(emitter, container->type));
   Value mask = placement_of(emitter, container)->is_register
                    ? NULL
                    : build_and(emitter, tile_mask(instance, memlet, false), instance->mask);
@@ -168,15 +209,18 @@ void emit_store(Instance *instance, const Memlet *memlet, Value value) {
     value = LLVMBuildSelect(builder, mask, value, load_vector(instance, memlet, NULL), "");
     mask = NULL;
   }
-  if (mask) {
-    Value lanes = widen(instance, mask);
-    Value address = is_dense ? lane_address(instance, memlet, 0, mask) : lane_addresses(instance, memlet, lanes);
-    call_masked(emitter, container, is_dense ? "llvm.masked.store" : "llvm.masked.scatter", LLVMTypeOf(value),
-                (Value[]){value, address, lanes}, 1);
+  if (!is_dense) {
+    scatter_lanes(instance, memlet, value, mask);
     return;
   }
-  for (int lane = 0; lane < (is_dense ? 1 : instance->width); lane++) {
-    Value part = is_dense ? value : LLVMBuildExtractElement(builder, value, index_constant(emitter, lane), "");
-    annotate(emitter, container, LLVMBuildStore(builder, part, lane_address(instance, memlet, lane, NULL)));
+  Value address = lane_address(instance, memlet, 0, mask);
+  if (!mask) {
+    annotate(emitter, container, LLVMBuildStore(builder, value, address));
+    return;
   }
+  LLVMBasicBlockRef after = new_block(emitter, "sluice.next");
+  if (may_stick_out(instance, memlet)) continue_if(emitter, build_any(emitter, mask), after);
+  call_masked(emitter, container, "llvm.masked.store", LLVMTypeOf(value),
+              (Value[]){value, address, widen(instance, mask)}, 1);
+  continue_in(emitter, after);
 }

@@ -2,20 +2,6 @@
  * the copies into the container, in the order of the threads. */
 #include "threads.h"
 
-static const Expr *identity_of(State *state, Operator op, Type type) {
-  uint64_t ones = UINT64_MAX >> (64 - type.bits);
-  switch (op) {
-  case OP_FADD: return expr_float(state, type, -0.0);
-  case OP_FMUL: return expr_float(state, type, 1);
-  case OP_MUL: return expr_constant(state, type, 1);
-  case OP_AND:
-  case OP_UMIN: return expr_constant(state, type, ones);
-  case OP_SMIN: return expr_constant(state, type, ones >> 1);
-  case OP_SMAX: return expr_constant(state, type, (ones >> 1) + 1);
-  default: return expr_constant(state, type, 0);
-  }
-}
-
 Value lay_out_copies(Emitter *emitter, Copies *copies) {
   LLVMBuilderRef builder = emitter->builder;
   const Container *container = copies->reduction.container;
@@ -74,7 +60,7 @@ static void close_sweep(Emitter *emitter, const Copies *copies, const Sweep *swe
 static Value identity_bits(Emitter *emitter, const Reduction *reduction) {
   Type type = reduction->container->type;
   return LLVMConstInt(LLVMIntTypeInContext(emitter->context, 8U * (unsigned)type_bytes(type)),
-                      identity_of(emitter->state, reduction->op, type)->bits, false);
+                      expr_identity(emitter->state, reduction->op, type)->bits, false);
 }
 
 void clear_copies(Emitter *emitter, const Copies *copies, Value threads) {

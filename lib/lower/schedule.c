@@ -1,5 +1,6 @@
 /* The scope tree as an isl schedule tree, and that as an isl AST. */
 #include "emitter.h"
+#include "sluice/gang.h"
 #include "sluice/threads.h"
 
 #include <isl/ast_build.h>
@@ -9,14 +10,15 @@
 typedef struct {
   State *state;
   int statements;
+  const GangPlan *gang; /* That of a loop around the scope that is being translated. */
 } Translator;
 
 static __isl_give isl_schedule *statement_schedule(Translator *translator, const Scope *statement) {
   State *state = translator->state;
   const Tasklet *tasklet = scope_tasklets(state, statement).items[0];
   isl_id *id = isl_id_alloc(state->isl, arena_format(state->arena, "S%d", translator->statements++), (void *)statement);
-  isl_set *domain =
-      isl_set_align_params(set_at_depth(COPY(tasklet->domain), statement->depth), isl_set_get_space(state->context));
+  isl_set *domain = translator->gang ? gang_domain(translator->gang, tasklet) : COPY(tasklet->domain);
+  domain = isl_set_align_params(set_at_depth(domain, statement->depth), isl_set_get_space(state->context));
   /* A tile in which no row has work does nothing, and is not worth a division to avoid. */
   if (statement->kind == SCOPE_LOOP) domain = isl_set_remove_divs(domain);
   return isl_schedule_from_domain(isl_union_set_from_set(isl_set_set_tuple_id(domain, id)));
@@ -35,16 +37,34 @@ static isl_stat add_counter(isl_set *domain, void *user) {
   return isl_stat_ok;
 }
 
+/* Each order of the symbols in the conditions of a loop's statements would get a copy of the loop. */
+static bool has_tangled_conditions(State *state, const Scope *loop) {
+  enum { MOST_SYMBOLS = 4 };
+  int symbols = 0;
+  EACH(symbol, state->symbols) {
+    int users = 0;
+    EACH(child, loop->children) {
+      isl_set *domain = child->tasklet && symbol->id ? child->tasklet->domain : NULL;
+      int at = domain ? isl_set_find_dim_by_id(domain, isl_dim_param, symbol->id) : -1;
+      users += at >= 0 && isl_set_n_basic_set(domain) > 1 && isl_set_involves_dims(domain, isl_dim_param, at, 1);
+    }
+    symbols += users > 0;
+  }
+  return symbols > MOST_SYMBOLS;
+}
+
 static __isl_give isl_schedule *scope_schedule(Translator *translator, const Scope *scope) {
   if (scope->kind == SCOPE_TASKLET || scope_is_lanes(scope)) return statement_schedule(translator, scope);
   isl_schedule *schedule = NULL;
   bool is_leaf = true, is_ragged = false;
+  if (scope->gang) translator->gang = plan_gang(translator->state, scope);
   EACH(child, scope->children) {
     isl_schedule *own = scope_schedule(translator, child);
     schedule = child == scope->children.items[0] ? own : isl_schedule_sequence(schedule, own);
     is_leaf &= child->kind == SCOPE_TASKLET;
     is_ragged |= child->tasklet && scope->children.count > 1 && isl_set_n_basic_set(child->tasklet->domain) > 1;
   }
+  if (scope->gang) translator->gang = NULL;
   if (scope->kind == SCOPE_SEQUENCE || !schedule) return schedule;
   isl_union_set *domain = isl_schedule_get_domain(schedule);
   CounterCollector collector = {scope->depth, isl_union_pw_aff_empty(isl_union_set_get_space(domain))};
@@ -60,7 +80,8 @@ static __isl_give isl_schedule *scope_schedule(Translator *translator, const Sco
   isl_schedule_node *band = isl_schedule_node_child(isl_schedule_get_root(schedule), 0);
   isl_schedule_free(schedule);
   /* Only an innermost loop is worth several copies, which free it of conditions. */
-  if (!is_leaf || scope->loop == LOOP_WHILE)
+  if (!is_leaf || scope->loop == LOOP_WHILE || scope->gang ||
+      (is_ragged && has_tangled_conditions(translator->state, scope)))
     band = isl_schedule_node_band_member_set_ast_loop_type(band, 0, isl_ast_loop_atomic);
   else if (is_ragged && !scope->is_threaded)
     band = isl_schedule_node_band_member_set_ast_loop_type(band, 0, isl_ast_loop_separate);
@@ -86,8 +107,8 @@ static __isl_give isl_schedule_node *guard_while_loop(__isl_take isl_schedule_no
 isl_ast_node *generate_ast(State *state, const Scope *root, isl_set *context, Value *iterators) {
   isl_options_set_ast_build_scale_strides(state->isl, false);
   isl_options_set_ast_build_detect_min_max(state->isl, true);
-  /* A thread must get whole iterations, so isl may not peel off some of the statements of one. */
-  isl_options_set_ast_build_group_coscheduled(state->isl, holds_threads(root));
+  /* A thread or a lane must get whole iterations, so isl may not peel off some of the statements of one. */
+  isl_options_set_ast_build_group_coscheduled(state->isl, holds_threads(root) || holds_gang(root));
   isl_id_list *names = isl_id_list_alloc(state->isl, MAX_DEPTH);
   for (int d = 0; d < MAX_DEPTH; d++)
     names =

@@ -45,6 +45,7 @@ isl_set *loop_domain_around(State *state, const Scope *loop) {
 const char *loop_word(State *state, const Scope *loop) {
   if (loop->loop != LOOP_COUNTED)
     return loop->loop == LOOP_WHILE ? "while" : loop->loop == LOOP_VECTOR ? "vector" : "unrolled";
+  if (loop->gang) return arena_format(state->arena, "%slanes(%d)", loop->is_threaded ? "threads " : "", loop->gang);
   return loop->is_threaded ? "threads" : loop_is_map(state, loop) ? "map" : "loop";
 }
 

@@ -15,11 +15,12 @@ static const Verb verbs[] = {
     {"fuse", "lo", "LOOP LATER-LOOP", .step = STEP_FUSE},
     {"interchange", "lo", "LOOP LOOP", .step = STEP_INTERCHANGE},
     {"isolate", "ln", "LOOP SIZE", STEP_ISOLATE, 2, .most = 65536},
+    {"lanes", "ln", "LOOP LANES", STEP_LANES, 2, .most = 64},
     {"overlay", "c", "ARRAY", .step = STEP_OVERLAY},
     {"pack", "lcA", "LOOP ARRAY [all]", .step = STEP_PACK},
     {"parallelize", "l", "LOOP", .step = STEP_PARALLELIZE},
     {"peel", "l", "LOOP", .step = STEP_PEEL},
-    {"privatize", "lc", "LOOP ARRAY", .step = STEP_PRIVATIZE},
+    {"privatize", "lcA", "LOOP ARRAY [all]", .step = STEP_PRIVATIZE},
     {"reschedule", "lbo", "NODE before|after NODE", .step = STEP_RESCHEDULE},
     {"select", "", "", .action = ACTION_SELECT},
     {"separate", "l", "LOOP", .step = STEP_SEPARATE},
@@ -31,6 +32,7 @@ static const Verb verbs[] = {
     {"tile", "ln", "LOOP SIZE", STEP_TILE, 2, .most = 65536},
     {"unroll", "ln", "LOOP COUNT", STEP_UNROLL, 2, .most = 32},
     {"vectorize", "ln", "LOOP LANES", STEP_VECTORIZE, 2, .most = 128},
+    {"weigh", "", "", .action = ACTION_WEIGH},
 };
 
 typedef struct {

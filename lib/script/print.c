@@ -6,12 +6,11 @@ const char *state_heading(State *state) {
 }
 
 void print_section(Text *text, State *state) {
-  bool has_threshold = state->least_work != INT64_MAX;
-  if (!state->is_lowered && !has_threshold) return;
+  if (!state->is_lowered && !state->is_proposed) return;
   text_add(text, "%s", state_heading(state));
   if (state->location.line) text_add(text, "  # line %d", state->location.line);
   text_add(text, "\n");
-  if (has_threshold && state->least_work > 1)
-    text_add(text, "  threshold %d\n", (int)MIN(state->least_work, INT32_MAX));
+  if (state->threshold > 1) text_add(text, "  threshold %d\n", state->threshold);
+  if (!state->threshold && !state->options->force) text_add(text, "  weigh\n");
   EACH(line, state->script) text_add(text, "  %s\n", line);
 }

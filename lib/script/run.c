@@ -233,20 +233,22 @@ static void run_command(Runner *runner, bool has_storage) {
 void run_script(State *state, bool has_storage) {
   const Section *section = state->section;
   Runner runner = {.state = state};
-  int threshold = ALWAYS_PAYS;
+  int threshold = 1;
   EACH(remark, state->remarks)
     if (remark.kind == REMARK_ERROR) return;
   for (int i = 0; i < section->commands.count; i++) {
     Checkpoint checkpoint = state_checkpoint(state);
     runner.command = &section->commands.items[i];
     if (runner.command->verb->action == ACTION_THRESHOLD) threshold = runner.command->number;
+    if (runner.command->verb->action == ACTION_WEIGH) threshold = 0;
     run_command(&runner, has_storage);
     if (!runner.error) continue;
     state_restore(state, checkpoint);
     state_remark(state, REMARK_ERROR, "ScriptError", state->location, "%s", runner.error);
     return;
   }
-  state_expect_gain(state, threshold);
+  state->threshold = threshold;
+  state_propose(state);
   state_remark(state, REMARK_PASSED, "Scripted", state->location, "scheduled by %s, from line %d on", section->path,
                section->start.line);
 }

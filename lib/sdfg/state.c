@@ -1,9 +1,9 @@
 /* States: their symbols, containers, checks and remarks. */
 #include "sluice/sdfg.h"
 
-State *state_create(Arena *arena, isl_ctx *isl, const Options *options, const Target *target) {
+State *state_create(Arena *arena, isl_ctx *isl, const Options *options, const Machine *target) {
   State *state = NEW(arena, State);
-  *state = (State){arena, isl, options, target, .may_use_heap = true, .least_work = INT64_MAX};
+  *state = (State){arena, isl, options, target, .may_use_heap = true};
   state->context = KEEP(arena, isl_set_universe(isl_space_params_alloc(isl, 0)));
   return state;
 }
@@ -133,14 +133,10 @@ void state_remark(State *state, RemarkKind kind, const char *name, Location loca
   PUSH(state->arena, state->remarks, (Remark){kind, name, location, message});
 }
 
-void state_expect_gain(State *state, int64_t least_work) {
-  state->gains = true;
-  state->least_work = MIN(state->least_work, least_work);
-}
+void state_propose(State *state) { state->is_proposed = true; }
 
 Checkpoint state_checkpoint(const State *state) {
-  return (Checkpoint){state->root,         state->remarks.count, state->script.count,
-                      state->checks.count, state->gains,         state->least_work};
+  return (Checkpoint){state->root, state->remarks.count, state->script.count, state->checks.count, state->is_proposed};
 }
 
 void state_restore(State *state, Checkpoint checkpoint) {
@@ -148,8 +144,7 @@ void state_restore(State *state, Checkpoint checkpoint) {
   state->remarks.count = checkpoint.remarks;
   state->script.count = checkpoint.script;
   state->checks.count = checkpoint.checks;
-  state->gains = checkpoint.gains;
-  state->least_work = checkpoint.least_work;
+  state->is_proposed = checkpoint.is_proposed;
 }
 
 isl_multi_aff *state_coordinates(State *state, int new_depth, int old_depth) {

@@ -1,4 +1,4 @@
-/* Separates the calls and recurrences of an innermost loop from the work that can be vectorized. */
+/* Separates the calls and recurrences of a loop from the work that can be vectorized. */
 #include "sluice/transform.h"
 
 typedef struct {
@@ -57,7 +57,9 @@ static const Scope *take_apart(State *state, const Tasklet *tasklet, void *user)
 }
 
 static bool group_vectorizes(State *state, const Scope *loop, TaskletList group) {
-  return loop_vectorizes(state, distribute_loop(state, loop, (GroupList){&group, 1, 1}));
+  const Scope *part = distribute_loop(state, loop, (GroupList){&group, 1, 1});
+  /* Around other loops, only a gang makes vectors. */
+  return scope_is_innermost(loop) ? loop_vectorizes(state, part) : !find_crossed_container(state, part).source;
 }
 
 /* Neighbours that both vectorize stay together. A call stays alone, in case a vector math library has it. */
@@ -79,8 +81,8 @@ static GroupList regroup(State *state, const Scope *loop, GroupList groups) {
 }
 
 Outcome isolate_loop(State *state, const Scope *loop, int size) {
-  if (!scope_is_innermost(loop)) return refused("it is no innermost loop");
-  const Scope *tiles = strip_mine(state, scope_map(state, loop, 0, take_apart, NULL), size);
+  const Scope *tiles =
+      strip_mine(state, scope_is_innermost(loop) ? scope_map(state, loop, 0, take_apart, NULL) : loop, size);
   if (!tiles) return refused("the budget is spent");
   const Scope *strip = tiles->children.items[0];
   GroupList groups = regroup(state, strip, find_groups(state, strip, false));

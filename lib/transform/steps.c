@@ -1,4 +1,5 @@
 /* Applies steps to a state, and writes them down as a script. */
+#include "sluice/gang.h"
 #include "sluice/threads.h"
 #include "sluice/transform.h"
 
@@ -60,8 +61,32 @@ static bool comes_first(const Scope *parent, const Scope *first, const Scope *se
   return false;
 }
 
+static bool is_in_gang(State *state, const Scope *scope) {
+  for (const Scope *at = scope ? parent_of(state->root, scope) : NULL; at; at = parent_of(state->root, at))
+    if (at->gang) return true;
+  return false;
+}
+
+static Outcome form_gang(State *state, const Scope *loop, int lanes) {
+  if (loop->loop != LOOP_COUNTED) return refused("it is not a counted loop");
+  if (lanes & (lanes - 1)) return refused("the number of lanes must be a power of two");
+  Outcome outcome = {0};
+  outcome.problem = gang_objection(state, loop, &outcome.obstacle);
+  Scope gang = *loop;
+  gang.gang = lanes;
+  gang.is_settled = true;
+  if (!outcome.problem) outcome.result = scope_loop(state, &gang, loop->depth, scope_body(state, loop));
+  return outcome;
+}
+
 static Outcome perform(State *state, Step step) {
   const Scope *loop = step.loop;
+  /* Any other order, or place for data, could void the proof that the lanes are independent. */
+  bool touches_gang =
+      is_in_gang(state, loop) || is_in_gang(state, step.other) ||
+      (step.kind != STEP_PARALLELIZE && (holds_gang(loop ? loop : state->root) || holds_gang(step.other)));
+  if (touches_gang) return refused("it already runs in lanes");
+  if (step.kind == STEP_LANES) return form_gang(state, loop, step.number);
   if (step.kind == STEP_OVERLAY) return overlay_transient(state, step.container, false);
   if (step.kind == STEP_RESCHEDULE) return move_node(state, loop, step.other, step.number);
   if (scope_is_lanes(loop)) return refused("it is already unrolled or vectorized");
@@ -111,7 +136,7 @@ static Outcome perform(State *state, Step step) {
   case STEP_PEEL: return peel_loop(state, loop);
   case STEP_CARRY: return carry_values(state, loop);
   case STEP_PACK: return pack_operand(state, loop, step.container, step.number);
-  case STEP_PRIVATIZE: return privatize_workspace(state, loop, step.container);
+  case STEP_PRIVATIZE: return (step.number ? privatize_whole : privatize_workspace)(state, loop, step.container);
   default: return embed_loop(state, loop, step.number);
   }
 }
@@ -150,6 +175,7 @@ static const char *format_step(State *state, Step step) {
       [STEP_TILE] = "tile",
       [STEP_UNROLL] = "unroll",
       [STEP_VECTORIZE] = "vectorize",
+      [STEP_LANES] = "lanes",
       [STEP_PEEL] = "peel",
       [STEP_PACK] = "pack",
       [STEP_CARRY] = "carry",
@@ -169,7 +195,9 @@ static const char *format_step(State *state, Step step) {
   if (step.container)
     text_add(&text, " %s", quote_name(state->arena, container_label(state, state->root, step.container)));
   if (step.number && step.kind != STEP_RESCHEDULE)
-    text_add(&text, step.kind == STEP_DISTRIBUTE || step.kind == STEP_PACK ? " all" : " %d", step.number);
+    text_add(&text,
+             step.kind == STEP_DISTRIBUTE || step.kind == STEP_PACK || step.kind == STEP_PRIVATIZE ? " all" : " %d",
+             step.number);
   if (step.cut) {
     const char *counters[MAX_DEPTH] = {0};
     for (const Scope *at = parent_of(state->root, step.loop); at && at->kind == SCOPE_LOOP;

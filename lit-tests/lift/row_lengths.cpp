@@ -18,7 +18,7 @@ KERNEL product(const Matrix &a, const Matrix &b, Matrix &c) {
       for (size_t k = 0; k < a[i].size(); k++) c[i][j] += a[i][k] * b[k][j];
 }
 
-// CHECK: sums Passed Jammed
+// CHECK: sums Passed Lanes
 KERNEL sums(const Matrix &a, double *__restrict out) {
   for (const auto &row : a) {
     double sum = 0;
@@ -28,7 +28,7 @@ KERNEL sums(const Matrix &a, double *__restrict out) {
 }
 
 // Row 0 says nothing about the rows that the loops use.
-// CHECK: sweep Passed Jammed
+// CHECK: sweep Passed Lanes
 KERNEL sweep(Matrix &a) {
   for (size_t i = 1; i < a.size(); i++)
     for (size_t j = 1; j < a[i].size(); j++) a[i][j] += a[i][j - 1] / 3;

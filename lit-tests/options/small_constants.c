@@ -2,9 +2,9 @@
 // RUN: %remarks %s | FileCheck %s --implicit-check-not='small Passed'
 
 // CHECK: small Missed NoGain
-void small(double a[40][40]) {
-  for (int j = 0; j < 40; j++)
-    for (int i = 1; i < 40; i++) a[i][j] += a[i - 1][j];
+void small(double a[4][4]) {
+  for (int j = 0; j < 4; j++)
+    for (int i = 1; i < 4; i++) a[i][j] += a[i - 1][j];
 }
 
 // CHECK: large Passed Interchanged

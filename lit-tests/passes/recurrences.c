@@ -1,5 +1,7 @@
 // Recurrences keep their last values in registers, when rows are jammed and when their array is contracted.
-// RUN: %sluice -O2 -g -c %s -o %t.o -mllvm -sluice-print-after=flatten -mllvm -sluice-only='shown|twin' 2>&1 | FileCheck %s
+// RUN: %sluice -O2 -g -c %s -o %t.o -mllvm -sluice-print-after=flatten -mllvm -sluice-only='shown|twin' \
+// RUN:   -mllvm -sluice-passes=jam,contract 2>&1 | FileCheck %s
+// RUN: %same_output %s -sluice-passes=jam,contract
 // RUN: %same_output %s
 // RUN: %same_output %s -march=native
 #include "../Inputs/kernels.h"

@@ -13,7 +13,7 @@ static const Scope *hoist_call(State *state, const Tasklet *tasklet, void *user)
   if (!is_fixed || tasklet->predicate) return scope_tasklet(state, tasklet);
   state_remark(state, REMARK_PASSED, "InvariantCall", tasklet->location, "calls %s once, before the loop",
                tasklet->value->callee->name);
-  state_expect_gain(state, TINY_LOOP);
+  state_propose(state);
   Tasklet model = *tasklet;
   model.value = expr_symbol(state, state_derive_symbol(state, tasklet->value));
   return scope_tasklet(state, tasklet_create(state, model));

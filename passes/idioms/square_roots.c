@@ -66,5 +66,5 @@ void expose_square_roots(State *state) {
                  .location = state->location};
   root = scope_pair(state, scope_tasklet(state, tasklet_create(state, start)), root);
   state->root = scope_pair(state, root, scope_tasklet(state, tasklet_create(state, end)));
-  if (roots.pays) state_expect_gain(state, LITTLE_WORK);
+  if (roots.pays) state_propose(state);
 }

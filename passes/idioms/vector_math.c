@@ -20,7 +20,7 @@ static void review_loop(State *state, const Scope *loop) {
   if (!widened.length || !(loop->loop == LOOP_VECTOR || loop_vectorizes(state, loop))) return;
   state_remark(state, REMARK_PASSED, "VectorMath", loop->location, "uses %s from %s on vectors", text_string(&widened),
                state->options->vector_math);
-  state_expect_gain(state, LITTLE_WORK / 16);
+  state_propose(state);
 }
 
 void review_vector_math(State *state) {

@@ -75,7 +75,7 @@ static bool split(State *state, const Scope *loop) {
     return false;
   state_remark(state, REMARK_PASSED, "IndexSetSplit", loop->location,
                "split the loop over '%s' into its borders and its interior", loop->name);
-  state_expect_gain(state, SOME_WORK);
+  state_propose(state);
   return true;
 }
 

@@ -28,7 +28,7 @@ static bool tile(State *state, const Scope *loop) {
     return false;
   state_remark(state, REMARK_PASSED, "CacheTile", loop->location, "tiled the loops over '%s' and '%s' for the cache",
                loop->name, site->loops[inner]->name);
-  state_expect_gain(state, MUCH_WORK);
+  state_propose(state);
   return true;
 }
 
@@ -58,7 +58,7 @@ static bool take_turns(State *state, const Scope *loop) {
   state_remark(state, REMARK_PASSED, "CacheTile", loop->location,
                "moved the loop over '%s' inside that over '%s', to read '%s' while it is in the cache", loop->name,
                slices->name, shared->container->name);
-  state_expect_gain(state, 4 * MUCH_WORK);
+  state_propose(state);
   return true;
 }
 

@@ -25,11 +25,11 @@ static bool isolate(State *state, const Scope *loop) {
   }
   /* The processor does as much work as this while it waits for a chain, at no cost. */
   bool pays = vector_work >= 2 * WORTH_A_BUFFER + 3 * loop_latency(state, loop);
-  if (!pays && !(state->gains && calls_in(state, loop) > 1) && !state->options->force) return false;
+  if (!pays && !(state->is_proposed && calls_in(state, loop) > 1) && !state->options->force) return false;
   state_remark(state, REMARK_PASSED, "Distributed", loop->location,
                "split the loop over '%s' into %d parts, so that some can be vectorized", loop->name,
                tiles->children.count);
-  if (pays) state_expect_gain(state, SOME_WORK);
+  if (pays) state_propose(state);
   return true;
 }
 

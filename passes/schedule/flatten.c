@@ -18,7 +18,7 @@ static bool flatten(State *state, const Scope *loop) {
                loop->name, inner->name);
   /* LLVM already moves a record with a few wide instructions. */
   bool copies_record = is_constant && inner->domain_source && !strcmp(inner->domain_source, "length");
-  if (!copies_record) state_expect_gain(state, LITTLE_WORK / 4);
+  if (!copies_record) state_propose(state);
   return true;
 }
 

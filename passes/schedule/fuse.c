@@ -61,6 +61,7 @@ static bool is_worth_trying(State *state, const Scope *a, const Scope *b, Sharin
       (a->trips <= TINY_LOOP && scope_is_innermost(a)) || exclude_each_other(state, a, b))
     return false;
   if (sharing == SHARES_TRANSIENT) return true;
+  if (scope_tasklets(state, a).count + scope_tasklets(state, b).count > MANY_TASKLETS / 2) return false;
   /* Searches gain nothing from each other, and a loop that vectorizes must not be tied to one that does not. */
   if (hottest_site(state, a)->tasklet->may_be_cut || hottest_site(state, b)->tasklet->may_be_cut) return false;
   if (scope_is_innermost(a) != scope_is_innermost(b)) return false;
@@ -90,11 +91,24 @@ static bool is_good(State *state, const Scope *a, const Scope *b, const Scope *f
   return !a->depth || (!loop_vectorizes(state, a) && !loop_vectorizes(state, b));
 }
 
-static bool try_fusion(State *state, const Scope *a, const Scope *b, Table *tried) {
-  Sharing sharing = sharing_of(state, a, b);
-  Table *partners = table_get(tried, a);
-  if (!partners) table_put(state->arena, tried, a, partners = NEW(state->arena, Table));
-  if (!table_add(state->arena, partners, b) || !is_worth_trying(state, a, b, sharing)) return false;
+typedef struct {
+  Sharing sharing;
+  bool is_tried;
+} Pair;
+
+static Pair *pair_of(State *state, Table *pairs, const Scope *a, const Scope *b) {
+  Table *partners = table_get(pairs, a);
+  if (!partners) table_put(state->arena, pairs, a, partners = NEW(state->arena, Table));
+  Pair *pair = table_get(partners, b);
+  if (pair) return pair;
+  pair = NEW(state->arena, Pair);
+  pair->sharing = sharing_of(state, a, b);
+  table_put(state->arena, partners, b, pair);
+  return pair;
+}
+
+static bool try_fusion(State *state, const Scope *a, const Scope *b, Sharing sharing) {
+  if (!is_worth_trying(state, a, b, sharing)) return false;
   Checkpoint checkpoint = state_checkpoint(state);
   Outcome outcome = apply_step(state, (Step){STEP_FUSE, a, .other = b});
   if (!outcome.result || !is_good(state, a, b, outcome.result, sharing)) {
@@ -110,23 +124,25 @@ static bool try_fusion(State *state, const Scope *a, const Scope *b, Table *trie
                a->location.line);
   /* Contraction claims the gain from transients. Other data gains if it is too large for the cache. */
   bool is_outermost = !a->depth || !scope_is_innermost(a) || has_predicate(state, a);
-  if (sharing == SHARES_DATA && is_outermost) state_expect_gain(state, MUCH_WORK);
+  if (sharing == SHARES_DATA && is_outermost) state_propose(state);
   return true;
 }
 
 /* Makes one fusion, among the outermost loops that allow one. Producers of transients go first. */
-static bool fuse_one(State *state, const Scope *scope, Table *tried) {
+static bool fuse_one(State *state, const Scope *scope, Table *pairs) {
+  enum { FARTHEST_PARTNER = 16 };
   if (scope->is_settled) return false;
   ScopeList items = scope->children;
   for (Sharing wanted = SHARES_TRANSIENT; wanted >= SHARES_DATA; wanted--)
     for (int b = 1; b < items.count; b++)
-      for (int a = b - 1; a >= 0 && is_candidate(items.items[b]); a--)
-        if (is_candidate(items.items[a]) &&
-            (wanted == SHARES_DATA || sharing_of(state, items.items[a], items.items[b]) == wanted) &&
-            try_fusion(state, items.items[a], items.items[b], tried))
-          return true;
+      for (int a = b - 1; a >= MAX(0, b - FARTHEST_PARTNER) && is_candidate(items.items[b]); a--) {
+        Pair *pair = is_candidate(items.items[a]) ? pair_of(state, pairs, items.items[a], items.items[b]) : NULL;
+        if (!pair || pair->is_tried || pair->sharing != wanted) continue;
+        pair->is_tried = true;
+        if (try_fusion(state, items.items[a], items.items[b], wanted)) return true;
+      }
   EACH(child, items)
-    if (fuse_one(state, child, tried)) return true;
+    if (fuse_one(state, child, pairs)) return true;
   return false;
 }
 
@@ -164,7 +180,7 @@ static bool fuse_in_strips(State *state, const Scope *line) {
   ScopeList loops = scope_loops(state, stages);
   EACH(loop, loops)
     if (!loop_vectorizes(state, loop)) return false;
-  state_expect_gain(state, LONG_LINE);
+  state_propose(state);
   return true;
 }
 
@@ -178,8 +194,8 @@ static void fuse_lines(State *state) {
 }
 
 void fuse_nests(State *state) {
-  Table tried = {0};
-  while (!budget_failed(state->isl) && fuse_one(state, state->root, &tried)) {
+  Table pairs = {0};
+  while (!budget_failed(state->isl) && fuse_one(state, state->root, &pairs)) {
   }
   if (!budget_failed(state->isl)) fuse_lines(state);
 }

@@ -40,7 +40,7 @@ static bool split(State *state, const Scope *loop) {
   if (!parts || !is_any_vectorized(state, parts)) return false;
   state_remark(state, REMARK_PASSED, "IndexSetSplit", loop->location,
                "split the loop over '%s' around the one iteration that the others depend on", loop->name);
-  state_expect_gain(state, SOME_WORK);
+  state_propose(state);
   return true;
 }
 
@@ -51,7 +51,7 @@ void split_index_sets(State *state) {
     if (loop->has_conditions && loop->trips > 2 * TINY_LOOP && loop_vectorizes(state, loop)) {
       state_remark(state, REMARK_PASSED, "IndexSetSplit", loop->location,
                    "split the loop over '%s' into its borders and its interior", loop->name);
-      state_expect_gain(state, SOME_WORK);
+      state_propose(state);
     }
   visit_loops(state, split);
 }

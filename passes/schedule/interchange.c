@@ -42,14 +42,6 @@ static const Tasklet *find_beneficiary(State *state, const Scope *loop) {
   return best ? best->tasklet : NULL;
 }
 
-/* Whether the loop's range changes with the loops around it, so that many of its runs are too short for vectors. */
-static bool is_triangular(State *state, const Scope *loop, const Tasklet *tasklet) {
-  isl_set *range = KEEP(state->arena, set_at_depth(COPY(tasklet->domain), loop->depth + 1));
-  isl_set *box = isl_set_intersect(isl_set_eliminate(COPY(range), isl_dim_set, 0, loop->depth),
-                                   isl_set_eliminate(COPY(range), isl_dim_set, loop->depth, 1));
-  return !set_is_subset(KEEP(state->arena, box), range);
-}
-
 static bool claim_gain(State *state, const Scope *loop, const Scope *result) {
   /* The cost of a while loop is a guess, so a saving for each run of it counts however small a share it is. */
   const Site *hottest = hottest_site(state, loop);
@@ -58,7 +50,7 @@ static bool claim_gain(State *state, const Scope *loop, const Scope *result) {
   if (before - estimate_cycles(state, result) < (hottest->tasklet->may_be_cut ? runs : 0.2 * before)) return false;
   state_remark(state, REMARK_PASSED, "Interchanged", loop->location, "made the loop over '%s' the innermost",
                loop->name);
-  state_expect_gain(state, is_triangular(state, loop, hottest->tasklet) ? 16 * SOME_WORK : SOME_WORK);
+  state_propose(state);
   return true;
 }
 

@@ -125,7 +125,7 @@ static bool jam(State *state, const Scope *loop) {
   tidy_loops(state, tiles);
   state_remark(state, REMARK_PASSED, "Jammed", loop->location, "runs %d iterations of the loop over '%s' side by side",
                rows, loop->name);
-  state_expect_gain(state, SOME_WORK);
+  state_propose(state);
   return true;
 }
 

@@ -106,7 +106,7 @@ static bool block_steps(State *state, const Scope *loop) {
   if (!pivot || !block(state, loop, hottest->position[dim + 1], pivot)) return false;
   state_remark(state, REMARK_PASSED, "PivotsBlocked", loop->location,
                "each row takes several steps of the loop over '%s' at once, from copies of the pivot rows", loop->name);
-  state_expect_gain(state, 16 * MUCH_WORK);
+  state_propose(state);
   return true;
 }
 

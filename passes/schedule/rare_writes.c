@@ -41,7 +41,7 @@ static bool test_vectors(State *state, const Scope *loop) {
     if (lanes->loop != LOOP_VECTOR) return false;
   state_remark(state, REMARK_PASSED, "RareWrite", tasklet->location, "tests a whole vector before it writes to '%s'",
                tasklet->write->container->name);
-  state_expect_gain(state, MUCH_WORK);
+  state_propose(state);
   return true;
 }
 

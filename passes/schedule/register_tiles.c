@@ -265,7 +265,7 @@ static bool build_tile(State *state, const Scope *nest, const Site *site, Tiling
   state_remark(state, REMARK_PASSED, "RegisterTile", tiling.update->location,
                "runs %d x %d sums of '%s' at once, in registers", tiling.rows, lanes,
                tiling.update->write->container->name);
-  state_expect_gain(state, SOME_WORK);
+  state_propose(state);
   return true;
 }
 

@@ -55,7 +55,7 @@ static bool share_loop(State *state, const Scope *loop, const char *what) {
     text_add(&text, "%s'%s'", text.length ? ", " : "; each has its own copy of ", reduction.container->name);
   if (plan.scatters.count) text_add(&text, ", if its indices have no duplicates");
   state_remark(state, REMARK_PASSED, "Threads", loop->location, "runs %s on threads%s", what, text_string(&text));
-  state_expect_gain(state, LEAST_WORK);
+  state_propose(state);
   return true;
 }
 

@@ -67,7 +67,7 @@ static bool tile_steps(State *state, const Scope *loop) {
   settle_loop(state, tiles, tiles->trips);
   state_remark(state, REMARK_PASSED, "TimeTile", loop->location, "runs %d steps of the loop over '%s' in one sweep",
                steps, loop->name);
-  state_expect_gain(state, 4 * MUCH_WORK);
+  state_propose(state);
   return true;
 }
 

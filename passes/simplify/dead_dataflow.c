@@ -120,7 +120,7 @@ static const Scope *keep_live(State *state, const Tasklet *tasklet, void *user) 
                  is_still_read(user, container) ? "removed %s writes of '%s' here, whose values are never used"
                                                 : "removed %s writes of '%s', which nothing reads",
                  rest ? "most" : "the", container->name);
-    state_expect_gain(state, LITTLE_WORK);
+    state_propose(state);
   }
   return scope_tasklet(state, rest);
 }

@@ -6,6 +6,6 @@ void remove_dead_states(State *state) {
   EACH(location, state->dead_loops) {
     state_remark(state, REMARK_PASSED, "DeadState", location, "removed a loop that never runs");
     /* That saves no time by itself, so it is no reason to replace other loops. */
-    if (!scope_loops(state, state->root).count) state_expect_gain(state, ALWAYS_PAYS);
+    if (!scope_loops(state, state->root).count) state_propose(state);
   }
 }

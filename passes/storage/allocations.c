@@ -11,12 +11,12 @@ void hoist_allocations(State *state) {
     if (container->was_in_loop) {
       state_remark(state, REMARK_PASSED, "AllocationHoisted", container->location,
                    "%s is allocated once, outside its loop", describe_transient(state, container));
-      state_expect_gain(state, ALWAYS_PAYS);
+      state_propose(state);
     } else if (container->rank && state->may_use_stack && poly_is_constant(container->original, &bytes) &&
                bytes <= STACK_SIZED) {
       state_remark(state, REMARK_PASSED, "HeapToStack", container->location, "%s is on the stack",
                    describe_transient(state, container));
-      state_expect_gain(state, ALWAYS_PAYS);
+      state_propose(state);
     }
   }
 }

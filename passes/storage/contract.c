@@ -60,7 +60,7 @@ static bool can_fold(State *state, SiteList users, const Container *container, i
   EACH(site, users) {
     int inner = site->tasklet->depth - 1;
     for (int d = 0; d <= inner; d++)
-      if (site->loops[d]->is_threaded && d >= container->private_depth) return false;
+      if ((site->loops[d]->is_threaded || site->loops[d]->gang) && d >= container->private_depth) return false;
     MemletList memlets = memlets_of(state, site->tasklet, container);
     EACH(memlet, memlets)
       if (memlet->subscripts[dim].computed ||
@@ -108,8 +108,12 @@ static void lay_out(State *state, const Container *container) {
     if (!busiest || site_instances(site) > site_instances(busiest)) busiest = site;
   const Memlet *memlet = memlets_of(state, busiest->tasklet, container).items[0];
   int last = container->rank - 1, walked = last, inner = busiest->tasklet->depth - 1;
+  for (int d = container->private_depth; d < inner; d++)
+    if (busiest->loops[d]->gang) inner = d;
   while (walked >= 0 && inner >= 0 && !pw_aff_uses_dim(memlet->subscripts[walked].affine, inner)) walked--;
-  if (walked < 0 || walked == last || !(container->is_value || busiest->loops[inner]->loop == LOOP_VECTOR)) return;
+  if (walked < 0 || walked == last ||
+      !(container->is_value || busiest->loops[inner]->loop == LOOP_VECTOR || busiest->loops[inner]->gang))
+    return;
   Permutation permutation;
   Container *permuted = state_clone_container(state, container, container->rank);
   for (int d = 0; d <= last; d++) {
@@ -135,7 +139,8 @@ static const char *describe_size(State *state, const Container *container) {
 static void carry_recurrences(State *state, const Container *container) {
   ScopeList loops = scope_loops(state, state->root);
   EACH(loop, loops) {
-    bool is_recurrence = scope_writes(loop, container) && loop->loop == LOOP_COUNTED && loop_latency(state, loop);
+    bool is_recurrence = !holds_gang(state->root) && scope_writes(loop, container) && loop->loop == LOOP_COUNTED &&
+                         loop_latency(state, loop);
     const Scope *carried = is_recurrence ? carry_values(state, loop).result : NULL;
     if (carried) state->root = scope_replace(state, state->root, loop, carried);
   }
@@ -151,7 +156,7 @@ static void contract(State *state, const Container *container) {
   if (!is_worth_removing(container) || long_dims(smaller) >= container->source_rank) return;
   state_remark(state, REMARK_PASSED, "Contracted", container->location, "%s became %s",
                describe_transient(state, container), describe_size(state, smaller));
-  state_expect_gain(state, container->was_allocated && !smaller->rank ? ALWAYS_PAYS : SOME_WORK);
+  state_propose(state);
 }
 
 void contract_transients(State *state) {

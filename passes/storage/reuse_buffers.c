@@ -41,6 +41,6 @@ void reuse_buffers(State *state) {
       continue;
     state_remark(state, REMARK_PASSED, "BufferReused", container->location, "%s takes the storage of '%s'",
                  describe_transient(state, container), heir->shares->name);
-    if (container->was_allocated) state_expect_gain(state, MUCH_WORK);
+    if (container->was_allocated) state_propose(state);
   }
 }

@@ -33,7 +33,7 @@ static bool shrink_workspace(State *state, const Scope *loop) {
     }
     state_remark(state, REMARK_PASSED, "Workspace", container->location,
                  "only the part of '%s' that is in use is kept; the array receives its last values", container->name);
-    state_expect_gain(state, 4 * MUCH_WORK);
+    state_propose(state);
     return true;
   }
   return false;

@@ -12,13 +12,27 @@ typedef struct {
   const Container *low[MAX_RANK], *high[MAX_RANK];
 } Footprint;
 
+enum { MAX_SIZES = 6 };
+
+/* Each size lies in [least, most], and their product reaches `volume`. */
+typedef struct {
+  int64_t least[MAX_SIZES], most[MAX_SIZES], volume;
+} SizeRange;
+
+/* The sizes at which a schedule pays: those in any of the ranges. */
+typedef struct {
+  AffList sizes; /* The trips of loops, as functions of the symbols. */
+  VEC(SizeRange) ranges;
+  double gain; /* The greatest that is predicted. */
+} Crossing;
+
 typedef enum {
   CHECK_SYMBOLS,   /* The symbols lie outside `violation`. */
   CHECK_RANGE,     /* `range` lies in [low, high]. */
   CHECK_INSPECTOR, /* Runs `inspector`, which must leave `verdict` (if any) false. */
   CHECK_APART,     /* `first` and `second` share no byte. */
   CHECK_ROWS,      /* The rows of `containers` share no byte with each other or with the other containers there. */
-  CHECK_WORK,      /* There is enough work: the sum of the sizes of the boxes around `work` reaches `low`. */
+  CHECK_WORK,      /* The sizes lie in `crossing`; without that, the boxes around `work` hold `low` points. */
 } CheckKind;
 
 typedef struct {
@@ -34,6 +48,7 @@ typedef struct {
   bool may_coincide; /* The two may also be exactly the same array. */
   ContainerList containers;
   SetList work;
+  const Crossing *crossing;
 } Check;
 
 typedef VEC(const Check *) CheckList;

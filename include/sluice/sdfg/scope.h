@@ -15,6 +15,12 @@ typedef enum {
 
 typedef VEC(const Scope *) ScopeList;
 
+/* What the source asks of a loop. */
+typedef struct {
+  Handle properties; /* Its metadata. */
+  bool unrolls;      /* It is to be unrolled fully. */
+} Hints;
+
 struct Scope {
   ScopeKind kind;
   const Tasklet *tasklet;
@@ -25,8 +31,10 @@ struct Scope {
   const char *name;
   const char *domain_source;
   Location location;
-  double trips;        /* The cost model's guess. */
-  int lanes, width;    /* `width` lanes make one vector. */
+  double trips;     /* The cost model's guess. */
+  int lanes, width; /* `width` lanes make one vector. */
+  int gang;         /* If not 0, its whole body runs for that many iterations at once, in the lanes of vectors. */
+  Hints hints;
   bool has_conditions; /* In the source, its body branches on its counter. */
   bool is_settled;     /* Its schedule is final. */
   bool is_threaded;    /* Its iterations are shared among threads. */

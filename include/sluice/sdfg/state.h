@@ -18,7 +18,7 @@ struct State {
   Arena *arena;
   isl_ctx *isl;
   const Options *options;
-  const Target *target;
+  const Machine *target;
   const char *function;
   int index;
   Location location;
@@ -42,15 +42,15 @@ struct State {
   VEC(Location) dead_loops; /* Those that lifting found never to run. */
   VEC(Snapshot) history;
   VEC(const char *) script; /* The schedule operations applied, in the script language. */
-  bool gains;               /* Some pass expects its rewrite to pay. */
+  bool is_proposed;         /* Some pass has made a rewrite that may pay. */
   bool is_unfinished;       /* The budget ran out before the root could be lowered. */
   bool is_lowered;
-  int64_t least_work; /* Less work than this is left to the original code. */
+  int threshold; /* From a script: less work than this is left to the original code. With 0, the cost model decides. */
 
-  Table exprs, memlets, conflicts, flows, names, stages, inner_loops;
+  Table exprs, memlets, conflicts, flows, names, stages, dims, inner_loops, outlines, models, gangs;
 };
 
-State *state_create(Arena *arena, isl_ctx *isl, const Options *options, const Target *target);
+State *state_create(Arena *arena, isl_ctx *isl, const Options *options, const Machine *target);
 Symbol *state_add_symbol(State *state, SymbolKind kind, Type type, const char *name);
 /* The symbol that `definition` gives, created at the first request. */
 Symbol *state_derive_symbol(State *state, const Expr *definition);
@@ -74,15 +74,14 @@ const Poly *state_poly(State *state, __isl_keep isl_aff *aff);
 Check *state_add_check(State *state, CheckKind kind, Location location, const char *failure);
 void state_remark(State *state, RemarkKind kind, const char *name, Location location, const char *format, ...)
     PRINTF_LIKE(5);
-/* Records that a rewrite pays once the state does this much work. */
-void state_expect_gain(State *state, int64_t least_work);
+/* Asks that the cost model weigh the new schedule against the original. */
+void state_propose(State *state);
 
 /* What is needed to undo a tentative rewrite. */
 typedef struct {
   const Scope *root;
   int remarks, script, checks;
-  bool gains;
-  int64_t least_work;
+  bool is_proposed;
 } Checkpoint;
 
 Checkpoint state_checkpoint(const State *state);

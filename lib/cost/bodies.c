@@ -1,0 +1,313 @@
+/* The cycles that the processor needs for the instructions of each loop, if all data is in the first cache.
+ *
+ * A body is what is left of a loop once the short loops in it are unrolled. Its tasklets run as scalars, as the vectors
+ * that LLVM makes of them, as register tiles, or in the lanes of a gang. An iteration takes as long as its arithmetic,
+ * its loads and stores, or the chain that it carries. */
+#include "model.h"
+#include "sluice/gang.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The cycles for which the two kinds of ports are busy. */
+typedef struct {
+  double arithmetic, memory;
+} Ports;
+
+typedef struct {
+  const Worker *worker;
+  Ports plain, vector; /* For one instance as the graph has it, and for one vector of LLVM's. */
+  int depth;           /* Without the loops of a register tile. */
+  int tile_points;
+  int far; /* Its accesses that need a new line in each iteration. */
+  const Scope *gang;
+} Work;
+
+struct Body {
+  const Scope *loop; /* Null outside all loops. */
+  VEC(Work) works;
+  int lanes; /* Of LLVM's vectors; 0 if it makes none. */
+  double latency;
+};
+
+/* The way in which one tasklet is to be priced. */
+typedef struct {
+  State *state;
+  const Scope *loop;
+  const Tasklet *tasklet;
+  int vector_dim, lanes, row_dim, rows; /* A dimension is -1 if there is none. */
+  const GangPlan *gang;
+  Table *counted;
+} Pricing;
+
+bool lives_in_registers(const Container *container) {
+  if (container->storage == STORAGE_MEMORY || container->is_panel) return false;
+  return !container->rank || is_small_local(container) ||
+         (container->is_value && (!container->private_depth || !long_dims(container)));
+}
+
+static bool has_dim(unsigned dims, int dim) { return dim >= 0 && dims >> dim & 1; }
+
+/* A transient that has lost its dimensions still changes with the loop that writes it. */
+static bool reads_local(const Pricing *pricing, const Expr *expr, Table *known) {
+  bool reads = expr->memlet && expr->memlet->container->storage != STORAGE_MEMORY && pricing->loop &&
+               (pricing->gang ? table_get(&pricing->gang->varying, expr->memlet->container) != NULL
+                              : scope_writes(pricing->loop, expr->memlet->container));
+  for (int i = 0; i < expr->count; i++) reads |= table_get(known, expr->operands[i]) != NULL;
+  for (int d = 0; expr->memlet && d < expr->memlet->container->rank; d++)
+    reads |= table_get(known, expr->memlet->subscripts[d].computed) != NULL;
+  if (reads) table_add(pricing->state->arena, known, expr);
+  return reads;
+}
+
+/* The elements between those of neighbouring lanes; 0 if that is many, or unknown. */
+static int64_t lane_distance(const Pricing *pricing, const Memlet *memlet) {
+  enum { LONGEST_RECORD = 16 };
+  State *state = pricing->state;
+  const Container *container = memlet->container;
+  int64_t step;
+  if (pricing->gang) return has_lane_step(state, pricing->gang, memlet, &step) ? llabs(step) : 0;
+  if (container->storage != STORAGE_MEMORY) {
+    StrideClass stride = stride_class(state, memlet, pricing->vector_dim);
+    return stride == STRIDE_LONG ? 0 : stride == STRIDE_SHORT ? 3 : 1;
+  }
+  int64_t bytes;
+  if (!poly_is_constant(stride_bytes(state, memlet, pricing->vector_dim), &bytes)) return 0;
+  int64_t elements = llabs(bytes) / type_bytes(container->type);
+  return elements <= LONGEST_RECORD ? elements : 0;
+}
+
+static double vector_access(const Pricing *pricing, const Memlet *memlet, bool is_write) {
+  const Machine *machine = pricing->state->target;
+  double vectors = vectors_of(machine, memlet->container->type, pricing->lanes);
+  double each = is_write ? TUNING.store : TUNING.load, one_by_one = pricing->lanes * (each + TUNING.move_lane);
+  bool is_masked =
+      pricing->tasklet->predicate && !(is_write && tasklet_keeps_record(pricing->tasklet) && pricing->rows);
+  int64_t distance = lane_distance(pricing, memlet);
+  if (is_masked && (!machine->has_masked_memory || distance != 1))
+    return one_by_one + pricing->lanes * TUNING.branch / 2;
+  if (is_masked && is_write) each += machine->has_slow_masked_stores ? TUNING.slow_masked_store : TUNING.store;
+  if (distance == 1) return vectors * each;
+  /* A gang loads short pieces of its rows, and transposes them. */
+  if (!is_write && pricing->gang && pricing->loop != pricing->gang->loop &&
+      is_transposable(pricing->state, pricing->gang, pricing->loop, pricing->tasklet, memlet))
+    return 3 * vectors * TUNING.load;
+  if (distance && (!pricing->rows || pricing->gang)) return fmin(one_by_one, vectors * (each + 0.5 * (double)distance));
+  return one_by_one;
+}
+
+static void add_access(const Pricing *pricing, const Memlet *memlet, bool is_write, int copies, bool is_vector,
+                       Ports *ports) {
+  if (lives_in_registers(memlet->container)) return;
+  ports->memory += copies * (is_vector  ? vector_access(pricing, memlet, is_write)
+                             : is_write ? TUNING.store
+                                        : TUNING.load);
+}
+
+static Ports price(const Pricing *pricing) {
+  State *state = pricing->state;
+  const Tasklet *tasklet = pricing->tasklet;
+  int first = pricing->loop ? pricing->loop->depth : 0;
+  Ports ports = {0};
+  Table local = {0};
+  EACH(node, tasklet->nodes) {
+    unsigned dims = expr_dims(state, node);
+    bool is_local = reads_local(pricing, node, &local);
+    bool is_vector = pricing->lanes > 1 && (is_local || has_dim(dims, pricing->vector_dim));
+    int copies = has_dim(dims, pricing->row_dim) ? pricing->rows : 1;
+    bool is_invariant =
+        !is_local && !(dims >> first) &&
+        !(node->memlet && pricing->loop && scope_writes(pricing->loop, node->memlet->container) && pricing->rows) &&
+        !(node->callee && node->callee->errno_effect) && !(node->memlet && tasklet->predicate);
+    if (is_invariant || !table_add(state->arena, pricing->counted, node)) continue;
+    if (node->memlet) add_access(pricing, node->memlet, false, copies, is_vector, &ports);
+    Expr done = *node;
+    if (pricing->gang && node->callee && node->callee->is_square_root) done.op = OP_SQRT, done.callee = NULL;
+    if (node->op) ports.arithmetic += copies * operation_cycles(state->target, &done, is_vector ? pricing->lanes : 1);
+    /* A subscript in pieces is a choice. */
+    for (int d = 0; node->memlet && d < node->memlet->container->rank; d++)
+      ports.arithmetic += 2 * TUNING.operation * (isl_pw_aff_n_piece(node->memlet->subscripts[d].affine) - 1);
+  }
+  unsigned dims = tasklet->write ? memlet_dims(state, tasklet->write) : 0;
+  bool is_vector = pricing->lanes > 1 && (has_dim(dims, pricing->vector_dim) || pricing->gang);
+  if (tasklet->write && (dims >> first || is_vector))
+    add_access(pricing, tasklet->write, true, MAX(1, pricing->rows), is_vector, &ports);
+  if (tasklet->predicate) ports.arithmetic += TUNING.branch * MAX(1, pricing->rows) / 2;
+  return ports;
+}
+
+static int far_accesses(State *state, const Tasklet *tasklet, int dim) {
+  Table containers = {0};
+  AccessList accesses = tasklet_accesses(state, tasklet);
+  EACH(access, accesses)
+    if (!lives_in_registers(access.memlet->container) && memlet_is_affine(access.memlet) &&
+        stride_class(state, access.memlet, dim) == STRIDE_LONG) {
+      int64_t bytes;
+      bool is_near = access.memlet->container->storage != STORAGE_MEMORY
+                         ? access.memlet->container->is_panel || access.memlet->container->private_depth
+                         : poly_is_constant(stride_bytes(state, access.memlet, dim), &bytes) && llabs(bytes) <= 256;
+      if (!is_near) table_add(state->arena, &containers, access.memlet->container);
+    }
+  return (int)containers.count;
+}
+
+static int widest_element(State *state, const Scope *loop) {
+  int widest = 1;
+  ContainerList containers = scope_containers(state, loop);
+  EACH(container, containers)
+    if (!lives_in_registers(container) || container->type.kind == TYPE_FLOAT)
+      widest = MAX(widest, type_bytes(container->type));
+  return widest;
+}
+
+typedef struct {
+  State *state;
+  bool is_original;
+  Table bodies, unrolled, counted[2];
+  BodyList list;
+} Builder;
+
+static bool is_unrolled(Builder *builder, const Scope *loop) {
+  static const bool answers[] = {false, true};
+  const bool *known = table_get(&builder->unrolled, loop);
+  if (known) return *known;
+  bool answer = !scope_is_lanes(loop) && is_unrolled_fully(builder->state, loop);
+  EACH(child, loop->children) answer = answer && (child->tasklet || is_unrolled(builder, child));
+  table_put(builder->state->arena, &builder->unrolled, loop, &answers[answer]);
+  return answer;
+}
+
+/* A sum whose element does not move with the loop waits for itself. */
+static double chain_in(State *state, const Scope *loop, const Site *site) {
+  const Tasklet *tasklet = site->tasklet;
+  if (!tasklet->write || has_dim(memlet_dims(state, tasklet->write), loop->depth) ||
+      !tasklet_reads(tasklet, tasklet->write->container) || tasklet->write->container->private_depth > loop->depth)
+    return 0;
+  double links = 1;
+  for (int d = loop->depth + 1; d < tasklet->depth; d++)
+    if (!scope_is_lanes(site->loops[d]) && !has_dim(memlet_dims(state, tasklet->write), d))
+      links *= site->loops[d]->trips;
+  /* LLVM keeps a scalar sum in a register, but not a tile under masks. */
+  bool is_in_memory =
+      scope_is_lanes(site->loops[tasklet->depth - 1]) && tasklet->write->container->storage == STORAGE_MEMORY;
+  return links * (chain_latency(state, tasklet, loop) + (is_in_memory ? TUNING.masked_reload : 0));
+}
+
+static Body *body_of(Builder *builder, const Scope *loop, bool is_in_gang) {
+  State *state = builder->state;
+  Body *body = table_get(&builder->bodies, loop ? (const void *)loop : builder);
+  if (body) return body;
+  body = NEW(state->arena, Body);
+  body->loop = loop;
+  table_put(state->arena, &builder->bodies, loop ? (const void *)loop : builder, body);
+  PUSH(state->arena, builder->list, body);
+  builder->counted[0] = builder->counted[1] = (Table){0};
+  if (!loop) return body;
+  bool is_leaf = true;
+  EACH(child, loop->children) is_leaf &= child->tasklet || is_unrolled(builder, child);
+  if (is_leaf && !is_in_gang && vectorizes_when_unrolled(state, loop) &&
+      !(builder->is_original && stays_scalar_as_written(state, loop)))
+    body->lanes = state->target->vector_bytes / widest_element(state, loop);
+  if (!loop->gang) body->latency = loop_latency(state, loop);
+  return body;
+}
+
+static void add_work(Builder *builder, const Worker *worker) {
+  State *state = builder->state;
+  const Site *site = worker->site;
+  Work work = {worker, .depth = site->tasklet->depth, .tile_points = 1};
+  Pricing pricing = {state, .tasklet = site->tasklet, .vector_dim = -1, .lanes = 1, .row_dim = -1};
+  for (; work.depth && site->loops[work.depth - 1] && scope_is_lanes(site->loops[work.depth - 1]); work.depth--) {
+    const Scope *lanes = site->loops[work.depth - 1];
+    bool is_vector = lanes->loop == LOOP_VECTOR;
+    *(is_vector ? &pricing.vector_dim : &pricing.row_dim) = lanes->depth;
+    *(is_vector ? &pricing.lanes : &pricing.rows) = lanes->lanes;
+    pricing.rows = MAX(1, pricing.rows);
+    work.tile_points *= lanes->lanes;
+  }
+  for (int d = 0; d < work.depth; d++)
+    if (site->loops[d] && site->loops[d]->gang) work.gang = site->loops[d];
+  if (work.gang) {
+    pricing.gang = plan_gang(state, work.gang);
+    pricing.vector_dim = work.gang->depth;
+    pricing.lanes = work.gang->gang;
+    pricing.rows = 1;
+  }
+  int depth = work.depth;
+  while (depth && site->loops[depth - 1] && work.tile_points == 1 && is_unrolled(builder, site->loops[depth - 1]))
+    depth--;
+  pricing.loop = depth ? site->loops[depth - 1] : NULL;
+  Body *body = body_of(builder, pricing.loop, work.gang);
+  pricing.counted = &builder->counted[0];
+  work.plain = price(&pricing);
+  if (body->lanes > 1) {
+    pricing.counted = &builder->counted[1];
+    pricing.vector_dim = pricing.loop->depth;
+    pricing.lanes = body->lanes;
+    work.vector = price(&pricing);
+  }
+  /* Unrolled neighbours pair up in short vectors. */
+  if (depth < work.depth && !work.gang && loop_vectorizes(state, site->loops[work.depth - 1]))
+    work.plain = (Ports){work.plain.arithmetic / 2, work.plain.memory / 2};
+  if (pricing.loop) {
+    work.far = work.tile_points == 1 ? far_accesses(state, site->tasklet, depth - 1) : 0;
+    bool is_reordered = site->tasklet->may_commute && (body->lanes > 1 || pricing.loop->gang);
+    if (!is_reordered) body->latency = fmax(body->latency, chain_in(state, pricing.loop, site));
+  }
+  PUSH(state->arena, body->works, work);
+}
+
+BodyList build_bodies(State *state, WorkerList workers, bool is_original) {
+  Builder builder = {state, .is_original = is_original};
+  EACH(worker, workers) add_work(&builder, worker);
+  return builder.list;
+}
+
+static double overlapped(double a, double b) { return fmax(a, b) + TUNING.unhidden * fmin(a, b); }
+
+/* The steps of a gang for each of its iterations. */
+static double steps_per_iteration(const Work *work) {
+  double trips = work->gang ? mean_trips(&work->worker->counts, work->gang->depth) : 0;
+  return trips > 0 ? ceil(trips / work->gang->gang) / trips : 1;
+}
+
+/* How often the work is done. A register tile that sticks out of its domain costs more than a full one. */
+static double repetitions(const Work *work) {
+  const Counts *counts = &work->worker->counts;
+  double tiles = counts->points[work->depth] * steps_per_iteration(work);
+  if (work->tile_points == 1 || tiles <= 0) return tiles;
+  double empty = 1 - counts->points[work->worker->site->tasklet->depth] / (tiles * work->tile_points);
+  return tiles * (1 + TUNING.partial_tile * fmin(1, 3 * fmax(0, empty)));
+}
+
+static void add_ports(Ports *sum, Ports part, double times) {
+  sum->arithmetic += times * part.arithmetic;
+  sum->memory += times * part.memory;
+}
+
+double body_cycles(const Body *body) {
+  int dim = body->loop ? body->loop->depth : -1;
+  Ports plain = {0}, vector = {0};
+  double iterations = 0, runs = 0, far = 0;
+  for (const Work *work = body->works.items; work < body->works.items + body->works.count; work++) {
+    const Counts *counts = &work->worker->counts;
+    double times = repetitions(work), trips = dim < 0 ? 1 : mean_trips(counts, dim), steps = steps_per_iteration(work);
+    add_ports(&plain, work->plain, times);
+    far += trips > 64 ? times * work->far * TUNING.far_access : 0;
+    if (dim >= 0 && counts->points[dim + 1] * steps > iterations) {
+      iterations = counts->points[dim + 1] * steps;
+      runs = counts->points[dim] * (work->gang == body->loop ? 1 : steps);
+    }
+    if (body->lanes < 2 || trips <= 0) continue;
+    /* After the whole vectors come some of half the width, and then scalars. */
+    double rest = fmod(trips, body->lanes), left = body->lanes >= 8 ? fmod(rest, body->lanes / 2.0) : rest;
+    add_ports(&vector, work->vector, times / trips * ((trips - rest) / body->lanes + 0.6 * (rest > left)));
+    add_ports(&vector, work->plain, times / trips * left);
+  }
+  double waiting =
+      runs > 0 ? body->latency * iterations * iterations / (iterations + runs * TUNING.overlapped_iterations) : 0;
+  double cycles = fmax(overlapped(plain.arithmetic + iterations * TUNING.iteration, plain.memory), waiting);
+  if (body->lanes > 1)
+    cycles = fmin(cycles, overlapped(vector.arithmetic, vector.memory)) + runs * TUNING.vector_loop_start;
+  return cycles + far + runs * TUNING.loop_start;
+}

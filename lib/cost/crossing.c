@@ -1,0 +1,257 @@
+/* Finds the sizes at which a new schedule, with its guard, is faster than the original.
+ *
+ * The sizes are the trips of the source's loops. Both models are evaluated on a grid of them, and a few ranges are
+ * drawn around the points that gain, so that they hold no point that loses. The guard then needs only a few
+ * comparisons. */
+#include "model.h"
+
+#include <math.h>
+
+enum { MAX_POINTS = 400, MAX_RANGES = 3, UNKNOWN_VALUE = 1000 };
+
+/* A size is made to take a value through its pivot, a symbol that no earlier size has. */
+typedef struct {
+  const Poly *poly;
+  int pivot;
+  double coefficient;
+} Size;
+
+typedef struct {
+  int64_t sizes[MAX_SIZES];
+  double volume, gain;
+  int busy; /* The tasklets of the original that have work. */
+  bool is_covered;
+} Point;
+
+typedef struct {
+  State *state;
+  Crossing *crossing;
+  Size sizes[MAX_SIZES];
+  int count;
+  bool *is_set;   /* For each symbol: whether some size has it. */
+  double *values; /* For each symbol. */
+  VEC(Point) points;
+} Search;
+
+/* The bounds on the trips of one run of the loop at `dim`. */
+static void add_extents(State *state, isl_set *domain, int dim, AffList *extents) {
+  isl_set *distances = isl_set_project_out(isl_map_deltas(counter_pairs(domain, dim)), isl_dim_set, 0, dim);
+  AffList bounds = inequalities_of(state->arena, KEEP(state->arena, isl_set_remove_divs(distances)));
+  EACH(bound, bounds) {
+    if (aff_coefficient(bound, 0) >= 0) continue;
+    isl_aff *extent = isl_aff_add_constant_si(isl_aff_drop_dims(COPY(bound), isl_dim_in, 0, 1), 1);
+    if (isl_aff_is_cst(KEEP(state->arena, extent)) == isl_bool_false) PUSH(state->arena, *extents, extent);
+  }
+}
+
+/* Those of the deepest tasklets come first. */
+static AffList extents_of(State *state) {
+  AffList extents = {0};
+  Table seen = {0};
+  SiteList sites = scope_sites(state, state->lifted);
+  for (int depth = MAX_DEPTH; depth; depth--)
+    EACH(site, sites)
+      for (int d = 0; site->tasklet->depth == depth && d < depth; d++)
+        if (site->loops[d]->loop == LOOP_COUNTED && table_add(state->arena, &seen, site->loops[d]))
+          add_extents(state, site->tasklet->domain, d, &extents);
+  return extents;
+}
+
+static int unset_symbols(const Search *search, const Poly *poly) {
+  int count = 0;
+  EACH(term, *poly)
+    for (int i = 0; i < term.degree; i++) count += !search->is_set[term.variables[i]];
+  return count;
+}
+
+static void add_size(Search *search, isl_aff *extent, const Poly *poly) {
+  Size size = {poly, .pivot = -1};
+  EACH(term, *poly)
+    for (int i = 0; i < term.degree; i++)
+      if (term.coefficient > 0 && !search->is_set[term.variables[i]] && size.pivot < 0) size.pivot = term.variables[i];
+  if (size.pivot < 0) return;
+  /* The other symbols of a difference are starts and borders, and those of a product are further factors. */
+  EACH(term, *poly)
+    for (int i = 0; i < term.degree; i++) {
+      if (!search->is_set[term.variables[i]]) search->values[term.variables[i]] = term.degree > 1;
+      search->is_set[term.variables[i]] = true;
+    }
+  search->sizes[search->count++] = size;
+  PUSH(search->state->arena, search->crossing->sizes, extent);
+}
+
+static void choose_sizes(Search *search) {
+  State *state = search->state;
+  AffList extents = extents_of(state);
+  search->is_set = NEW_ARRAY(state->arena, bool, state->symbols.count + 1);
+  search->values = NEW_ARRAY(state->arena, double, state->symbols.count + 1);
+  for (int k = 0; k < state->symbols.count; k++) search->values[k] = UNKNOWN_VALUE;
+  for (int most = 1; most <= MAX_DEGREE; most++)
+    EACH(extent, extents) {
+      const Poly *poly = state_poly(state, extent);
+      if (poly && search->count < MAX_SIZES && unset_symbols(search, poly) <= most) add_size(search, extent, poly);
+    }
+}
+
+static void set_products(Search *search) {
+  EACH(symbol, search->state->symbols)
+    if (symbol->kind == SYMBOL_DERIVED && symbol->product)
+      search->values[symbol->index] = poly_value(symbol->product, search->values);
+}
+
+static void set_sizes(Search *search, const int64_t *sizes) {
+  for (int k = 0; k < search->count; k++) {
+    double *pivot = &search->values[search->sizes[k].pivot];
+    *pivot = 0;
+    double start = poly_value(search->sizes[k].poly, search->values);
+    *pivot = 1;
+    double slope = poly_value(search->sizes[k].poly, search->values) - start;
+    *pivot = slope > 0 ? ceil(((double)sizes[k] - start) / slope) : (double)sizes[k];
+  }
+  set_products(search);
+}
+
+static double guard_cycles(Search *search, const Model *original) {
+  State *state = search->state;
+  double cycles = TUNING.entry;
+  EACH(check, state->checks) {
+    cycles += TUNING.check * (check->kind == CHECK_SYMBOLS ? 0.3 : 1);
+    if (check->inspector) cycles += model_cycles(model_of(state, check->inspector, false), NULL, search->values);
+    EACH(container, check->containers) cycles += TUNING.row_check * rows_in_use(original, container);
+  }
+  return cycles;
+}
+
+static const int64_t grid[] = {1, 2, 4, 8, 16, 32, 64, 256, 1024, 4096, 1 << 16, 1 << 20, 1 << 23};
+
+static void add_point(Search *search, uint64_t number) {
+  /* No run lasts that long. */
+  const double most_cycles = 1e13;
+  State *state = search->state;
+  Point point = {.volume = 1};
+  for (int k = 0; k < search->count; k++, number /= LENGTH(grid)) {
+    point.sizes[k] = grid[number % LENGTH(grid)];
+    point.volume *= (double)point.sizes[k];
+  }
+  if (point.volume > 1e11) return;
+  set_sizes(search, point.sizes);
+  Model *original = model_of(state, state->lifted, true);
+  double before = model_cycles(original, NULL, search->values);
+  if (before > most_cycles) return;
+  point.busy = busy_tasklets(original);
+  point.gain = before / (model_cycles(model_of(state, state->root, false), original, search->values) +
+                         guard_cycles(search, original));
+  PUSH(state->arena, search->points, point);
+}
+
+static void sample_points(Search *search) {
+  uint64_t all = 1, cube = 0;
+  for (int k = 0; k < search->count; k++) cube += all, all *= LENGTH(grid);
+  for (uint64_t g = 0; g < LENGTH(grid) && all > MAX_POINTS; g++) add_point(search, g * cube);
+  /* A stride that shares no factor with the grid's length visits each point once, and soon some of each kind. */
+  uint64_t stride = (uint64_t)(0.618034 * (double)all) / LENGTH(grid) * LENGTH(grid) + 5;
+  int wanted = search->count <= 3 ? 3 * MAX_POINTS : 2 * MAX_POINTS;
+  for (uint64_t n = 0; n < all && search->points.count < wanted; n++) add_point(search, n * stride % all);
+}
+
+/* Nobody runs a program at sizes for which much of it has nothing to do, so a gain there is no reason for a rewrite. */
+static void discount_idle_points(Search *search) {
+  int most = 0;
+  EACH(point, search->points) most = MAX(most, point.busy);
+  for (Point *point = search->points.items; point < search->points.items + search->points.count; point++)
+    point->is_covered = 4 * point->busy < 3 * most;
+}
+
+static bool holds(const SizeRange *range, const Point *point, int count) {
+  for (int k = 0; k < count; k++)
+    if (point->sizes[k] < range->least[k] || point->sizes[k] > range->most[k]) return false;
+  return point->volume >= (double)range->volume;
+}
+
+/* Takes the wider range if no point in it loses. */
+static bool widen(const Search *search, SizeRange *range, SizeRange wider) {
+  for (const Point *point = search->points.items; point < search->points.items + search->points.count; point++)
+    if (point->gain < TUNING.least_tolerated && holds(&wider, point, search->count)) return false;
+  *range = wider;
+  return true;
+}
+
+static SizeRange with_point(SizeRange range, const Point *point, int count) {
+  for (int k = 0; k < count; k++) {
+    range.least[k] = MIN(range.least[k], point->sizes[k]);
+    range.most[k] = MAX(range.most[k], point->sizes[k]);
+  }
+  range.volume = (int64_t)fmin((double)range.volume, point->volume);
+  return range;
+}
+
+static void open_ends(const Search *search, SizeRange *range) {
+  for (int k = 0; k < search->count; k++) {
+    SizeRange wider = *range;
+    wider.most[k] = INT64_MAX;
+    widen(search, range, wider);
+  }
+}
+
+/* Between a point that gains and the next smaller one, which does not lose, the rewrite is taken to gain too. */
+static void reach_down(const Search *search, SizeRange *range) {
+  for (int k = 0; k < search->count; k++) {
+    SizeRange wider = *range;
+    for (int g = 1; g < LENGTH(grid); g++)
+      if (grid[g] == range->least[k]) wider.least[k] = grid[g - 1];
+    wider.volume = range->volume * wider.least[k] / range->least[k];
+    if (widen(search, range, wider) && range->least[k] > 1) range->least[k]++;
+  }
+}
+
+static bool is_wanted(const Point *point) { return point->gain >= TUNING.least_gain && !point->is_covered; }
+
+static double least_size(const Search *search, const Point *point) {
+  double least = INFINITY;
+  for (int k = 0; k < search->count; k++) least = fmin(least, (double)point->sizes[k]);
+  return least;
+}
+
+/* Programs that take long mostly have all their sizes large, so ranges grow from there. */
+static Point *best_point(Search *search, const Table *tried) {
+  Point *best = NULL;
+  for (Point *point = search->points.items; point < search->points.items + search->points.count; point++) {
+    if (!is_wanted(point) || table_get(tried, point)) continue;
+    double own = least_size(search, point), other = best ? least_size(search, best) : 0;
+    if (!best || own > other || (own == other && point->gain > best->gain)) best = point;
+  }
+  return best;
+}
+
+static void draw_range(Search *search) {
+  Table tried = {0};
+  SizeRange range = {.volume = 1 << 30};
+  for (int k = 0; k < search->count; k++) range.least[k] = INT64_MAX;
+  int covered = 0;
+  for (Point *point; (point = best_point(search, &tried));) {
+    bool is_first = table_add(search->state->arena, &tried, point) && tried.count == 1;
+    if (!holds(&range, point, search->count) && !widen(search, &range, with_point(range, point, search->count)))
+      continue;
+    if (is_first) open_ends(search, &range);
+    point->is_covered = true;
+    covered++;
+    search->crossing->gain = fmax(search->crossing->gain, point->gain);
+  }
+  open_ends(search, &range);
+  if (covered) reach_down(search, &range);
+  /* A further range must be worth its test. */
+  if (covered > (search->crossing->ranges.count ? search->points.count / 25 : 0))
+    PUSH(search->state->arena, search->crossing->ranges, range);
+}
+
+const Crossing *find_crossing(State *state) {
+  Search search = {state, .crossing = NEW(state->arena, Crossing)};
+  choose_sizes(&search);
+  model_of(state, state->lifted, true);
+  model_of(state, state->root, false);
+  if (budget_failed(state->isl)) return search.crossing;
+  sample_points(&search);
+  discount_idle_points(&search);
+  for (int r = 0; r < MAX_RANGES; r++) draw_range(&search);
+  return search.crossing;
+}

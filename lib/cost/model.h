@@ -1,0 +1,105 @@
+/* The cost model gives the cycles of a schedule as a function of the sizes. It is built once for a scope tree, and
+ * evaluating it needs no isl, so that it can be asked about hundreds of sizes.
+ *   counts.c      how often each tasklet runs      operations.c  what one operation takes
+ *   vectorizer.c  what LLVM makes of a loop        bodies.c      what one iteration takes
+ *   caches.c      the bytes that move              model.c       the sum
+ *   crossing.c    the sizes at which a new schedule beats the old one */
+#ifndef SLUICE_COST_MODEL_H
+#define SLUICE_COST_MODEL_H
+
+#include "sluice/cost.h"
+
+enum { NOMINAL_TRIPS = 500, NOMINAL_WHILE_TRIPS = 8 };
+
+/* In cycles, where the name does not say otherwise. */
+typedef struct {
+  double operation, vector_operation, multiplication, load, store;
+  double move_lane; /* Between a vector and a scalar. */
+  double slow_masked_store;
+  double masked_reload; /* From a store under a mask to a load of the same place. */
+  double far_access;    /* What a walk with a long stride loses on sets, pages and prefetching. */
+  double branch, iteration, loop_start, vector_loop_start;
+  double overlapped_iterations;   /* Of a chain, with those of the next run of its loop. */
+  double partial_tile;            /* The share that masks add to a register tile. */
+  double byte_from[CACHE_LEVELS]; /* To bring a byte into that level. */
+  double cache_share;             /* Of a cache, which data can fill without evictions. */
+  double unhidden;                /* Of the smaller of two costs that overlap. */
+  double allocation, fresh_byte, fresh_from_bytes;
+  double entry; /* To call the new code, and to set up its bounds. */
+  double check, row_check, fork;
+  double unrolled_trips, unrolled_size;
+  int register_array_bytes;
+  double least_gain, least_tolerated; /* A rewrite must reach the one somewhere, and nowhere fall under the other. */
+} Tuning;
+
+extern const Tuning TUNING;
+
+/* The value of each symbol. Null stands for the nominal trips that the loops carry. */
+typedef const double *Sizes;
+
+/* counts.c */
+typedef struct Outline Outline;
+/* points[d] is the number of iterations of the first d loops in which the tasklet has work. */
+typedef struct {
+  double points[MAX_DEPTH + 1];
+} Counts;
+const Outline *outline_of(State *state, const Tasklet *tasklet);
+Counts count_instances(const Outline *outline, const Site *site, Sizes sizes);
+static inline double mean_trips(const Counts *counts, int dim) {
+  return counts->points[dim] > 0 ? counts->points[dim + 1] / counts->points[dim] : 0;
+}
+bool has_constant_bounds(State *state, const Tasklet *tasklet, int dim, bool may_use_counters);
+double poly_value(const Poly *poly, Sizes sizes);
+
+/* operations.c */
+double vectors_of(const Machine *machine, Type type, int lanes);
+double operation_cycles(const Machine *machine, const Expr *node, int lanes);
+/* The longest way from a read of something that the loop writes to the tasklet's result; -1 if there is none. */
+int chain_latency(State *state, const Tasklet *tasklet, const Scope *loop);
+
+/* vectorizer.c */
+bool is_unrolled_fully(State *state, const Scope *loop);
+/* Whether LLVM will keep the array in registers, once its loops are unrolled. */
+bool is_small_local(const Container *container);
+/* For a loop whose inner loops are all unrolled. */
+bool vectorizes_when_unrolled(State *state, const Scope *loop);
+/* Whether LLVM lacks what the new code has: the vector form of a call, or a guard that spares it loading bounds and
+ * pointers again after each store. */
+bool stays_scalar_as_written(State *state, const Scope *loop);
+
+/* A tasklet in its place, with its counts at the sizes that were last asked about. */
+typedef struct Worker {
+  const Site *site;
+  const Outline *outline;
+  const struct Worker *twin; /* An earlier one with the same counts. */
+  Counts counts;
+} Worker;
+typedef VEC(Worker *) WorkerList;
+
+/* bodies.c */
+typedef struct Body Body;
+typedef VEC(Body *) BodyList;
+BodyList build_bodies(State *state, WorkerList workers, bool is_original);
+double body_cycles(const Body *body);
+bool lives_in_registers(const Container *container);
+
+/* caches.c */
+typedef struct Traffic Traffic;
+Traffic *build_traffic(State *state, const Scope *scope, WorkerList workers);
+/* The bytes that one run of the scope touches; only those of `container`, unless that is null. */
+double touched_bytes(const Traffic *traffic, const Container *container, Sizes sizes);
+double rows_touched(const Traffic *traffic, const Container *container);
+/* The cycles to move data through the caches. Those that hold `resident` bytes have it already. */
+double traffic_cycles(const Traffic *traffic, double resident, Sizes sizes);
+
+/* model.c */
+typedef struct Model Model;
+Model *model_of(State *state, const Scope *scope, bool is_original);
+/* `original`, unless null, does the same work, and has just been asked about these sizes. */
+double model_cycles(Model *model, const Model *original, Sizes sizes);
+/* How many tasklets have work, at the sizes that were last asked about. */
+int busy_tasklets(const Model *model);
+/* The rows behind the table of pointers of a container, at the sizes that were last asked about. */
+double rows_in_use(const Model *model, const Container *container);
+
+#endif

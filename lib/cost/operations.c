@@ -1,0 +1,85 @@
+/* What single operations cost: issue slots, and the latency of chains. */
+#include "model.h"
+
+int node_cost(const Expr *node) {
+  switch (node->op) {
+  case OP_NONE: return node->kind == EXPR_READ;
+  case OP_CALL: return node->callee->cost;
+  case OP_FREM: return 60;
+  case OP_FDIV:
+  case OP_SQRT: return 10;
+  case OP_SDIV:
+  case OP_UDIV:
+  case OP_SREM:
+  case OP_UREM: return node->operands[1]->kind == EXPR_CONSTANT ? 3 : 12;
+  case OP_BITCAST:
+  case OP_FREEZE:
+  case OP_TRUNC:
+  case OP_SEXT:
+  case OP_ZEXT: return 0;
+  default: return 1;
+  }
+}
+
+int expr_cost(State *state, const Expr *expr) {
+  int cost = 0;
+  ExprList nodes = expr_nodes(state, expr);
+  EACH(node, nodes) cost += node_cost(node);
+  return cost;
+}
+
+bool tasklet_is_widenable(const Tasklet *tasklet) {
+  EACH(node, tasklet->nodes)
+    if (runs_lane_by_lane(node)) return false;
+  return tasklet->write != NULL;
+}
+
+static int node_latency(const Expr *node) {
+  if (node->op == OP_FDIV || node->op == OP_SQRT) return 14;
+  if (node->type.kind == TYPE_FLOAT && node->op != OP_CALL && node->op != OP_NONE)
+    return node->op == OP_FMULADD ? 4 : 3;
+  return node->op == OP_MUL ? 3 : node->op == OP_NONE ? 0 : node_cost(node);
+}
+
+int chain_latency(State *state, const Tasklet *tasklet, const Scope *loop) {
+  Table ready = {0};
+  int *times = NEW_ARRAY(state->arena, int, tasklet->nodes.count + 1), longest = -1;
+  EACH(node, tasklet->nodes) {
+    *times = node->memlet && scope_writes(loop, node->memlet->container) ? 0 : -1;
+    for (int i = 0; i < node->count; i++) {
+      int operand = *(int *)table_get(&ready, node->operands[i]);
+      if (operand >= 0) *times = MAX(*times, operand + node_latency(node));
+    }
+    longest = MAX(longest, *times);
+    table_put(state->arena, &ready, node, times++);
+  }
+  return longest;
+}
+
+static bool is_division(const Expr *node) { return node->op == OP_FDIV || node->op == OP_SQRT; }
+
+bool runs_lane_by_lane(const Expr *node) {
+  bool may_trap = node->op >= OP_SDIV && node->op <= OP_UREM &&
+                  (node->operands[1]->kind != EXPR_CONSTANT || expr_signed_value(node->operands[1]) <= 0);
+  return may_trap || node->op == OP_FREM || (node->callee && !node->callee->is_widenable);
+}
+
+double vectors_of(const Machine *machine, Type type, int lanes) {
+  return MAX(1, (double)type_bytes(type) * lanes / machine->datapath_bytes);
+}
+
+double operation_cycles(const Machine *machine, const Expr *node, int lanes) {
+  Type widest = node->count && node->operands[0]->type.bits > node->type.bits ? node->operands[0]->type : node->type;
+  double vectors = vectors_of(machine, widest, lanes);
+  if (is_division(node)) return vectors * (node->op == OP_SQRT ? 1.7 : 1) * (node->type.bits == 64 ? 5 : 3);
+  if (node->callee && !node->callee->is_widenable) return lanes * (node->callee->cost + (lanes > 1) * TUNING.move_lane);
+  if (node->callee && node->callee->vector_function) return node->callee->cost * (lanes > 1 ? vectors / 2 : 1);
+  if (runs_lane_by_lane(node)) return lanes * (node_cost(node) / 2.0 + (lanes > 1) * TUNING.move_lane);
+  /* A negation folds into the operation that uses it. */
+  if (node->op == OP_FNEG) return 0;
+  bool is_multiplication = node->op == OP_FMUL || node->op == OP_FMULADD;
+  double each = is_multiplication ? TUNING.multiplication : lanes > 1 ? TUNING.vector_operation : TUNING.operation;
+  /* Vectors change their width by shuffles. */
+  bool is_resized = lanes > 1 && node->op >= OP_TRUNC && node->op <= OP_SEXT;
+  return (is_resized ? 1 : node_cost(node)) * each * vectors;
+}

@@ -1,0 +1,117 @@
+/* What LLVM's own unroller and vectorizer will make of a loop. */
+#include "model.h"
+
+static bool is_register_reduction(State *state, const Tasklet *tasklet, const Scope *loop) {
+  return tasklet->may_commute && !memlet_uses_dim(state, tasklet->write, loop->depth);
+}
+
+/* Whether vectors would break a dependence: one that leads back, or to the same tasklet, in a later iteration. */
+static bool is_recurrent(State *state, const Scope *loop, int sink) {
+  TaskletList tasklets = scope_tasklets(state, loop);
+  const Tasklet *b = tasklets.items[sink];
+  if (b->may_commute && !is_register_reduction(state, b, loop) && !memlet_is_affine(b->write)) return true;
+  for (int source = sink; source < tasklets.count; source++) {
+    const Tasklet *a = tasklets.items[source];
+    isl_map *pairs = carried_conflicts(state, a, b, loop->depth);
+    if (!pairs) continue;
+    if (a == b && a->write && memlet_is_affine(a->write) && memlet_uses_dim(state, a->write, loop->depth) &&
+        !a->errno_effect) {
+      /* Reading ahead of one's own writes is no obstacle. */
+      isl_map *flow = isl_map_empty(isl_map_get_space(pairs));
+      AccessList accesses = tasklet_accesses(state, a);
+      EACH(access, accesses)
+        if (!access.is_write && access.memlet->container == a->write->container)
+          flow = isl_map_union(flow, isl_map_apply_range(COPY(accesses.items[accesses.count - 1].relation),
+                                                         isl_map_reverse(COPY(access.relation))));
+      pairs = isl_map_intersect(pairs, flow);
+    }
+    if (!map_was_empty(pairs)) return true;
+  }
+  return false;
+}
+
+typedef struct {
+  bool vectorizes;
+  int latency;
+} InnerLoop;
+
+static InnerLoop analyze_inner_loop(State *state, const Scope *loop) {
+  InnerLoop *known = table_get(&state->inner_loops, loop);
+  if (known) return *known;
+  InnerLoop result = {loop->loop != LOOP_WHILE, 0};
+  TaskletList tasklets = scope_tasklets(state, loop);
+  bool is_serial = false;
+  for (int i = 0; i < tasklets.count; i++) {
+    const Tasklet *tasklet = tasklets.items[i];
+    result.vectorizes &= tasklet_is_widenable(tasklet);
+    if (!tasklet->write || !is_recurrent(state, loop, i)) continue;
+    is_serial = true;
+    int through_memory = memlet_uses_dim(state, tasklet->write, loop->depth) ? 2 : 0;
+    result.latency = MAX(result.latency, chain_latency(state, tasklet, loop) + through_memory);
+  }
+  result.vectorizes &= !is_serial;
+  if (!budget_failed(state->isl))
+    table_put(state->arena, &state->inner_loops, loop, arena_copy(state->arena, &result, sizeof result));
+  return result;
+}
+
+bool loop_vectorizes(State *state, const Scope *loop) {
+  return scope_is_innermost(loop) && analyze_inner_loop(state, loop).vectorizes;
+}
+
+int loop_latency(State *state, const Scope *loop) {
+  return scope_is_innermost(loop) ? analyze_inner_loop(state, loop).latency : 0;
+}
+
+bool is_unrolled_fully(State *state, const Scope *loop) {
+  if (loop->loop != LOOP_COUNTED || loop->gang || (loop->trips > TUNING.unrolled_trips && !loop->hints.unrolls))
+    return false;
+  double size = 0;
+  SiteList sites = scope_sites(state, loop);
+  EACH(site, sites) {
+    /* The bounds of a very short loop may follow the counters of others that are unrolled too. */
+    if (!has_constant_bounds(state, site->tasklet, loop->depth, loop->trips <= TINY_LOOP)) return false;
+    size += site_instances(site) * (2 + expr_cost(state, site->tasklet->value));
+  }
+  return loop->hints.unrolls || size <= TUNING.unrolled_size;
+}
+
+bool is_small_local(const Container *container) {
+  int64_t bytes;
+  return container->storage == STORAGE_TRANSIENT && !container->was_allocated && !container->is_value &&
+         poly_is_constant(container->original, &bytes) && bytes <= TUNING.register_array_bytes;
+}
+
+static bool writes_small_local(const Tasklet *tasklet) { return is_small_local(tasklet->write->container); }
+
+bool vectorizes_when_unrolled(State *state, const Scope *loop) {
+  if (scope_is_innermost(loop)) return loop_vectorizes(state, loop);
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets)
+    if (!tasklet_is_widenable(tasklet)) return false;
+  /* Pairs of that many take long to test, and LLVM would give up on their checks of overlap. */
+  if (loop->loop != LOOP_COUNTED || tasklets.count > MANY_TASKLETS) return false;
+  EACH(a, tasklets)
+    EACH(b, tasklets) {
+      if (writes_small_local(a) || writes_small_local(b)) continue;
+      if (KEEP(state->arena, carried_conflicts(state, a, b, loop->depth))) return false;
+    }
+  return true;
+}
+
+bool stays_scalar_as_written(State *state, const Scope *loop) {
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(writer, tasklets) {
+    EACH(node, writer->nodes)
+      if (node->callee && node->callee->vector_function) return true;
+    const Container *written = writer->write ? writer->write->container : NULL;
+    if (!written || written->storage != STORAGE_MEMORY) continue;
+    EACH(cell, state->containers) {
+      bool is_reloaded = cell->is_hoisted || (written->rows == cell && type_bytes(written->type) == 1);
+      if (is_reloaded && table_get(&written->may_overlap, cell) && cell->last_use >= written->first_use &&
+          (type_bytes(written->type) == 1 || type_equal(cell->type, written->type)))
+        return true;
+    }
+  }
+  return false;
+}

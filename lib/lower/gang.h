@@ -1,0 +1,61 @@
+/* What the lowering of gangs shares.
+ *   gang.c         the loop, its masks and its tasklets      gang_exprs.c  branches and calls within an expression
+ *   gang_memory.c  loads and stores                          transpose.c   rows that become lanes */
+#ifndef SLUICE_LOWER_GANG_H
+#define SLUICE_LOWER_GANG_H
+
+#include "instance.h"
+#include "sluice/gang.h"
+
+/* A store to one field of each lane's record, which waits for those to the other fields. */
+typedef struct {
+  const Memlet *memlet;
+  Value address, value;
+  int fields;
+} FieldStore;
+
+/* One step of a gang. */
+typedef struct Gang {
+  Emitter *emitter;
+  const GangPlan *plan;
+  int dim, width;
+  Value first, last; /* The counter of the first lane, and the loop's greatest; null if all lanes are within that. */
+  Value tail;        /* The lanes within the loop's range; null for all. */
+  Value live;        /* In a while loop that lanes leave one by one: a local with those that are still in it. */
+  Value errors;      /* If the plan orders errno: a local with the latest error of each lane. */
+  Table transposed;  /* From memlets to their values in the iteration of an inner loop that is being emitted. */
+  VEC(FieldStore) waiting;
+} Gang;
+
+/* gang.c */
+typedef void (*BodyEmitter)(void *user, Gang *gang);
+/* Runs the iterations from `low` to `high` included. The body may be emitted twice: for full steps, and for the last.
+ */
+void emit_gang(Emitter *emitter, const Scope *loop, Value low, Value high, BodyEmitter emit_body, void *user);
+void emit_in_gang(Gang *gang, const Tasklet *tasklet, const Value *counters);
+/* Call it before a while loop. Returns what `gang->live` must be again afterwards. */
+Value enter_while(Gang *gang, const Scope *loop);
+Instance gang_instance(Gang *gang, const Value *counters);
+/* The counter of a lane. One beyond the loop's range repeats the last within it. */
+Value lane_counter(const Gang *gang, int lane);
+
+/* gang_exprs.c */
+Value emit_across_lanes(Instance *instance, const Expr *expr);
+/* Whether the expression takes longer than a test whether any lane needs it. */
+bool is_worth_skipping(State *state, const Expr *expr);
+
+/* gang_memory.c */
+Value load_in_gang(Instance *instance, const Memlet *memlet);
+/* One store of a scalar, for all lanes. */
+void store_shared(Instance *instance, const Memlet *memlet, Value value);
+void store_in_gang(Instance *instance, const Memlet *memlet, Value value);
+/* Makes the stores that wait, if `tasklet` is null or may touch their elements. */
+void flush_stores(Gang *gang, const Tasklet *tasklet);
+
+/* transpose.c */
+/* The iterations that one piece of each row serves, or 0 if the loop reads no rows. Lists those that it reads. */
+int plan_transposes(const Gang *gang, const Scope *loop, MemletList *rows);
+/* The memlet's vectors for `count` iterations of the innermost loop, from those counters on. */
+Value *load_transposed(Gang *gang, const Memlet *memlet, const Value *counters, int count);
+
+#endif

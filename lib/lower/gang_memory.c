@@ -1,0 +1,205 @@
+/* The loads and stores of a gang, by the distance between the elements of its lanes: none, a whole vector, fields of
+ * records that are shuffled apart or together, or else one element at a time. A masked lane touches nothing. */
+#include "gang.h"
+
+#include <stdlib.h>
+
+static void emit_subscripts(Instance *instance, const Memlet *memlet) {
+  for (int d = 0; d < memlet->container->rank; d++)
+    if (memlet->subscripts[d].computed) emit_across_lanes(instance, memlet->subscripts[d].computed);
+}
+
+static LLVMTypeRef vector_of(Instance *instance, const Container *container, int count) {
+  return LLVMVectorType(stored_type(instance->emitter, container), (unsigned)count);
+}
+
+/* The lanes' elements lie `step` apart in a block, in which the lowest comes first. */
+typedef struct {
+  int width, step, length;
+} Spread;
+
+static Spread spread_of(int width, int64_t step) {
+  return (Spread){width, (int)step, (width - 1) * (int)llabs(step) + 1};
+}
+
+static int place_of(Spread spread, int lane) {
+  return spread.step > 0 ? lane * spread.step : (spread.width - 1 - lane) * -spread.step;
+}
+
+static Value block_address(Instance *instance, const Memlet *memlet, Spread spread, Value mask) {
+  int64_t bytes = (int64_t)place_of(spread, 0) * type_bytes(memlet->container->type);
+  return build_offset(instance->emitter, lane_address(instance, memlet, 0, mask),
+                      index_constant(instance->emitter, -bytes));
+}
+
+/* The lanes in their places in the block, with zeros between them. */
+static Value spread_out(Emitter *emitter, Value lanes, Spread spread) {
+  if (spread.step == 1) return lanes;
+  int *picks = NEW_ARRAY(emitter->arena, int, spread.length);
+  for (int i = 0; i < spread.length; i++) picks[i] = spread.width;
+  for (int lane = 0; lane < spread.width; lane++) picks[place_of(spread, lane)] = lane;
+  return build_shuffle(emitter, lanes, LLVMConstNull(LLVMTypeOf(lanes)), picks, spread.length);
+}
+
+/* What lies between two elements of one array can be read too. */
+static Value load_block(Instance *instance, const Memlet *memlet, Spread spread, Value mask) {
+  Emitter *emitter = instance->emitter;
+  const Container *container = memlet->container;
+  LLVMTypeRef type = vector_of(instance, container, spread.length);
+  Value address = block_address(instance, memlet, spread, mask);
+  Value block = mask ? call_masked(emitter, container, "llvm.masked.load", type,
+                                   (Value[]){address, spread_out(emitter, mask, spread), LLVMConstNull(type)}, 0)
+                     : annotate(emitter, container, LLVMBuildLoad2(emitter->builder, type, address, ""));
+  if (spread.step == 1) return block;
+  if (llabs(spread.step) > 1) forget_aliases(emitter, block);
+  int *picks = NEW_ARRAY(emitter->arena, int, spread.width);
+  for (int lane = 0; lane < spread.width; lane++) picks[lane] = place_of(spread, lane);
+  return build_shuffle(emitter, block, LLVMGetPoison(type), picks, spread.width);
+}
+
+Value load_in_gang(Instance *instance, const Memlet *memlet) {
+  Gang *gang = instance->gang;
+  Emitter *emitter = instance->emitter;
+  State *state = emitter->state;
+  const Container *container = memlet->container;
+  Value known = table_get(&gang->transposed, memlet), mask = instance->mask;
+  if (known) return known;
+  emit_subscripts(instance, memlet);
+  bool is_private = is_private_to_gang(container, gang->plan->loop),
+       is_same = is_same_in_lanes(state, gang->plan, memlet);
+  /* The first lane is never beyond the loop's range, and a private array has room for all lanes. */
+  bool is_safe = is_same && (mask == gang->tail || (is_private && memlet_is_affine(memlet)) ||
+                             (container->storage != STORAGE_MEMORY && !container->rank));
+  if (is_safe) mask = NULL;
+  if (is_same && !table_get(&gang->plan->varying, container))
+    return load_scalar(emitter, container, lane_address(instance, memlet, 0, mask), mask);
+  int64_t step;
+  bool has_step = has_lane_step(state, gang->plan, memlet, &step);
+  if (has_step && (!mask || llabs(step) == 1 || state->target->has_masked_memory))
+    return load_block(instance, memlet, spread_of(gang->width, step), mask);
+  if (mask == gang->tail && !has_varying_subscript(state, gang->plan, memlet)) mask = NULL;
+  return gather_lanes(instance, memlet, mask);
+}
+
+static bool distance_between(State *state, const Memlet *a, const Memlet *b, int64_t *bytes) {
+  const Container *x = a->container, *y = b->container;
+  if (x->rank != y->rank || x->bases[0] != y->bases[0] || x->base_count + y->base_count != 2 || x->rows || y->rows ||
+      !type_equal(x->type, y->type))
+    return false;
+  const Poly *distance = poly_sub(state->arena, y->offset, x->offset);
+  for (int d = 0; d < x->rank; d++) {
+    isl_aff *from = KEEP(state->arena, pw_aff_single(a->subscripts[d].affine)),
+            *to = KEEP(state->arena, pw_aff_single(b->subscripts[d].affine));
+    if (!from || !to || !memlet_is_affine(a) || !memlet_is_affine(b) || !poly_equal(x->stride[d], y->stride[d]))
+      return false;
+    const Poly *steps = state_poly(state, KEEP(state->arena, isl_aff_sub(COPY(to), COPY(from))));
+    distance = poly_add(state->arena, distance, poly_mul(state->arena, steps, x->stride[d]));
+  }
+  return poly_is_constant(distance, bytes);
+}
+
+/* If the waiting stores fill whole records, one store of their lanes in turn makes them all. */
+static bool store_records(Gang *gang) {
+  Emitter *emitter = gang->emitter;
+  int fields = gang->waiting.count, width = gang->width, lowest = 0;
+  const Container *container = gang->waiting.items[0].memlet->container;
+  int64_t *places = NEW_ARRAY(emitter->arena, int64_t, fields), size = type_bytes(container->type);
+  for (int i = 0; i < fields; i++) {
+    const FieldStore *store = &gang->waiting.items[i];
+    if (store->fields != fields ||
+        !distance_between(emitter->state, gang->waiting.items[0].memlet, store->memlet, &places[i]))
+      return false;
+    if (places[i] < places[lowest]) lowest = i;
+  }
+  Value *values = NEW_ARRAY(emitter->arena, Value, fields);
+  for (int i = 0; i < fields; i++) {
+    int64_t place = places[i] - places[lowest];
+    if (place % size || place / size >= fields || values[place / size]) return false;
+    values[place / size] = gang->waiting.items[i].value;
+  }
+  int *picks = NEW_ARRAY(emitter->arena, int, fields *width);
+  for (int i = 0; i < fields * width; i++) picks[i] = i % fields * width + i / fields;
+  Value all = concatenate(emitter, values, fields),
+        records = build_shuffle(emitter, all, LLVMGetPoison(LLVMTypeOf(all)), picks, fields * width);
+  Value store = LLVMBuildStore(emitter->builder, records, gang->waiting.items[lowest].address);
+  forget_aliases(emitter, annotate(emitter, gang->waiting.items[lowest].memlet->container, store));
+  return true;
+}
+
+static bool has_same_base(const Container *a, const Container *b) {
+  return a->storage == STORAGE_MEMORY && a->bases[0] == b->bases[0];
+}
+
+void flush_stores(Gang *gang, const Tasklet *tasklet) {
+  Emitter *emitter = gang->emitter;
+  if (!gang->waiting.count) return;
+  const Container *container = gang->waiting.items[0].memlet->container;
+  bool must = !tasklet || tasklet->may_commute;
+  for (int i = 0; tasklet && i < tasklet->nodes.count; i++)
+    must |= tasklet->nodes.items[i]->memlet && has_same_base(tasklet->nodes.items[i]->memlet->container, container);
+  if (!must) return;
+  if (!store_records(gang))
+    EACH(store, gang->waiting)
+      for (int lane = 0; lane < gang->width; lane++) {
+        Value offset =
+            index_constant(emitter, (int64_t)lane * store.fields * type_bytes(store.memlet->container->type));
+        Value element = LLVMBuildExtractElement(emitter->builder, store.value, index_constant(emitter, lane), "");
+        annotate(emitter, store.memlet->container,
+                 LLVMBuildStore(emitter->builder, element, build_offset(emitter, store.address, offset)));
+      }
+  gang->waiting.count = 0;
+}
+
+static void store_block(Instance *instance, const Memlet *memlet, Value value, Spread spread, Value mask) {
+  Emitter *emitter = instance->emitter;
+  Value address = block_address(instance, memlet, spread, mask), block = spread_out(emitter, value, spread);
+  if (mask)
+    call_masked(emitter, memlet->container, "llvm.masked.store", LLVMTypeOf(block),
+                (Value[]){block, address, spread_out(emitter, mask, spread)}, 1);
+  else
+    annotate(emitter, memlet->container, LLVMBuildStore(emitter->builder, block, address));
+}
+
+void store_shared(Instance *instance, const Memlet *memlet, Value value) {
+  Emitter *emitter = instance->emitter;
+  emit_subscripts(instance, memlet);
+  value = resize(emitter, value, stored_type(emitter, memlet->container));
+  annotate(emitter, memlet->container,
+           LLVMBuildStore(emitter->builder, value, lane_address(instance, memlet, 0, NULL)));
+}
+
+void store_in_gang(Instance *instance, const Memlet *memlet, Value value) {
+  Gang *gang = instance->gang;
+  Emitter *emitter = instance->emitter;
+  State *state = emitter->state;
+  const Container *container = memlet->container;
+  bool is_private = is_private_to_gang(container, gang->plan->loop);
+  if (is_private && !table_get(&gang->plan->varying, container)) {
+    store_shared(instance, memlet, value);
+    return;
+  }
+  emit_subscripts(instance, memlet);
+  value = widen(instance, resize(emitter, value, stored_type(emitter, container)));
+  Value mask = instance->mask;
+  int64_t step;
+  bool has_step = has_lane_step(state, gang->plan, memlet, &step), is_field = has_step && step > 1 && !mask;
+  if (!is_private && gang->waiting.count &&
+      (!is_field || !has_same_base(container, gang->waiting.items[0].memlet->container)))
+    flush_stores(gang, NULL);
+  if (has_step && is_private && memlet_is_affine(memlet)) {
+    if (mask != gang->tail)
+      value = LLVMBuildSelect(emitter->builder, mask, value,
+                              load_block(instance, memlet, spread_of(gang->width, 1), NULL), "");
+    mask = NULL;
+  }
+  if (is_field) {
+    PUSH(emitter->arena, gang->waiting,
+         (FieldStore){memlet, lane_address(instance, memlet, 0, NULL), value, (int)step});
+    if (gang->waiting.count >= step) flush_stores(gang, NULL);
+  } else if (has_step && llabs(step) == 1) {
+    store_block(instance, memlet, value, spread_of(gang->width, step), mask);
+  } else {
+    /* A lane beyond the loop's range must not repeat the last one's store, since it has not computed its value. */
+    scatter_lanes(instance, memlet, value, mask);
+  }
+}

@@ -1,0 +1,51 @@
+/* Where each lane of a gang walks along a row of its own, a vector for one iteration would take a load for each lane.
+ * Instead each lane loads 16 bytes of its row, and shuffles turn those pieces into the vectors of several iterations.
+ * The shuffles stay within blocks of 16 bytes, where all processors have fast ones. */
+#include "gang.h"
+
+enum { PIECE_BYTES = 16, MAX_PIECE = 8, MAX_UNROLLED_NODES = 400 };
+
+int plan_transposes(const Gang *gang, const Scope *loop, MemletList *rows) {
+  State *state = gang->emitter->state;
+  int count = MIN(MAX_PIECE, gang->width), nodes = 0;
+  Table seen = {0};
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets)
+    EACH(node, tasklet->nodes) {
+      nodes++;
+      if (!node->memlet || !is_transposable(state, gang->plan, loop, tasklet, node->memlet)) continue;
+      if (table_add(state->arena, &seen, node->memlet)) PUSH(state->arena, *rows, node->memlet);
+      count = MIN(count, PIECE_BYTES / type_bytes(node->type));
+    }
+  return rows->count && nodes * count <= MAX_UNROLLED_NODES ? count : 0;
+}
+
+/* Takes turns between the lower, or the upper, halves of each block of two vectors. */
+static Value interleave(Emitter *emitter, Value a, Value b, int block, bool is_upper) {
+  int width = (int)LLVMGetVectorSize(LLVMTypeOf(a)), *picks = NEW_ARRAY(emitter->arena, int, width);
+  for (int i = 0; i < width; i++) picks[i] = i % 2 * width + i / block * block + is_upper * block / 2 + i % block / 2;
+  return build_shuffle(emitter, a, b, picks, width);
+}
+
+Value *load_transposed(Gang *gang, const Memlet *memlet, const Value *counters, int count) {
+  Emitter *emitter = gang->emitter;
+  const Container *container = memlet->container;
+  Instance instance = gang_instance(gang, counters);
+  LLVMTypeRef piece = LLVMVectorType(stored_type(emitter, container), (unsigned)count);
+  int blocks = gang->width / count;
+  Value *vectors = NEW_ARRAY(emitter->arena, Value, count), *pieces = NEW_ARRAY(emitter->arena, Value, blocks);
+  for (int i = 0; i < count; i++) {
+    for (int block = 0; block < blocks; block++)
+      pieces[block] = annotate(
+          emitter, container,
+          LLVMBuildLoad2(emitter->builder, piece, lane_address(&instance, memlet, block * count + i, NULL), ""));
+    vectors[i] = concatenate(emitter, pieces, blocks);
+  }
+  for (int round = 1; round < count; round *= 2) {
+    Value *mixed = NEW_ARRAY(emitter->arena, Value, count);
+    for (int i = 0; i < count; i++)
+      mixed[i] = interleave(emitter, vectors[i / 2], vectors[i / 2 + count / 2], count, i % 2);
+    vectors = mixed;
+  }
+  return vectors;
+}

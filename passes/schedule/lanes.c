@@ -1,0 +1,208 @@
+/* Runs the independent loop of a nest in the lanes of vectors, around a body that LLVM would leave scalar.
+ *
+ * Each loop around the busiest tasklet is tried. Where its iterations share a workspace, each gets its own; where only
+ * some of its statements depend on earlier iterations, those take turns with the rest on strips. The model then picks
+ * the loop, the number of lanes, and the operands that are worth a packed copy. */
+#include "sluice/passes.h"
+
+enum { STRIP = 256, LANES_FOR_TESTS = 4, MAX_LANES = 64 };
+
+/* The state as contraction will leave it, in which private values have lost their dimensions. */
+static const Scope *with_private_storage(State *state, const Scope *nest) {
+  const Scope *root = state->root;
+  ContainerList containers = scope_containers(state, nest);
+  EACH(container, containers)
+    if (container->storage == STORAGE_TRANSIENT && container->rank) root = drop_private_dims(state, root, container);
+  return root;
+}
+
+static int place_among_loops(State *state, const Scope *loop) {
+  ScopeList loops = scope_loops(state, state->root);
+  int place = 0;
+  while (loops.items[place] != loop) place++;
+  return place;
+}
+
+static int widest_real(State *state, const Scope *loop) {
+  int widest = 0, widest_stored = 1;
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets)
+    EACH(node, tasklet->nodes) {
+      if (node->type.kind == TYPE_FLOAT) widest = MAX(widest, type_bytes(node->type));
+      if (node->memlet && node->type.kind == TYPE_INTEGER) widest_stored = MAX(widest_stored, type_bytes(node->type));
+    }
+  return widest ? widest : MAX(widest_stored, 4);
+}
+
+static int native_lanes(State *state, const Scope *loop) {
+  return MAX(2, state->target->vector_bytes / widest_real(state, loop));
+}
+
+/* Several vectors hide the latency of a chain, while their values and the addresses of their rows fit the registers. */
+static int most_lanes(State *state, const Scope *loop) {
+  int width = native_lanes(state, loop), nodes = 0;
+  TaskletList tasklets =
+      scope_tasklets(state, hottest_site(state, loop)->loops[hottest_site(state, loop)->tasklet->depth - 1]);
+  EACH(tasklet, tasklets) nodes += expr_cost(state, tasklet->value) > 0 ? tasklet->nodes.count : 0;
+  int vectors = nodes * 4 <= 2 * state->target->vector_registers   ? 4
+                : nodes * 2 <= 2 * state->target->vector_registers ? 2
+                                                                   : 1;
+  return MIN(MAX_LANES, width * vectors);
+}
+
+typedef struct {
+  double cycles;
+  int lanes;
+} Choice;
+
+/* The best number of lanes for the loop, and the cycles of the whole state with it. */
+static Choice best_lanes(State *state, const Scope *loop) {
+  const Scope *root = with_private_storage(state, loop);
+  ScopeList loops = scope_loops(state, root);
+  Choice best = {0};
+  if (budget_failed(state->isl)) return best;
+  const Scope *plain = loops.items[place_among_loops(state, loop)];
+  int width = native_lanes(state, loop), most = most_lanes(state, loop);
+  /* Another number than that of one vector must be clearly better. */
+  for (int lanes = MAX(2, width / 4); lanes <= most; lanes *= 2) {
+    Scope gang = *plain;
+    gang.gang = lanes;
+    double cycles = estimate_cycles(
+        state, scope_replace(state, root, plain, scope_loop(state, &gang, gang.depth, scope_body(state, plain))));
+    if (!best.lanes || cycles < (lanes <= width ? 1.07 : 0.93) * best.cycles) best = (Choice){cycles, lanes};
+  }
+  return best;
+}
+
+static bool is_independent(State *state, const Scope *loop) { return !gang_objection(state, loop, &(Obstacle){0}); }
+
+/* Returns the loop that holds the tasklet and can be a gang, after the steps that it takes; or null. */
+static const Scope *free_iterations(State *state, const Scope *loop, const Tasklet *busiest) {
+  int depth = loop->depth;
+  if (is_independent(state, loop)) return loop;
+  ContainerList containers = scope_containers(state, loop);
+  bool is_free = true;
+  EACH(container, containers) {
+    if (!crossing_on(state, loop, container).source) continue;
+    const Scope *freed = apply_step(state, (Step){STEP_PRIVATIZE, loop, .number = 1, .container = container}).result;
+    if (freed) loop = freed;
+    if (!freed && tasklet_writes(busiest, container)) return NULL;
+    is_free &= freed != NULL;
+  }
+  if (is_free) return is_independent(state, loop) ? loop : NULL;
+  if (scope_tasklets(state, loop).count > MANY_TASKLETS) return NULL;
+  const Scope *strips =
+      apply_step(state, (Step){STEP_ISOLATE, loop, .number = state->options->force ? 6 : STRIP}).result;
+  loop = strips ? hottest_site(state, strips)->loops[depth + 1] : NULL;
+  return loop && is_independent(state, loop) ? loop : NULL;
+}
+
+/* What each lane reads again and again from a row of its own is better read once, into an array of vectors. */
+static const Scope *pack_rows(State *state, const Scope *loop, Choice *choice) {
+  const Tasklet *busiest = hottest_site(state, loop)->tasklet;
+  unsigned inner = ((1U << busiest->depth) - 1) & -(2U << loop->depth);
+  EACH(node, busiest->nodes) {
+    unsigned dims = node->memlet ? memlet_dims(state, node->memlet) : 0;
+    if (!(dims >> loop->depth & 1) || !(dims & inner) || !(~dims & inner) ||
+        node->memlet->container->storage != STORAGE_MEMORY || is_contiguous(state, node->memlet, loop->depth))
+      continue;
+    Checkpoint checkpoint = state_checkpoint(state);
+    const Scope *packed = apply_step(state, (Step){STEP_PACK, loop, .container = node->memlet->container}).result;
+    Choice with_copy = packed ? best_lanes(state, packed) : (Choice){0};
+    if (with_copy.lanes && (with_copy.cycles < 0.98 * choice->cycles || state->options->force))
+      loop = packed, *choice = with_copy;
+    else
+      state_restore(state, checkpoint);
+  }
+  return loop;
+}
+
+/* Rows of the program that the lanes only work in can become arrays of vectors. A loop around the gang overwrites them
+ * again and again, so only its last iteration needs to store them. */
+static const Scope *own_rows(State *state, const Scope *loop, Choice *choice) {
+  ContainerList containers = scope_containers(state, loop);
+  EACH(container, containers) {
+    const Site *site = site_of(scope_sites(state, state->root), hottest_site(state, loop)->tasklet);
+    if (!loop->depth || scope_tasklets(state, site->loops[0]).count > MANY_TASKLETS / 2 ||
+        !scope_writes(loop, container) || !may_be_workspace(state, site->loops[0], container))
+      continue;
+    Checkpoint checkpoint = state_checkpoint(state);
+    const Scope *nest = apply_step(state, (Step){STEP_PRIVATIZE, site->loops[0], .container = container}).result;
+    for (int d = 1; nest && d <= loop->depth; d++) nest = nest->children.items[site->position[d]];
+    Choice with_own =
+        nest && nest->name == loop->name && is_independent(state, nest) ? best_lanes(state, nest) : (Choice){0};
+    if (with_own.lanes && with_own.cycles < 0.98 * choice->cycles)
+      loop = nest, *choice = with_own;
+    else
+      state_restore(state, checkpoint);
+  }
+  return loop;
+}
+
+/* Makes the loop a gang, and gives the state's cycles then; 0 if it cannot be one. */
+static double try_gang(State *state, const Scope *loop, const Tasklet *busiest) {
+  const Scope *freed = free_iterations(state, loop, busiest);
+  /* If the steps so far are all that LLVM needs, the pass that distributes loops will take them. */
+  if (freed && loop_vectorizes(state, freed) && !state->options->force) return 0;
+  Choice choice = freed ? best_lanes(state, freed) : (Choice){0};
+  if (!choice.lanes) return 0;
+  freed = own_rows(state, pack_rows(state, freed, &choice), &choice);
+  if (state->options->force) choice.lanes = LANES_FOR_TESTS;
+  if (!apply_step(state, (Step){STEP_LANES, freed, .number = choice.lanes}).result) return 0;
+  state_remark(state, REMARK_PASSED, "Lanes", loop->location,
+               "runs %d iterations of the loop over '%s' at once, in the lanes of vectors", choice.lanes, loop->name);
+  return choice.cycles;
+}
+
+static bool is_candidate(const Scope *loop) {
+  return loop->loop == LOOP_COUNTED && loop->trips >= TINY_LOOP && !holds_gang(loop);
+}
+
+static void improve_nest(State *state, const Site *site) {
+  const Tasklet *busiest = site->tasklet;
+  Checkpoint checkpoint = state_checkpoint(state);
+  double least = 0;
+  const Scope *best = NULL;
+  for (int d = busiest->depth - 1; d >= 0 && !budget_failed(state->isl); d--) {
+    double cycles = is_candidate(site->loops[d]) ? try_gang(state, site->loops[d], busiest) : 0;
+    state_restore(state, checkpoint);
+    if (cycles <= 0 || (best && cycles > 0.85 * least)) continue;
+    least = cycles;
+    best = site->loops[d];
+  }
+  if (!best) return;
+  const Scope *plain = with_private_storage(state, best);
+  double saved = estimate_cycles(state, plain) - least, own = 1;
+  for (int d = 0; d < best->depth; d++) own *= site->loops[d]->trips;
+  own *= budget_failed(state->isl)
+             ? 0
+             : estimate_cycles(state, scope_loops(state, plain).items[place_among_loops(state, best)]);
+  if ((saved > 0.25 * own || state->options->force) && try_gang(state, best, busiest) > 0) state_propose(state);
+}
+
+/* The busiest tasklet in a loop that is scalar, and that has not been looked at. */
+static const Site *next_site(State *state, Table *seen) {
+  const Site *busiest = NULL;
+  double most = 0;
+  SiteList sites = scope_sites(state, state->root);
+  EACH(site, sites) {
+    const Tasklet *tasklet = site->tasklet;
+    bool is_open = tasklet->write && tasklet->depth;
+    for (int d = 0; d < tasklet->depth; d++) is_open &= !site->loops[d]->gang && !scope_is_lanes(site->loops[d]);
+    int depth = MAX(1, effective_depth(site));
+    if (!is_open || table_get(seen, site->loops[depth - 1]->name)) continue;
+    double work = site_instances(site) * (1 + expr_cost(state, tasklet->value));
+    if (work > most) busiest = site;
+    most = MAX(most, work);
+  }
+  if (busiest) table_add(state->arena, seen, busiest->loops[MAX(1, effective_depth(busiest)) - 1]->name);
+  return busiest;
+}
+
+void run_in_lanes(State *state) {
+  enum { MAX_NESTS = 24 };
+  Table seen = {0};
+  const Site *site;
+  for (int nests = 0; nests < MAX_NESTS && !budget_failed(state->isl) && (site = next_site(state, &seen)); nests++)
+    if (!loop_vectorizes(state, site->loops[MAX(1, effective_depth(site)) - 1])) improve_nest(state, site);
+}
