@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=contract,allocations | FileCheck %s --implicit-check-not='twin Passed AllocationHoisted'
-// RUN: %same_output %s -sluice-passes=contract,allocations
+// RUN: %same_output %s --enters -sluice-passes=contract,allocations
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed AllocationHoisted

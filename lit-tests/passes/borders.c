@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=borders -sluice-force | FileCheck %s --implicit-check-not='twin{{.*}} Passed IndexSetSplit'
-// RUN: %same_output %s -sluice-passes=borders
+// RUN: %same_output %s --enters -sluice-passes=borders
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed IndexSetSplit

@@ -1,5 +1,6 @@
 // RUN: %remarks %s -sluice-passes=cache-tiles | FileCheck %s --implicit-check-not='twin Passed CacheTile'
-// RUN: %same_output %s -sluice-passes=cache-tiles
+// RUN: %same_output %s --enters -sluice-passes=cache-tiles
+#define LARGE_SIZE 1100, 1100, 1100 * 1100
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed CacheTile

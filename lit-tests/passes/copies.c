@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=copies | FileCheck %s --implicit-check-not='twin Passed CopyEliminated'
-// RUN: %same_output %s -sluice-passes=copies
+// RUN: %same_output %s --enters -sluice-passes=copies
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed CopyEliminated

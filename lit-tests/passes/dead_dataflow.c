@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=dead-dataflow | FileCheck %s --implicit-check-not='twin Passed DeadDataflow'
-// RUN: %same_output %s -sluice-passes=dead-dataflow
+// RUN: %same_output %s --enters -sluice-passes=dead-dataflow
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed DeadDataflow

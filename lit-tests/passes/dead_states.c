@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=dead-states | FileCheck %s --implicit-check-not='twin Passed DeadState'
-// RUN: %same_output %s -sluice-passes=dead-states
+// RUN: %same_output %s --enters -sluice-force -sluice-passes=dead-states
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed DeadState

@@ -1,5 +1,6 @@
 // RUN: %remarks %s -sluice-passes=distribute | FileCheck %s --implicit-check-not='twin Passed Distributed'
-// RUN: %same_output %s -sluice-passes=distribute
+// RUN: %same_output %s --enters -sluice-passes=distribute
+#define LARGE_SIZE 20000, 1, 20000
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed Distributed

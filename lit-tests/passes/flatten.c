@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=flatten | FileCheck %s --implicit-check-not='twin Passed Flattened'
-// RUN: %same_output %s -sluice-passes=flatten
+// RUN: %same_output %s --enters -sluice-passes=flatten
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed Flattened

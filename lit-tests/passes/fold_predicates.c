@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=forward,fold-predicates | FileCheck %s --implicit-check-not='twin Passed FoldedPredicate'
-// RUN: %same_output %s -sluice-passes=forward,fold-predicates
+// RUN: %same_output %s --enters -sluice-passes=forward,fold-predicates
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed FoldedPredicate

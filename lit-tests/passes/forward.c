@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=forward | FileCheck %s --implicit-check-not='twin Passed Forwarded'
-// RUN: %same_output %s -sluice-passes=forward
+// RUN: %same_output %s --enters -sluice-passes=forward
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed Forwarded

@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=fuse,contract | FileCheck %s --implicit-check-not='twin Passed Fused'
-// RUN: %same_output %s -sluice-passes=fuse,contract
+// RUN: %same_output %s --enters -sluice-passes=fuse,contract
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed Fused

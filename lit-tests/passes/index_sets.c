@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=index-sets | FileCheck %s --implicit-check-not='twin Passed IndexSetSplit'
-// RUN: %same_output %s -sluice-passes=index-sets
+// RUN: %same_output %s --enters -sluice-passes=index-sets
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed IndexSetSplit: {{.*}} around the one iteration

@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=interchange | FileCheck %s --implicit-check-not='twin Passed Interchanged'
-// RUN: %same_output %s -sluice-passes=interchange
+// RUN: %same_output %s --enters -sluice-passes=interchange
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed Interchanged

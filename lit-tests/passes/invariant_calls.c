@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=invariant-calls | FileCheck %s --implicit-check-not='twin Passed InvariantCall'
-// RUN: %same_output %s -sluice-passes=invariant-calls
+// RUN: %same_output %s --enters -sluice-passes=invariant-calls
 #include "../Inputs/kernels.h"
 
 // With m = 0 the call sets errno, but only if the loop runs.

@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=jam | FileCheck %s --implicit-check-not='twin Passed Jammed'
-// RUN: %same_output %s -sluice-passes=jam
+// RUN: %same_output %s --enters -sluice-passes=jam
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed Jammed

@@ -1,6 +1,6 @@
 // Arithmetic on one operand of a product is done once, while it is packed.
 // RUN: %sluice -O2 -g -c %s -o %t.o -mllvm -sluice-print-after=flatten -mllvm -sluice-only='shown|twin' 2>&1 | FileCheck %s
-// RUN: %same_output %s
+// RUN: %same_output %s --enters
 #include "../Inputs/kernels.h"
 
 // CHECK-LABEL: sdfg shown

@@ -1,6 +1,7 @@
 // RUN: %remarks %s -sluice-passes=pivots | FileCheck %s --implicit-check-not='twin Passed PivotsBlocked'
-// RUN: %same_output %s -sluice-passes=pivots
+// RUN: %same_output %s --enters -sluice-passes=pivots
 // RUN: %same_output %s
+#define LARGE_SIZE 400, 1, 400 * 400
 #include "../Inputs/kernels.h"
 
 // The diagonal may be negative, so a step changes its own pivot row, and the rows after it must see that.

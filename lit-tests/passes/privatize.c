@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=privatize -sluice-print-after=privatize 2>&1 | FileCheck %s
-// RUN: %same_output %s -sluice-passes=privatize,interchange
+// RUN: %same_output %s --enters -sluice-force -sluice-passes=privatize,interchange
 #include "../Inputs/kernels.h"
 
 // With a buffer for each column, the columns can run side by side.

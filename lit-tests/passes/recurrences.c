@@ -1,9 +1,10 @@
 // Recurrences keep their last values in registers, when rows are jammed and when their array is contracted.
 // RUN: %sluice -O2 -g -c %s -o %t.o -mllvm -sluice-print-after=flatten -mllvm -sluice-only='shown|twin' \
 // RUN:   -mllvm -sluice-passes=jam,contract 2>&1 | FileCheck %s
-// RUN: %same_output %s -sluice-passes=jam,contract
+// RUN: %same_output %s --enters -sluice-passes=jam,contract
 // RUN: %same_output %s
 // RUN: %same_output %s -march=native
+#define LARGE_SIZE 20000, 8, 20000 * 8
 #include "../Inputs/kernels.h"
 
 // CHECK-LABEL: sdfg shown_rows

@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=register-tiles | FileCheck %s --implicit-check-not='twin Passed RegisterTile'
-// RUN: %same_output %s -sluice-passes=register-tiles
+// RUN: %same_output %s --enters -sluice-passes=register-tiles
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed RegisterTile

@@ -1,5 +1,6 @@
 // RUN: %remarks %s -sluice-passes=reuse-buffers | FileCheck %s --implicit-check-not='twin Passed BufferReused'
-// RUN: %same_output %s -sluice-passes=reuse-buffers
+// RUN: %same_output %s --enters -sluice-passes=reuse-buffers
+#define LARGE_SIZE 400000, 1, 2 * 400000
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed BufferReused

@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=selects -sluice-force | FileCheck %s --implicit-check-not='twin Passed Select'
-// RUN: %same_output %s -sluice-passes=selects
+// RUN: %same_output %s --enters -sluice-force -sluice-passes=selects
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed Select

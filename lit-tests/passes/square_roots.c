@@ -1,5 +1,6 @@
 // RUN: %remarks %s -sluice-passes=square-roots | FileCheck %s --implicit-check-not='twin Passed SquareRoot'
-// RUN: %same_output %s -sluice-passes=square-roots
+// RUN: %same_output %s --enters -sluice-passes=square-roots
+#define LARGE_SIZE 20000, 1, 20000
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed SquareRoot

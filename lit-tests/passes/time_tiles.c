@@ -1,5 +1,6 @@
 // RUN: %remarks %s -sluice-passes=time-tiles | FileCheck %s --implicit-check-not='twin Passed TimeTile'
-// RUN: %same_output %s -sluice-passes=time-tiles
+// RUN: %same_output %s --enters -sluice-passes=time-tiles
+#define LARGE_SIZE 400, 128, 400 * 400
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed TimeTile

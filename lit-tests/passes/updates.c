@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=updates -sluice-force | FileCheck %s --implicit-check-not='twin Analysis Update: {{.*(any order|rest)}}'
-// RUN: %same_output %s -sluice-passes=updates
+// RUN: %same_output %s --enters -sluice-force -sluice-passes=updates
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Analysis Update: 'sum' {{.*}} in any order

@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-passes=workspaces | FileCheck %s --implicit-check-not='twin Passed Workspace'
-// RUN: %same_output %s -sluice-passes=workspaces,contract
+// RUN: %same_output %s --enters -sluice-passes=workspaces,contract
 // RUN: %same_output %s
 #include "../Inputs/kernels.h"
 

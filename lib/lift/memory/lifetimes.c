@@ -68,11 +68,11 @@ void find_lifetimes(Lifter *lifter) {
   EACH(block, lifter->region->blocks)
     EACH_INSTRUCTION(marker, block) {
       LLVMValueRef local = is_call(marker) && classify_call(marker) == CALL_LIFETIME ? LLVMGetOperand(marker, 0) : NULL;
-      if (!local || !is_static_alloca(local)) continue;
+      if (!local || !LLVMIsAAllocaInst(local) || is_inside(lifter, local)) continue;
       if (table_add(lifter->arena, &seen, local)) {
         Lifetime lifetime = lifetime_of(lifter, local);
         lifetime.is_used = may_touch(lifter, local);
-        if (lifetime.is_used) table_add(lifter->arena, &used, local);
+        if (lifetime.is_used && is_static_alloca(local)) table_add(lifter->arena, &used, local);
         PUSH(lifter->arena, lifter->lifetimes, lifetime);
       }
       if (!table_get(&used, local)) continue;
