@@ -110,8 +110,8 @@ def mixed_records(b: Builder) -> None:
     fields = b.shuffled(list(values))[: b.random.randint(2, 6)]
     size = b.size(span.symbol)
     b.emit(f"struct record *{name} = malloc({size} * sizeof *{name});", owner=name)
-    b.emit(f"for (int {k} = 0; {k} < {size}; {k}++) " + ", ".join(f"{name}[{k}].{f} = {values[f]}" for f in fields) + ";",
-           owner=name)
+    stores = ", ".join(f"{name}[{k}].{field} = {values[field]}" for field in fields)
+    b.emit(f"for (int {k} = 0; {k} < {size}; {k}++) {stores};", owner=name)
     b.scopes[-1].cleanup.append(Statement(Expr(f"free({name});"), owner=name))
     with b.loop(span) as i:
         places = [f"{name}[{b.pick((i, mirrored(b, i)))}].{f}{'->count' * (f == 'link')}" for f in fields]
