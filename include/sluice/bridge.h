@@ -41,6 +41,10 @@ LLVMValueRef scratch_function(Scratch *scratch);
 LLVMValueRef scratch_source(Scratch *scratch);
 /* What a global of the scratch module stands for in the user's module, or null. */
 LLVMValueRef scratch_original(Scratch *scratch, LLVMValueRef global);
+/* The reverse. It declares the global in the scratch module, if need be. */
+LLVMValueRef scratch_import(Scratch *scratch, LLVMValueRef original);
+/* Calls that function of the user's module directly if the call's pointer leads to it. The call stays, for the rest. */
+void scratch_guess_callee(Scratch *scratch, LLVMValueRef call, LLVMValueRef callee);
 /* Whether the body of `callee` may stand in for a call from `caller`. Both are in the user's module. */
 bool can_inline(LLVMValueRef caller, LLVMValueRef callee);
 /* Inlines the original body of the call's target. */
@@ -60,7 +64,8 @@ LLVMBasicBlockRef scratch_loop_header(Scratch *scratch, LLVMBasicBlockRef block)
 LLVMBasicBlockRef scratch_outer_header(Scratch *scratch, LLVMBasicBlockRef header);
 LLVMMetadataRef scratch_loop_location(Scratch *scratch, LLVMBasicBlockRef header);
 bool scratch_loop_must_progress(Scratch *scratch, LLVMBasicBlockRef header);
-bool scratch_loop_has_property(Scratch *scratch, LLVMBasicBlockRef header, const char *name);
+/* The node of that name among the loop's hints, or null. */
+LLVMMetadataRef scratch_loop_property(Scratch *scratch, LLVMBasicBlockRef header, const char *name);
 void scratch_loop_add_property(Scratch *scratch, LLVMBasicBlockRef header, const char *name);
 /* Whether accesses through the two pointers, at any offsets, may touch the same object. */
 bool scratch_objects_may_alias(Scratch *scratch, LLVMValueRef a, LLVMValueRef b);
@@ -76,6 +81,7 @@ typedef enum {
   EVOLUTION_SUM,
   EVOLUTION_PRODUCT,
   EVOLUTION_SIGNED_MAX,
+  EVOLUTION_SIGNED_MIN,
   EVOLUTION_TRUNCATE,
   EVOLUTION_ZERO_EXTEND,
   EVOLUTION_SIGN_EXTEND,

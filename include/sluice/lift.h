@@ -24,6 +24,8 @@ typedef VEC(LLVMBasicBlockRef) BasicBlockList;
 typedef struct {
   Arena *arena;
   Table functions;
+  ValueList callbacks; /* The functions that return a real number, and that a pointer may lead to. */
+  bool knows_callbacks;
 } Survey;
 
 /* Null if the function may be optimized, or else the reason that it is left alone. */

@@ -5,7 +5,6 @@
 #include <llvm/Analysis/Loads.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
-#include <llvm/Analysis/TypeBasedAliasAnalysis.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/AsmParser/Parser.h>
@@ -38,8 +37,8 @@ bool scratch_loop_must_progress(Scratch *scratch, LLVMBasicBlockRef header) {
   return isMustProgress(loopOf(scratch, header));
 }
 
-bool scratch_loop_has_property(Scratch *scratch, LLVMBasicBlockRef header, const char *name) {
-  return findOptionMDForLoop(loopOf(scratch, header), name) != nullptr;
+LLVMMetadataRef scratch_loop_property(Scratch *scratch, LLVMBasicBlockRef header, const char *name) {
+  return wrap(findOptionMDForLoop(loopOf(scratch, header), name));
 }
 
 void scratch_loop_add_property(Scratch *scratch, LLVMBasicBlockRef header, const char *name) {
@@ -48,21 +47,6 @@ void scratch_loop_add_property(Scratch *scratch, LLVMBasicBlockRef header, const
   LLVMContext &context = scratch->module->getContext();
   MDNode *property = MDNode::get(context, MDString::get(context, name));
   loop->setLoopID(makePostTransformationMetadata(context, loop->getLoopID(), {}, {property}));
-}
-
-bool scratch_objects_may_alias(Scratch *scratch, LLVMValueRef a, LLVMValueRef b) {
-  return !scratch->get<AAManager>().isNoAlias(MemoryLocation::getBeforeOrAfter(unwrap(a)),
-                                              MemoryLocation::getBeforeOrAfter(unwrap(b)));
-}
-
-bool scratch_types_may_alias(Scratch *scratch, LLVMValueRef access, LLVMValueRef other) {
-  auto locate = [](LLVMValueRef value) {
-    AAMDNodes tags;
-    tags.TBAA = unwrap<Instruction>(value)->getMetadata(LLVMContext::MD_tbaa);
-    return MemoryLocation::getBeforeOrAfter(nullptr, tags);
-  };
-  SimpleAAQueryInfo query(scratch->get<AAManager>());
-  return scratch->get<TypeBasedAA>().alias(locate(access), locate(other), query, nullptr) != AliasResult::NoAlias;
 }
 
 bool is_dereferenceable(LLVMModuleRef module, LLVMValueRef pointer, int64_t offset, int bytes, int alignment) {
@@ -102,6 +86,7 @@ EvolutionNode evolution_node(EvolutionRef evolution) {
   case scAddExpr: node.kind = EVOLUTION_SUM; break;
   case scMulExpr: node.kind = EVOLUTION_PRODUCT; break;
   case scSMaxExpr: node.kind = EVOLUTION_SIGNED_MAX; break;
+  case scSMinExpr: node.kind = EVOLUTION_SIGNED_MIN; break;
   case scTruncate: node.kind = EVOLUTION_TRUNCATE; break;
   case scZeroExtend: node.kind = EVOLUTION_ZERO_EXTEND; break;
   case scSignExtend: node.kind = EVOLUTION_SIGN_EXTEND; break;

@@ -179,6 +179,10 @@ LLVMValueRef scratch_original(Scratch *scratch, LLVMValueRef global) {
   return wrap(scratch->originals.lookup(unwrap(global)));
 }
 
+LLVMValueRef scratch_import(Scratch *scratch, LLVMValueRef original) {
+  return wrap(Importer(*scratch).materialize(unwrap(original)));
+}
+
 bool can_inline(LLVMValueRef caller, LLVMValueRef callee) {
   Function &outer = *unwrap<Function>(caller), &inner = *unwrap<Function>(callee);
   for (const char *name : {"target-cpu", "target-features"})

@@ -205,8 +205,10 @@ static Body *body_of(Builder *builder, const Scope *loop, bool is_in_gang) {
   if (!loop) return body;
   bool is_leaf = true;
   EACH(child, loop->children) is_leaf &= child->tasklet || is_unrolled(builder, child);
-  if (is_leaf && !is_in_gang && vectorizes_when_unrolled(state, loop) &&
-      !(builder->is_original && stays_scalar_as_written(state, loop)))
+  bool is_asked_for = builder->is_original && loop->hints.vectorizes;
+  if (is_leaf && !is_in_gang &&
+      (is_asked_for ||
+       (vectorizes_when_unrolled(state, loop) && !(builder->is_original && stays_scalar_as_written(state, loop)))))
     body->lanes = state->target->vector_bytes / widest_element(state, loop);
   if (!loop->gang) body->latency = loop_latency(state, loop);
   return body;

@@ -72,6 +72,7 @@ double operation_cycles(const Machine *machine, const Expr *node, int lanes) {
   Type widest = node->count && node->operands[0]->type.bits > node->type.bits ? node->operands[0]->type : node->type;
   double vectors = vectors_of(machine, widest, lanes);
   if (is_division(node)) return vectors * (node->op == OP_SQRT ? 1.7 : 1) * (node->type.bits == 64 ? 5 : 3);
+  if (node->callee && !node->callee->cost) return 0;
   if (node->callee && !node->callee->is_widenable) return lanes * (node->callee->cost + (lanes > 1) * TUNING.move_lane);
   if (node->callee && node->callee->vector_function) return node->callee->cost * (lanes > 1 ? vectors / 2 : 1);
   if (runs_lane_by_lane(node)) return lanes * (node_cost(node) / 2.0 + (lanes > 1) * TUNING.move_lane);

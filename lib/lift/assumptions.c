@@ -149,9 +149,10 @@ void discharge_assumptions(Lifter *lifter) {
     if (edge->grows && !is_plausible(lifter, block_domain(lifter, block_model(lifter, edge->from)), violation))
       refuse(lifter, REFUSE_GROWTH, terminator_of(edge->from));
     lifter->state->is_speculative |= edge->grows && !set_is_empty(violation);
-    const char *failure = edge->grows     ? "an array has to grow"
-                          : edge->is_cold ? "an error path may be taken"
-                                          : "an array is nearly empty";
+    const char *failure = edge->grows        ? "an array has to grow"
+                          : edge->unforeseen ? "a pointer leads to an unforeseen function"
+                          : edge->is_cold    ? "an error path may be taken"
+                                             : "an array is nearly empty";
     const Check *check = exclude(lifter, COPY(violation), value_location(lifter, terminator_of(edge->from)), failure);
     if (check)
       note_departure(lifter, check, place_of(lifter, terminator_of(edge->from)), edge_domain(lifter, edge), true);

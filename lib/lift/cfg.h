@@ -27,7 +27,7 @@
   X(EXIT, "ErrorExit", "an error exit that depends on data which the loops write", "test the data after the loop")     \
   X(LARGE, "TooLarge", "more nesting, statements or symbols than the limits allow", "split the loop")                  \
   X(BUDGET, "BudgetSpent", "more analysis than the budget allows", "raise -sluice-budget")                             \
-  X(PRAGMA, "UserPragma", "a pragma that asks for vectorization", "remove the pragma to let Sluice decide")            \
+  X(PRAGMA, "UserPragma", "a pragma that lets LLVM reorder a sum", "remove the pragma to let Sluice decide")           \
   X(DONE, "AlreadyOptimized", "code that Sluice has already optimized", "nothing needs to change")
 
 #define REFUSAL_ENUM(name, remark, found, remedy) REFUSE_##name,
@@ -49,9 +49,10 @@ typedef struct Loop {
 
 typedef struct {
   Block *from, *to;
-  int successor; /* Its index in the terminator. */
-  bool is_cold;  /* It leads to error handling, and is assumed not to be taken. */
-  bool grows;    /* It is cold, since it leads to code that replaces one allocation by another. */
+  int successor;           /* Its index in the terminator. */
+  bool is_cold;            /* It leads to error handling, and is assumed not to be taken. */
+  LLVMValueRef unforeseen; /* It is cold, since it leads to this call of a function that was not guessed. */
+  bool grows;              /* It is cold, since it leads to code that replaces one allocation by another. */
 } Edge;
 
 struct Block {
@@ -84,6 +85,14 @@ LLVMValueRef terminator_of(const Block *block);
 /* What posix_memalign allocates, as a result. It takes the alignment and the size. */
 #define ALIGNED_BLOCK "sluice.aligned_block"
 
+/* Begins the names of functions that stand for a path which is hardly ever taken. */
+#define RARE_PREFIX "sluice.rare."
+/* Marks the call through a pointer that is left once its likely callees have been tried. */
+#define UNFORESEEN "sluice.unforeseen"
+
+bool is_unforeseen_call(LLVMValueRef value);
+/* Whether it calls the run-time library's product of two complex numbers. */
+bool is_complex_product(LLVMValueRef call);
 bool is_math_name(const char *name);
 bool is_errno_address(LLVMValueRef value);
 

@@ -74,6 +74,10 @@ Callee describe_callee(LLVMValueRef call) {
   callee.is_square_root = math && starts_with(math->name, "sqrt");
   /* A function that touches no memory may still answer for its thread, as pthread_self does. */
   callee.is_portable = facts.is_arithmetic || math || is_library_call(call, NULL);
+  if (starts_with(name, RARE_PREFIX)) {
+    callee.is_portable = true;
+    callee.cost = 0;
+  }
   if (!facts.is_widenable) return callee;
   /* LLVM has vector forms of the transcendental intrinsics, but they are one library call a lane. */
   char stem[16] = {0};

@@ -18,7 +18,7 @@ typedef struct {
   bool computes;           /* It stores computed integers to an array, or has floating-point values. */
   bool combines;           /* It does arithmetic on elements. */
   bool has_computing_loop; /* One that does either. */
-  bool has_floats, has_float_loop, indexes;
+  bool has_floats, has_float_loop, has_math, indexes;
   bool allocates, releases, has_local_array;
   bool is_opaque;    /* Apart from error paths, it holds something that cannot be modelled. */
   bool is_recursive; /* Or still being summarized. */
@@ -30,6 +30,9 @@ const Summary *survey_summary(Survey *survey, LLVMValueRef function);
 bool is_small_helper(const Summary *callee);
 /* The function to inline for a call from `caller` to the global `callee`, or null. */
 LLVMValueRef survey_inlinable(Survey *survey, LLVMValueRef caller, LLVMValueRef callee);
+
+/* The small functions of the module that a call through a pointer is likely to reach. */
+ValueList likely_callees(Survey *survey, LLVMValueRef caller, LLVMValueRef call);
 
 /* The bytes of a local whose size is fixed. */
 uint64_t local_bytes(LLVMValueRef local);

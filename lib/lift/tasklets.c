@@ -141,6 +141,18 @@ static int compare_positions(const void *a, const void *b) {
   return (*(Effect *const *)a)->place.position - (*(Effect *const *)b)->place.position;
 }
 
+static Hints hints_of(Lifter *lifter, const LoopModel *loop) {
+  static const char *const kinds[] = {"full", "enable", "count", "disable"};
+  LLVMBasicBlockRef header = loop->loop->header->ref;
+  Hints hints = {.vectorizes = scratch_loop_property(lifter->scratch, header, "llvm.loop.vectorize.enable") != NULL};
+  for (int i = 0; i < LENGTH(kinds) && !hints.unrolling; i++) {
+    hints.unrolling =
+        scratch_loop_property(lifter->scratch, header, arena_format(lifter->arena, "llvm.loop.unroll.%s", kinds[i]));
+    hints.unrolls = hints.unrolling && i < 2;
+  }
+  return hints;
+}
+
 /* The body of `loop`, from the sorted effects at `*next` and after. */
 static const Scope *nest_effects(Lifter *lifter, const LoopModel *loop, int *next) {
   ScopeList items = {0};
@@ -157,6 +169,7 @@ static const Scope *nest_effects(Lifter *lifter, const LoopModel *loop, int *nex
     Scope model = {.loop = child->is_while ? LOOP_WHILE : LOOP_COUNTED,
                    .name = child->name,
                    .domain_source = child->domain_source,
+                   .hints = hints_of(lifter, child),
                    .has_conditions = child->has_conditions};
     model.location = location_of(lifter->arena, scratch_loop_location(lifter->scratch, child->loop->header->ref));
     const Scope *body = nest_effects(lifter, child, next);

@@ -34,16 +34,19 @@ void continue_if(Emitter *emitter, Value condition, LLVMBasicBlockRef otherwise)
   continue_in(emitter, next);
 }
 
+void expect_successor(Emitter *emitter, LLVMBasicBlockRef block, int successor) {
+  LLVMTypeRef weight = LLVMInt32TypeInContext(emitter->context);
+  LLVMMetadataRef weights[] = {LLVMMDStringInContext2(emitter->context, "branch_weights", strlen("branch_weights")),
+                               LLVMValueAsMetadata(LLVMConstInt(weight, successor ? 1 : 31, false)),
+                               LLVMValueAsMetadata(LLVMConstInt(weight, successor ? 1000 : 1, false))};
+  set_metadata(emitter, LLVMGetBasicBlockTerminator(block), "prof",
+               LLVMMetadataAsValue(emitter->context, LLVMMDNodeInContext2(emitter->context, weights, LENGTH(weights))));
+}
+
 void continue_mostly_if(Emitter *emitter, Value condition, LLVMBasicBlockRef otherwise) {
   LLVMBasicBlockRef before = current_block(emitter);
   continue_if(emitter, condition, otherwise);
-  if (before == current_block(emitter)) return;
-  LLVMTypeRef weight = LLVMInt32TypeInContext(emitter->context);
-  LLVMMetadataRef weights[] = {LLVMMDStringInContext2(emitter->context, "branch_weights", strlen("branch_weights")),
-                               LLVMValueAsMetadata(LLVMConstInt(weight, 31, false)),
-                               LLVMValueAsMetadata(LLVMConstInt(weight, 1, false))};
-  set_metadata(emitter, LLVMGetBasicBlockTerminator(before), "prof",
-               LLVMMetadataAsValue(emitter->context, LLVMMDNodeInContext2(emitter->context, weights, LENGTH(weights))));
+  if (before != current_block(emitter)) expect_successor(emitter, before, 0);
 }
 
 Value build_phi(Emitter *emitter, Value a, LLVMBasicBlockRef from_a, Value b, LLVMBasicBlockRef from_b) {

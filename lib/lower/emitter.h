@@ -71,6 +71,8 @@ void continue_in(Emitter *emitter, LLVMBasicBlockRef block);
 void continue_if(Emitter *emitter, Value condition, LLVMBasicBlockRef otherwise);
 /* The same, and tells the register allocator which way matters. */
 void continue_mostly_if(Emitter *emitter, Value condition, LLVMBasicBlockRef otherwise);
+/* Says that the branch which ends the block mostly takes its first way, or nearly always its second. */
+void expect_successor(Emitter *emitter, LLVMBasicBlockRef block, int successor);
 Value build_phi(Emitter *emitter, Value a, LLVMBasicBlockRef from_a, Value b, LLVMBasicBlockRef from_b);
 Value build_local(Emitter *emitter, LLVMTypeRef type, int alignment);
 Value build_offset(Emitter *emitter, Value pointer, Value bytes);

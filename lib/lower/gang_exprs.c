@@ -2,9 +2,16 @@
  * operations that must not see the lanes that are masked. */
 #include "gang.h"
 
+static bool is_rare(State *state, const Expr *expr) {
+  ExprList nodes = expr_nodes(state, expr);
+  EACH(node, nodes)
+    if (node->callee && !node->callee->cost) return true;
+  return false;
+}
+
 bool is_worth_skipping(State *state, const Expr *expr) {
   enum { COSTLY = 30 };
-  return expr_cost(state, expr) >= COSTLY;
+  return expr_cost(state, expr) >= COSTLY || is_rare(state, expr);
 }
 
 static Instance under(Instance *instance, Value condition) {
@@ -23,6 +30,7 @@ static Value emit_arm(Instance *instance, Value test, const Expr *arm) {
     return emit_across_lanes(&inner, arm);
   LLVMBasicBlockRef before = current_block(emitter), after = new_block(emitter, "sluice.join");
   continue_if(emitter, is_vector(test) ? build_any(emitter, inner.mask) : test, after);
+  if (current_block(emitter) != before && is_rare(emitter->state, arm)) expect_successor(emitter, before, 1);
   Value value = emit_across_lanes(&inner, arm);
   LLVMBasicBlockRef computed = current_block(emitter);
   bool has_branched = LLVMGetFirstUse(LLVMBasicBlockAsValue(after)) != NULL;

@@ -41,12 +41,32 @@ static Value spread_out(Emitter *emitter, Value lanes, Spread spread) {
   return build_shuffle(emitter, lanes, LLVMConstNull(LLVMTypeOf(lanes)), picks, spread.length);
 }
 
+/* Whole vectors that cover the block, the last of which may overlap the one before it. */
+static Value load_fields(Instance *instance, const Container *container, Value address, Spread spread) {
+  Emitter *emitter = instance->emitter;
+  int width = spread.width, count = (spread.length + width - 1) / width, overlap = count * width - spread.length;
+  Value *parts = NEW_ARRAY(emitter->arena, Value, count);
+  for (int i = 0; i < count; i++) {
+    Value offset =
+        index_constant(emitter, (int64_t)MIN(i * width, spread.length - width) * type_bytes(container->type));
+    parts[i] = LLVMBuildLoad2(emitter->builder, vector_of(instance, container, width),
+                              build_offset(emitter, address, offset), "");
+    forget_aliases(emitter, annotate(emitter, container, parts[i]));
+  }
+  int *picks = NEW_ARRAY(emitter->arena, int, width);
+  for (int lane = 0; lane < width; lane++)
+    picks[lane] = place_of(spread, lane) + (place_of(spread, lane) >= (count - 1) * width ? overlap : 0);
+  Value all = concatenate(emitter, parts, count);
+  return build_shuffle(emitter, all, LLVMGetPoison(LLVMTypeOf(all)), picks, width);
+}
+
 /* What lies between two elements of one array can be read too. */
 static Value load_block(Instance *instance, const Memlet *memlet, Spread spread, Value mask) {
   Emitter *emitter = instance->emitter;
   const Container *container = memlet->container;
   LLVMTypeRef type = vector_of(instance, container, spread.length);
   Value address = block_address(instance, memlet, spread, mask);
+  if (!mask && llabs(spread.step) > 1) return load_fields(instance, container, address, spread);
   Value block = mask ? call_masked(emitter, container, "llvm.masked.load", type,
                                    (Value[]){address, spread_out(emitter, mask, spread), LLVMConstNull(type)}, 0)
                      : annotate(emitter, container, LLVMBuildLoad2(emitter->builder, type, address, ""));

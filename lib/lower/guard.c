@@ -26,9 +26,18 @@ static void require_one_page(Emitter *emitter, const Symbol *symbol, Value addre
   emitter->overflow = overflow;
 }
 
+/* A static pointer can always be loaded. Merged with another value, it would seem to LLVM to escape. */
+static bool is_static_pointer(Emitter *emitter, const Symbol *symbol) {
+  const Symbol *address = symbol->definition->kind == EXPR_SYMBOL ? symbol->definition->symbol : NULL;
+  Value global = address && address->kind == SYMBOL_INPUT ? scratch_original(emitter->scratch, address->value) : NULL;
+  return global && LLVMIsAGlobalVariable(global) && LLVMGetLinkage(global) == LLVMInternalLinkage &&
+         symbol->type.kind == TYPE_POINTER && LLVMGlobalGetValueType(global) == emitter->pointer;
+}
+
 static Value load_symbol(Emitter *emitter, const Symbol *symbol) {
   LLVMTypeRef type = llvm_type(emitter, symbol->type);
-  Value is_loaded = emit_member(emitter, symbol->when, NULL);
+  Value is_loaded =
+      is_static_pointer(emitter, symbol) ? bool_constant(emitter, true) : emit_member(emitter, symbol->when, NULL);
   LLVMBasicBlockRef before = current_block(emitter), after = new_block(emitter, "sluice.loaded");
   continue_if(emitter, is_loaded, after);
   emitter->in_guard = false;

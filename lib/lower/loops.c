@@ -202,10 +202,13 @@ static void emit_loop(Walker *walker, isl_ast_node *body, int depth, Value low, 
     emitter->access_group = LLVMMetadataAsValue(emitter->context, group);
     properties[count++] = named_node(emitter, "llvm.loop.parallel_accesses", group);
   }
+  /* LLVM warns of a request to unroll fully that it cannot meet. */
+  bool has_constant_trips = LLVMIsAConstantInt(low) && high && LLVMIsAConstantInt(high);
   if (is_in_register_tile(walker, depth))
     properties[count++] = named_node(emitter, "llvm.loop.unroll.disable", NULL);
-  else if (scope && (scope->hints.unrolls || (walker->gang && scope->trips <= TINY_LOOP && LLVMIsAConstantInt(low) &&
-                                              high && LLVMIsAConstantInt(high))))
+  else if (scope && scope->hints.unrolling && (has_constant_trips || !scope->hints.unrolls))
+    properties[count++] = scope->hints.unrolling;
+  else if (scope && walker->gang && scope->trips <= TINY_LOOP && has_constant_trips)
     properties[count++] = named_node(emitter, "llvm.loop.unroll.full", NULL);
   OpenLoop loop = open_loop(emitter, low, high, step);
   walker->iterators[depth] = loop.counter;

@@ -35,7 +35,7 @@ void endless(int *a) {
 }
 
 // CHECK: pragma Missed UserPragma
-void pragma(int n, int *a) {
+void pragma(int n, float *a, float *sum) {
 #pragma clang loop vectorize(enable)
-  for (int i = 0; i < n; i++) a[i] = i;
+  for (int i = 0; i < n; i++) *sum += a[i];
 }

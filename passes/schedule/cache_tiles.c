@@ -6,7 +6,8 @@ enum { TILE_ROWS = 32, TILE_COLUMNS = 32 };
 
 static bool crosses(State *state, const Memlet *memlet, int outer, int inner) {
   return memlet && !memlet->container->is_value && memlet_is_affine(memlet) &&
-         stride_class(state, memlet, inner) == STRIDE_LONG && stride_class(state, memlet, outer) == STRIDE_UNIT;
+         stride_class(state, memlet, inner) == STRIDE_LONG &&
+         (stride_class(state, memlet, outer) == STRIDE_UNIT || stride_class(state, memlet, outer) == STRIDE_SHORT);
 }
 
 static bool tile(State *state, const Scope *loop) {
@@ -14,7 +15,7 @@ static bool tile(State *state, const Scope *loop) {
   const Tasklet *tasklet = site->tasklet;
   int inner = effective_depth(site) - 1;
   if (inner <= loop->depth || loop->trips < 4 * TILE_ROWS || site->loops[inner]->trips < 4 * TILE_COLUMNS) return false;
-  bool is_crossed = crosses(state, tasklet->write, loop->depth, inner);
+  bool writes_across = crosses(state, tasklet->write, loop->depth, inner), is_crossed = writes_across;
   EACH(node, tasklet->nodes) is_crossed |= crosses(state, node->memlet, loop->depth, inner);
   for (int d = loop->depth; d < inner; d++)
     is_crossed &= site->loops[d]->children.count == 1 && !site->loops[d + 1]->is_settled;
@@ -24,8 +25,13 @@ static bool tile(State *state, const Scope *loop) {
   const Scope *tiles =
       apply_step(state, (Step){STEP_TILE, loop_holding(state, state->root, tasklet, loop->depth), .number = TILE_ROWS})
           .result;
-  if (!tiles || !apply_step(state, (Step){STEP_SINK, tiles->children.items[0], .number = inner - loop->depth}).result)
-    return false;
+  const Scope *sunk =
+      tiles ? apply_step(state, (Step){STEP_SINK, tiles->children.items[0], .number = inner - loop->depth}).result
+            : NULL;
+  if (!sunk) return false;
+  /* Scattered stores cost more than scattered loads. */
+  if (writes_across && inner == loop->depth + 1)
+    apply_step(state, (Step){STEP_SINK, sunk->children.items[0], .number = 1});
   state_remark(state, REMARK_PASSED, "CacheTile", loop->location, "tiled the loops over '%s' and '%s' for the cache",
                loop->name, site->loops[inner]->name);
   state_propose(state);

@@ -158,8 +158,17 @@ static bool is_candidate(const Scope *loop) {
   return loop->loop == LOOP_COUNTED && loop->trips >= TINY_LOOP && !holds_gang(loop);
 }
 
+/* Such a nest waits for memory, and is left to the tiles for the cache. */
+static bool only_copies(State *state, const Scope *nest) {
+  TaskletList tasklets = scope_tasklets(state, nest);
+  EACH(tasklet, tasklets)
+    if (!tasklet->write || tasklet->predicate || !tasklet->value->memlet) return false;
+  return true;
+}
+
 static void improve_nest(State *state, const Site *site) {
   const Tasklet *busiest = site->tasklet;
+  if (only_copies(state, site->loops[0]) && !state->options->force) return;
   Checkpoint checkpoint = state_checkpoint(state);
   double least = 0;
   const Scope *best = NULL;

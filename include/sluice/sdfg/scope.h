@@ -17,8 +17,9 @@ typedef VEC(const Scope *) ScopeList;
 
 /* What the source asks of a loop. */
 typedef struct {
-  Handle properties; /* Its metadata. */
-  bool unrolls;      /* It is to be unrolled fully. */
+  Handle unrolling; /* The metadata that says how it is to be unrolled, or null. */
+  bool unrolls;     /* It is to be unrolled fully. */
+  bool vectorizes;
 } Hints;
 
 struct Scope {

@@ -112,9 +112,21 @@ static bool leads_to_growth(Arena *arena, const Edge *edge) {
   return allocates && releases;
 }
 
+/* The call has a block of its own, which may follow an empty one. */
+static LLVMValueRef unforeseen_call_after(const Edge *edge) {
+  if (edge->from->out.count != 2 || edge->from->loop != edge->to->loop) return NULL;
+  LLVMValueRef first = LLVMGetFirstInstruction(edge->to->ref);
+  if (LLVMIsABranchInst(first) && !LLVMIsConditional(first))
+    first = LLVMGetFirstInstruction(LLVMGetSuccessor(first, 0));
+  return is_unforeseen_call(first) ? first : NULL;
+}
+
 static void mark_cold_edges(Arena *arena, const BlockList *blocks) {
   EACH(block, *blocks)
-    EACH(edge, block->out) edge->is_cold = is_failure_edge(edge);
+    EACH(edge, block->out) {
+      edge->unforeseen = unforeseen_call_after(edge);
+      edge->is_cold = edge->unforeseen || is_failure_edge(edge);
+    }
   Table doomed = find_doomed(arena, blocks), can_be_left = {0};
   EACH(block, *blocks)
     EACH(edge, block->out)

@@ -145,6 +145,8 @@ static void record_cold_edge(Lifter *lifter, BlockModel *block, const Edge *edge
             arena_copy(lifter->arena, &(EdgeModel){condition, condition}, sizeof(EdgeModel)));
   if (test.predicate && edge->grows)
     refuse(lifter, REFUSE_GROWTH, terminator_of(block->block));
+  else if (test.predicate && edge->unforeseen)
+    refuse(lifter, REFUSE_CALL, edge->unforeseen);
   else if (test.predicate)
     add_effect(lifter, EFFECT_ERROR, next_place(lifter, block, edge), condition)->value = terminator_of(block->block);
   else

@@ -1,5 +1,5 @@
 /* Brings the scratch copy of a function into the form that lifting expects. Every step keeps its meaning. */
-#include "../survey.h"
+#include "prepare.h"
 
 enum { MAX_PREPARED_SIZE = 20000, INLINE_ROUNDS = 100 };
 
@@ -7,7 +7,7 @@ enum { MAX_PREPARED_SIZE = 20000, INLINE_ROUNDS = 100 };
 #define CLEAN_UP "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg"
 #define SIMPLIFY CLEAN_UP ",sccp," CLEAN_UP ",adce,simplifycfg"
 
-static ValueList collect(Arena *arena, LLVMValueRef function, bool (*wanted)(LLVMValueRef)) {
+ValueList collect_instructions(Arena *arena, LLVMValueRef function, bool (*wanted)(LLVMValueRef)) {
   ValueList found = {0};
   EACH_BLOCK(block, function)
     EACH_INSTRUCTION(instruction, block)
@@ -80,7 +80,7 @@ typedef struct {
 /* Inlines the calls that are in view now, and tells whether there were any. */
 static bool inline_round(Survey *survey, Scratch *scratch, LLVMValueRef original, bool with_loops, Inlining *inlining) {
   int *size = &inlining->size;
-  ValueList calls = collect(survey->arena, scratch_function(scratch), is_call), chosen = {0};
+  ValueList calls = collect_instructions(survey->arena, scratch_function(scratch), is_call), chosen = {0};
   EACH(call, calls) {
     if (!*callee_name(call) || classify_call(call) != CALL_OPAQUE) continue;
     LLVMValueRef callee = survey_inlinable(survey, original, scratch_original(scratch, LLVMGetCalledValue(call)));
@@ -246,7 +246,7 @@ static void split_blocks(Arena *arena, Scratch *scratch) {
 
 /* Static allocas may stand anywhere in the entry block. Gathered at its top, they let the rest be split off. */
 static void gather_allocas(Arena *arena, LLVMBuilderRef builder, LLVMValueRef function) {
-  ValueList allocas = collect(arena, function, is_static_alloca);
+  ValueList allocas = collect_instructions(arena, function, is_static_alloca);
   for (int i = allocas.count - 1; i >= 0; i--) {
     LLVMValueRef first = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
     if (first == allocas.items[i]) continue;
@@ -266,7 +266,7 @@ static bool is_constancy_test(LLVMValueRef call) {
 
 /* LLVM answers __builtin_constant_p late. For a value that a loop computes, the answer can only be no. */
 static bool answer_constancy_tests(Arena *arena, Scratch *scratch) {
-  ValueList tests = collect(arena, scratch_function(scratch), is_constancy_test), answered = {0};
+  ValueList tests = collect_instructions(arena, scratch_function(scratch), is_constancy_test), answered = {0};
   EACH(test, tests) {
     LLVMValueRef value = LLVMIsAInstruction(LLVMGetOperand(test, 0));
     if (value && scratch_loop_header(scratch, LLVMGetInstructionParent(value))) PUSH(arena, answered, test);
@@ -281,7 +281,7 @@ static bool answer_constancy_tests(Arena *arena, Scratch *scratch) {
 
 static uint64_t frame_bytes(Arena *arena, LLVMValueRef function) {
   uint64_t bytes = 0;
-  ValueList locals = collect(arena, function, is_static_alloca);
+  ValueList locals = collect_instructions(arena, function, is_static_alloca);
   EACH(local, locals) bytes += local_bytes(local);
   return bytes;
 }
@@ -290,7 +290,7 @@ static uint64_t frame_bytes(Arena *arena, LLVMValueRef function) {
 static uint64_t allowed_growth(Survey *survey, Scratch *scratch) {
   enum { LITTLE_STACK = 1024 };
   if (survey_may_recurse(survey, scratch_source(scratch))) return 0;
-  ValueList calls = collect(survey->arena, scratch_function(scratch), is_call);
+  ValueList calls = collect_instructions(survey->arena, scratch_function(scratch), is_call);
   EACH(call, calls) {
     LLVMValueRef callee = scratch_original(scratch, LLVMGetCalledValue(call));
     if (callee && LLVMIsAFunction(callee) && !LLVMIsDeclaration(callee) && survey_summary(survey, callee)->has_frame)
@@ -309,14 +309,15 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
   for (int round = 0; round < INLINE_ROUNDS; round++) {
     if (inline_round(survey, scratch, original, false, &inlining)) continue;
     if (round) scratch_run_passes(scratch, "sroa");
-    if (!inline_round(survey, scratch, original, true, &inlining)) break;
+    if (!inline_round(survey, scratch, original, true, &inlining) && !guess_callbacks(survey, scratch)) break;
   }
-  ValueList calls = collect(survey->arena, function, is_posix_memalign);
+  ValueList calls = collect_instructions(survey->arena, function, is_posix_memalign);
   EACH(call, calls) expose_posix_memalign(survey->arena, builder, call);
   scratch_changed(scratch);
   scratch_run_passes(scratch, "sroa");
   if (LLVMCountParams(function)) localize_result(survey->arena, builder, function);
   scratch_changed(scratch);
+  split_pairs(survey->arena, scratch, builder);
   scratch_run_passes(scratch, SIMPLIFY);
   if (!has_function_attribute(original, "alwaysinline") && answer_constancy_tests(survey->arena, scratch))
     scratch_run_passes(scratch, CLEAN_UP);

@@ -25,7 +25,8 @@ static const Form *evolution_form(Lifter *lifter, EvolutionRef evolution, const 
     int64_t half = (int64_t)(UINT64_MAX >> (65 - evolution_node(operand).bits)), least;
     if (node.kind == EVOLUTION_ZERO_EXTEND && !part->is_unsigned)
       result.pending = oblige(lifter, result.pending, poly, 0, half, phi);
-    if ((node.kind == EVOLUTION_SIGN_EXTEND || node.kind == EVOLUTION_SIGNED_MAX) && !part->is_signed)
+    bool is_extremum = node.kind == EVOLUTION_SIGNED_MAX || node.kind == EVOLUTION_SIGNED_MIN;
+    if ((node.kind == EVOLUTION_SIGN_EXTEND || is_extremum) && !part->is_signed)
       result.pending = oblige(lifter, result.pending, poly, -half - 1, half, phi);
     if (!i) {
       result.poly = poly;
@@ -33,10 +34,10 @@ static const Form *evolution_form(Lifter *lifter, EvolutionRef evolution, const 
       result.poly = poly_add(arena, result.poly, poly);
     } else if (node.kind == EVOLUTION_PRODUCT) {
       result.poly = poly_mul(arena, result.poly, poly);
-    } else if (node.kind == EVOLUTION_SIGNED_MAX && poly_is_constant(result.poly, &least)) {
+    } else if (is_extremum && poly_is_constant(result.poly, &least)) {
       /* This is a trip count, and the loop is taken to run. */
       result.pending = oblige(lifter, result.pending, poly, least, INT64_MAX, phi);
-      result.poly = poly;
+      if (node.kind == EVOLUTION_SIGNED_MAX) result.poly = poly;
     } else {
       return NULL;
     }
@@ -72,20 +73,24 @@ static const Form *plain_trip_count(Lifter *lifter, const Loop *inner, const Loo
                : NULL;
 }
 
-/* The step so far of a value that has run through an inner loop, and left by its header. */
+/* The step so far of a value that has run through an inner loop, and left by its only exit. */
 static const Form *step_through_loop(Lifter *lifter, LLVMValueRef phi, LLVMValueRef exit, const LoopModel *loop) {
-  LLVMValueRef running = LLVMCountIncoming(exit) == 1 ? LLVMIsAPHINode(LLVMGetIncomingValue(exit, 0)) : NULL;
-  const Block *header = running ? cfg_block_of(lifter->cfg, running) : NULL;
-  if (!header || !block_is_header(header) || header->ref != LLVMGetIncomingBlock(exit, 0) ||
-      header->loop->parent != loop->loop)
+  if (LLVMCountIncoming(exit) != 1) return NULL;
+  LLVMValueRef last = LLVMGetIncomingValue(exit, 0), running = last;
+  while (opcode_of(running) == LLVMGetElementPtr || opcode_of(running) == LLVMAdd) running = LLVMGetOperand(running, 0);
+  const Block *header = LLVMIsAPHINode(running) ? cfg_block_of(lifter->cfg, running) : NULL;
+  const Block *from = cfg_block(lifter->cfg, LLVMGetIncomingBlock(exit, 0));
+  if (!header || !block_is_header(header) || from->loop != header->loop || header->loop->parent != loop->loop ||
+      member_exits(lifter->arena, loop->loop, header).count != 1)
     return NULL;
   const Loop *inner = header->loop;
   const Form *before = chain_step(lifter, phi, incoming_value(running, inner->preheader), loop);
   const Form *step =
       before ? chain_step(lifter, running, incoming_value(running, inner->latch), &(LoopModel){.loop = inner}) : NULL;
-  if (!step || !poly_is_invariant(step->poly)) return NULL;
+  const Form *rest = step ? chain_step(lifter, running, last, &(LoopModel){.loop = inner}) : NULL;
+  if (!rest || !poly_is_invariant(step->poly) || !poly_is_invariant(rest->poly)) return NULL;
   const Form *trips = plain_trip_count(lifter, inner, loop);
-  if (!trips && member_exits(lifter->arena, inner->parent, header).count == 1) {
+  if (!trips) {
     EvolutionRef count = scratch_back_edge_count(lifter->scratch, header->ref);
     trips = evolution_form(lifter, count, loop, phi);
     int64_t most = (int64_t)(UINT64_MAX >> (65 - MAX(2, evolution_node(count).bits)));
@@ -94,11 +99,14 @@ static const Form *step_through_loop(Lifter *lifter, LLVMValueRef phi, LLVMValue
           lifter, (Form){.poly = trips->poly, .pending = oblige(lifter, trips->pending, trips->poly, 0, most, phi)});
   }
   if (!trips || poly_has_data(lifter, trips->poly)) return NULL;
-  return form_create(
-      lifter,
-      (Form){NULL, poly_add(lifter->arena, before->poly, poly_mul(lifter->arena, step->poly, trips->poly)),
-             before->is_signed && step->is_signed, before->is_unsigned && step->is_unsigned,
-             merge_obligations(lifter, merge_obligations(lifter, before->pending, step->pending), trips->pending)});
+  Form sum = {NULL, poly_mul(lifter->arena, step->poly, trips->poly), step->is_signed, step->is_unsigned,
+              merge_obligations(lifter, step->pending, trips->pending)};
+  for (int i = 0; i < 2; i++) {
+    const Form *part = i ? rest : before;
+    sum = (Form){NULL, poly_add(lifter->arena, sum.poly, part->poly), sum.is_signed && part->is_signed,
+                 sum.is_unsigned && part->is_unsigned, merge_obligations(lifter, sum.pending, part->pending)};
+  }
+  return form_create(lifter, sum);
 }
 
 /* The step of a phi that only has invariants added to it. These may be loads, which ScalarEvolution cannot know. */

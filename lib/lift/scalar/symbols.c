@@ -101,6 +101,7 @@ static const Expr *invariant_operand(Lifter *lifter, LLVMValueRef operand, void 
 
 /* A merge of invariants, under conditions on symbols. */
 static const Expr *invariant_merge(Lifter *lifter, LLVMValueRef phi) {
+  if (LLVMCountIncoming(phi) == 1) return invariant_of(lifter, LLVMGetIncomingValue(phi, 0));
   const BlockModel *block = block_model_of(lifter, phi);
   if (!block || block_is_header(block->block)) return NULL;
   const Expr *merged = NULL;

@@ -39,6 +39,36 @@ static void add_refusal(Finder *finder, LLVMBasicBlockRef block, RefusalKind kin
             arena_copy(finder->arena, &(Refusal){kind, culprit}, sizeof(Refusal)));
 }
 
+static bool is_real(LLVMValueRef value) {
+  LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(value));
+  return kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
+}
+
+/* Whether the address is computed from a phi of the loop's header. */
+static bool follows_loop(const Cfg *cfg, const Loop *loop, LLVMValueRef value, int depth) {
+  const Block *block = cfg_block_of(cfg, value);
+  if (!block || !loop_contains(loop, block) || !depth) return false;
+  if (LLVMIsAPHINode(value)) return block == loop->header;
+  for (int i = 0; i < LLVMGetNumOperands(value); i++)
+    if (follows_loop(cfg, loop, LLVMGetOperand(value, i), depth - 1)) return true;
+  return false;
+}
+
+/* A request for vectors lets LLVM reorder a sum in that loop, in a variable or in memory. Only LLVM knows the order. */
+static bool may_hold_sum(const Finder *finder, const Loop *loop, const Loop *part) {
+  enum { LONGEST_ADDRESS = 10 };
+  EACH(member, part->members) {
+    if (member->loop != part && may_hold_sum(finder, loop, member->loop)) return true;
+    EACH_INSTRUCTION(instruction, member->ref) {
+      if (member == loop->header && LLVMIsAPHINode(instruction) && is_real(instruction)) return true;
+      if (LLVMIsAStoreInst(instruction) && is_real(LLVMGetOperand(instruction, 0)) &&
+          !follows_loop(finder->cfg, loop, LLVMGetOperand(instruction, 1), LONGEST_ADDRESS))
+        return true;
+    }
+  }
+  return false;
+}
+
 static void examine_loop(Finder *finder, const Loop *loop) {
   LLVMBasicBlockRef header = loop->header->ref;
   Location location = location_of(finder->arena, scratch_loop_location(finder->scratch, header));
@@ -51,10 +81,11 @@ static void examine_loop(Finder *finder, const Loop *loop) {
           edge->to->order <= member->order)
         add_refusal(finder, header, REFUSE_CONTROL, terminator_of(edge->from));
   }
-  bool is_vectorized = scratch_loop_has_property(finder->scratch, header, "llvm.loop.isvectorized");
-  if (!is_vectorized && scratch_loop_has_property(finder->scratch, header, "llvm.loop.vectorize.enable"))
+  bool is_vectorized = scratch_loop_property(finder->scratch, header, "llvm.loop.isvectorized");
+  if (!is_vectorized && scratch_loop_property(finder->scratch, header, "llvm.loop.vectorize.enable") &&
+      may_hold_sum(finder, loop, loop))
     add_refusal(finder, header, REFUSE_PRAGMA, NULL);
-  if (scratch_loop_has_property(finder->scratch, header, LOOP_DONE)) add_refusal(finder, header, REFUSE_DONE, NULL);
+  if (scratch_loop_property(finder->scratch, header, LOOP_DONE)) add_refusal(finder, header, REFUSE_DONE, NULL);
 }
 
 static int count_instructions(const Cfg *cfg) {

@@ -53,7 +53,7 @@ static Explanation explain_call(Survey *survey, Scratch *scratch, LLVMValueRef c
   if (LLVMIsAInlineAsm(target)) return opaque_call("inline assembly", "move it out of the loop");
   if (!LLVMIsAFunction(target)) return opaque_call("a call through a pointer", "call the function by its name");
   if (is_complex_helper(callee_name(call)))
-    return opaque_call("a complex product or quotient, which calls the run-time library",
+    return opaque_call("a complex quotient or long product, which calls the run-time library",
                        "write out its real and imaginary parts");
   if (callee && !LLVMIsAFunction(callee))
     return opaque_call("a call through an alias", "define the callee inline, or move the call out");

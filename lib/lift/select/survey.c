@@ -88,7 +88,7 @@ static bool is_error_path(LLVMBasicBlockRef block) {
 /* What one block adds to the summary. `array_loops` counts the loops of its callees. */
 typedef struct {
   Summary summary;
-  bool has_arrays, has_math;
+  bool has_arrays;
 } BlockSummary;
 
 static void add_summary(Summary *total, const Summary *part) {
@@ -102,6 +102,7 @@ static void add_summary(Summary *total, const Summary *part) {
   total->computes |= part->computes;
   total->combines |= part->combines;
   total->has_computing_loop |= part->has_computing_loop;
+  total->has_math |= part->has_math;
   total->has_floats |= part->has_floats;
   total->has_float_loop |= part->has_float_loop;
   total->indexes |= part->indexes;
@@ -166,15 +167,19 @@ static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef c
   /* A function that touches no memory may call back like any other. */
   summary->may_recurse |= kind == CALL_PURE && !LLVMIsAIntrinsicInst(call) && !describe_callee(call).is_portable;
   summary->releases |= kind == CALL_FREE;
-  block->has_math |= kind == CALL_PURE && describe_callee(call).cost > 1;
+  block->has_arrays |= kind == CALL_MEMCPY && LLVMIsAConstant(LLVMGetOperand(call, 2));
+  summary->has_math |= kind == CALL_PURE && describe_callee(call).cost > 1;
   summary->copies += kind == CALL_CALLOC || (kind >= CALL_MEMSET && !LLVMIsAConstant(LLVMGetOperand(call, 2)));
 
-  if (kind != CALL_OPAQUE || !strncmp(name, "llvm.", 5)) return;
+  bool is_foreseen = is_complex_product(call) || likely_callees(survey, function, call).count;
+  summary->has_math |= is_foreseen;
+  summary->may_recurse |= is_foreseen && !*name;
+  if (kind != CALL_OPAQUE || is_foreseen || !strncmp(name, "llvm.", 5)) return;
   LLVMValueRef callee = *name ? inlinable(survey, function, LLVMGetCalledValue(call), depth) : NULL;
   Summary part = callee ? *summarize(survey, callee, depth + 1) : (Summary){.is_opaque = true, .may_recurse = true};
   if (!is_small_helper(&part) && !has_function_attribute(callee, "alwaysinline")) {
     part.own_loops = 0;
-    part.has_own_work = false;
+    part.has_own_work = part.has_math = false;
     /* It will stay a call. */
     if (part.is_opaque && part.size > LARGE_HELPER)
       part = (Summary){.is_opaque = true, .may_recurse = part.may_recurse};
@@ -239,7 +244,6 @@ static BlockSummary summarize_loop(Arena *arena, const Table *blocks, const Tabl
     const BlockSummary *block = table_get(blocks, ref);
     add_summary(&loop.summary, &block->summary);
     loop.has_arrays |= block->has_arrays;
-    loop.has_math |= block->has_math;
     if (ref == header) continue;
     loop.summary.has_loop |= table_get(headers, ref) != NULL;
     EACH_USE(use, LLVMBasicBlockAsValue(ref)) {
@@ -311,7 +315,8 @@ static void find_loops(Arena *arena, LLVMValueRef function, const Table *blocks,
     total->own_loops += is_new && computes;
     total->has_computing_loop |= loop.summary.computes || loop.summary.combines;
     total->has_float_loop |= loop.summary.has_floats;
-    total->has_own_work |= loop.has_math || (loop.summary.has_loop && (loop.summary.computes || loop.summary.indexes));
+    total->has_own_work |=
+        loop.summary.has_math || (loop.summary.has_loop && (loop.summary.computes || loop.summary.indexes));
     total->has_nest |= loop.summary.has_loop;
   }
 }

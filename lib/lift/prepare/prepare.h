@@ -1,0 +1,17 @@
+/* The steps that bring a scratch function into the form that lifting expects. Each keeps its meaning. */
+#ifndef SLUICE_LIFT_PREPARE_H
+#define SLUICE_LIFT_PREPARE_H
+
+#include "../survey.h"
+
+ValueList collect_instructions(Arena *arena, LLVMValueRef function, bool (*wanted)(LLVMValueRef));
+
+/* callbacks.c */
+/* Puts a direct call of each likely callee before the calls through pointers in loops. Tells whether there was any. */
+bool guess_callbacks(Survey *survey, Scratch *scratch);
+
+/* pairs.c */
+/* Takes complex numbers and other pairs of floats apart into scalars. */
+void split_pairs(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
+
+#endif
