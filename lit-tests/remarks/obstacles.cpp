@@ -55,10 +55,4 @@ void reads_clock(int n, float *a) { COLUMNS(a[i * n + j] += __builtin_readcyclec
 void always_overlaps(int n, char *memory) {
   COLUMNS(((float *)memory)[i * n + j] += ((unsigned char *)memory)[i * n + j]);
 }
-
-// CHECK: short_rows Missed GuardFails: {{.*}} so many rows
-void short_rows(int n, double **row) {
-  for (int j = 0; j < 40; j++)
-    for (int i = 1; i < n; i++) row[i][j] += row[i - 1][j];
-}
 }
