@@ -26,6 +26,8 @@ void diagnose_sizes(State *state);
   X(hoist_invariant_calls, "invariant-calls")                                                                          \
   X(forward_values, "forward")                                                                                         \
   X(eliminate_copies, "copies")                                                                                        \
+  X(reuse_prefixes, "prefixes")                                                                                        \
+  X(choose_among_reads, "choices")                                                                                     \
   X(detect_updates, "updates")                                                                                         \
   X(expose_square_roots, "square-roots")                                                                               \
   X(split_borders, "borders")                                                                                          \
@@ -35,6 +37,7 @@ void diagnose_sizes(State *state);
   X(split_index_sets, "index-sets")                                                                                    \
   X(tile_time, "time-tiles")                                                                                           \
   X(fuse_nests, "fuse")                                                                                                \
+  X(free_from_tables, "tables")                                                                                        \
   X(select_writes, "selects")                                                                                          \
   X(run_in_lanes, "lanes")                                                                                             \
   X(jam_rows, "jam")                                                                                                   \

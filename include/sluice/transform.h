@@ -15,8 +15,10 @@ typedef enum {
   STEP_SKEW,        /* Adds `number` times the counter of `other`, an outer loop, to that of `loop`. */
   STEP_SPLIT,       /* Cuts `loop` in two, of which the second begins at `cut`. */
   STEP_SEPARATE,    /* Cuts `loop` after the last iteration on which a later one depends. */
-  STEP_TILE,        /* Cuts `loop` into tiles of `number` iterations. */
-  STEP_UNROLL,      /* Runs `number` iterations of `loop` side by side, through all loops inside it. */
+  STEP_INSPECT, /* Cuts off the borders of `loop` outside which its index tables are affine. With `number` 1, also takes
+                   tables that never are. */
+  STEP_TILE,    /* Cuts `loop` into tiles of `number` iterations. */
+  STEP_UNROLL,  /* Runs `number` iterations of `loop` side by side, through all loops inside it. */
   STEP_VECTORIZE,   /* The same, as vectors. */
   STEP_LANES,       /* Runs the whole body of `loop` for `number` iterations at once, as a gang. */
   STEP_PEEL,        /* Cuts `loop` where its register tiles begin and cease to be full. */
@@ -81,6 +83,10 @@ const Scope *sink_loop(State *state, const Scope *loop, int levels);
  * counters after that one are taken as 0. */
 isl_aff *cut_at(State *state, __isl_take isl_aff *constraint, int dim);
 const Scope *split_loop(State *state, const Scope *loop, __isl_keep isl_aff *cut);
+/* The values that belong to one iteration of the loop each. */
+ContainerList local_values(State *state, const Scope *loop);
+/* The items that have been cut off the loop, marked as too rare for further rewrites, and with their own `locals`. */
+ScopeList as_border(State *state, const Scope *loop, ScopeList items, ContainerList locals);
 /* Two loops, of which the first has the iterations in `early`, a set over the counters up to its own. */
 const Scope *partition_loop(State *state, const Scope *loop, __isl_keep isl_set *early);
 /* The groups of tasklets that must stay in one loop, in an order that keeps the dependences. */
@@ -107,6 +113,7 @@ bool may_be_workspace(State *state, const Scope *loop, const Container *containe
 Outcome privatize_workspace(State *state, const Scope *loop, const Container *container);
 /* The same with one copy for a whole iteration, which needs no dataflow between statements. */
 Outcome privatize_whole(State *state, const Scope *loop, const Container *container);
+Outcome inspect_tables(State *state, const Scope *loop, bool may_fall_back);
 Outcome flatten_loop(State *state, const Scope *loop);
 Outcome cut_into_strips(State *state, const Scope *loop, int size);
 Outcome separate_loop(State *state, const Scope *loop);

@@ -25,11 +25,21 @@ bool isReplacedOperator(const Function &function) {
          function.getName().starts_with("_Z");
 }
 
+// The standard does not say how its containers get their memory, so a program cannot rely on these calls.
+bool isContainerAllocation(const CallBase &site, const Function &caller) {
+  const Function *callee = site.getCalledFunction();
+  StringRef name = caller.getName();
+  return callee && callee->isDeclaration() && caller.hasLinkOnceODRLinkage() &&
+         (name.starts_with("_ZSt") || name.starts_with("_ZNSt")) && !name.starts_with("_ZNSt3pmr") &&
+         (callee->getName().starts_with("_Znw") || callee->getName().starts_with("_ZdlPv"));
+}
+
 bool is_library_call(LLVMValueRef call, const char *like) {
   const auto &site = *unwrap<CallBase>(call);
   const Function *callee = site.getCalledFunction();
-  if (!callee || !(callee->isDeclarationForLinker() || isReplacedOperator(*callee)) || site.isNoBuiltin() ||
-      site.hasOperandBundles() || site.isMustTailCall() || site.isStrictFP())
+  if (!callee || !(callee->isDeclarationForLinker() || isReplacedOperator(*callee)) ||
+      (site.isNoBuiltin() && !isContainerAllocation(site, *site.getFunction())) || site.hasOperandBundles() ||
+      site.isMustTailCall() || site.isStrictFP())
     return false;
   TargetLibraryInfo library = libraryOf(*site.getFunction());
   LibFunc known = NotLibFunc;

@@ -129,6 +129,9 @@ Function *copyBody(Scratch &scratch, Function &original) {
   // Assignment IDs link instructions across the whole context, so the copy needs its own.
   DenseMap<DIAssignID *, DIAssignID *> assignments;
   for (Instruction &instruction : instructions(*copy)) at::remapAssignID(assignments, instruction);
+  for (Instruction &instruction : instructions(original))
+    if (auto *site = dyn_cast<CallBase>(&instruction); site && isContainerAllocation(*site, original))
+      cast<CallBase>(values[site])->addFnAttr(Attribute::Builtin);
   if (importer.faithful) return copy;
   copy->eraseFromParent();
   return nullptr;

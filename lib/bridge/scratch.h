@@ -17,6 +17,8 @@ constexpr llvm::StringLiteral ownSuffix = ".own";
 // Whether it is the program's own operator new or delete. C++ lets a compiler elide the calls of those that are marked
 // `builtin`, whatever they do.
 bool isReplacedOperator(const llvm::Function &function);
+// Whether the standard library makes this call of operator new or delete for itself.
+bool isContainerAllocation(const llvm::CallBase &site, const llvm::Function &caller);
 // Whether the two were built with the same builtin flags.
 bool sharesLibrary(const llvm::Function &caller, const llvm::Function &callee);
 

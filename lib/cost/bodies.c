@@ -27,7 +27,7 @@ struct Body {
   const Scope *loop; /* Null outside all loops. */
   VEC(Work) works;
   int lanes; /* Of LLVM's vectors; 0 if it makes none. */
-  double latency;
+  double latency, dividing, testing;
 };
 
 /* The way in which one tasklet is to be priced. */
@@ -211,6 +211,8 @@ static Body *body_of(Builder *builder, const Scope *loop, bool is_in_gang) {
        (vectorizes_when_unrolled(state, loop) && !(builder->is_original && stays_scalar_as_written(state, loop)))))
     body->lanes = state->target->vector_bytes / widest_element(state, loop);
   if (!loop->gang) body->latency = loop_latency(state, loop);
+  if (builder->is_original) body->dividing = hidden_division_cycles(loop);
+  if (builder->is_original && !loop->depth) body->testing = overlap_test_cycles(state, loop);
   return body;
 }
 
@@ -308,8 +310,10 @@ double body_cycles(const Body *body) {
   }
   double waiting =
       runs > 0 ? body->latency * iterations * iterations / (iterations + runs * TUNING.overlapped_iterations) : 0;
-  double cycles = fmax(overlapped(plain.arithmetic + iterations * TUNING.iteration, plain.memory), waiting);
+  double cycles =
+      fmax(overlapped(plain.arithmetic + iterations * (TUNING.iteration + body->dividing), plain.memory), waiting);
   if (body->lanes > 1)
-    cycles = fmin(cycles, overlapped(vector.arithmetic, vector.memory)) + runs * TUNING.vector_loop_start;
+    cycles =
+        fmin(cycles, overlapped(vector.arithmetic, vector.memory)) + runs * (TUNING.vector_loop_start + body->testing);
   return cycles + far + runs * TUNING.loop_start;
 }

@@ -85,7 +85,8 @@ static void choose_sizes(Search *search) {
   AffList extents = extents_of(state);
   search->is_set = NEW_ARRAY(state->arena, bool, state->symbols.count + 1);
   search->values = NEW_ARRAY(state->arena, double, state->symbols.count + 1);
-  for (int k = 0; k < state->symbols.count; k++) search->values[k] = UNKNOWN_VALUE;
+  /* What an inspector finds is the width of a border. */
+  EACH(symbol, state->symbols) search->values[symbol->index] = symbol->kind == SYMBOL_INSPECTED ? 1 : UNKNOWN_VALUE;
   for (int most = 1; most <= MAX_DEGREE; most++)
     EACH(extent, extents) {
       const Poly *poly = state_poly(state, extent);

@@ -54,6 +54,10 @@ double poly_value(const Poly *poly, Sizes sizes);
 /* operations.c */
 double vectors_of(const Machine *machine, Type type, int lanes);
 double operation_cycles(const Machine *machine, const Expr *node, int lanes);
+/* For one iteration of the source's loop and of the tiny ones in it: the divisions that its graph does not show. */
+double hidden_division_cycles(const Scope *loop);
+/* The tests of overlap with which LLVM begins each run of a loop that it vectorizes without a guard. */
+double overlap_test_cycles(State *state, const Scope *loop);
 /* The longest way from a read of something that the loop writes to the tasklet's result; -1 if there is none. */
 int chain_latency(State *state, const Tasklet *tasklet, const Scope *loop);
 

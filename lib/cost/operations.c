@@ -28,9 +28,16 @@ int expr_cost(State *state, const Expr *expr) {
   return cost;
 }
 
+/* LLVM would choose between the addresses, and then gather. */
+static bool chooses_element(const Expr *node) {
+  const Memlet *yes = node->op == OP_CHOOSE ? node->operands[1]->memlet : NULL,
+               *no = yes ? node->operands[2]->memlet : NULL;
+  return no && yes->container == no->container && yes->container->rank && !yes->container->is_value;
+}
+
 bool tasklet_is_widenable(const Tasklet *tasklet) {
   EACH(node, tasklet->nodes)
-    if (runs_lane_by_lane(node)) return false;
+    if (runs_lane_by_lane(node) || chooses_element(node)) return false;
   return tasklet->write != NULL;
 }
 
@@ -83,4 +90,22 @@ double operation_cycles(const Machine *machine, const Expr *node, int lanes) {
   /* Vectors change their width by shuffles. */
   bool is_resized = lanes > 1 && node->op >= OP_TRUNC && node->op <= OP_SEXT;
   return (is_resized ? 1 : node_cost(node)) * each * vectors;
+}
+
+double hidden_division_cycles(const Scope *loop) {
+  const double each = 6;
+  double cycles = each * loop->divisions;
+  /* Once unrolled, the loops inside share many of theirs. */
+  EACH(child, loop->children)
+    if (child->kind == SCOPE_LOOP && child->trips <= TINY_LOOP) cycles += hidden_division_cycles(child);
+  return cycles;
+}
+
+double overlap_test_cycles(State *state, const Scope *loop) {
+  int pairs = 0;
+  ContainerList containers = scope_containers(state, loop);
+  EACH(a, containers)
+    EACH(b, containers)
+      pairs += a->index < b->index && table_get(&a->may_overlap, b) && (scope_writes(loop, a) || scope_writes(loop, b));
+  return pairs * TUNING.check;
 }

@@ -100,6 +100,7 @@ bool vectorizes_when_unrolled(State *state, const Scope *loop) {
 }
 
 bool stays_scalar_as_written(State *state, const Scope *loop) {
+  if (hidden_division_cycles(loop) > 0) return true;
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(writer, tasklets) {
     EACH(node, writer->nodes)

@@ -1,6 +1,26 @@
 /* Inspectors: slices of a state that only read, and that the guard runs to learn facts about the data. */
 #include "sluice/guard.h"
 
+static const Scope *drop_counter(State *state, const Tasklet *tasklet, void *user) {
+  return scope_tasklet(state, tasklet_project(state, tasklet, *(int *)user));
+}
+
+/* Taking a minimum or making a test twice changes nothing, so a loop that only repeats it can go. */
+static const Scope *drop_repetition(State *state, const Scope *loop) {
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets) {
+    bool is_bound = tasklet->write && tasklet->write->container->storage == STORAGE_OUTPUT;
+    if (loop->loop == LOOP_WHILE || (tasklet->write && !is_bound) || tasklet_uses_dim(state, tasklet, loop->depth))
+      return loop;
+    /* A test may protect the reads of a later one, so none may overtake another. */
+    if (is_bound && tasklet->write->container->type.bits == 1 &&
+        !set_is_equal(KEEP(state->arena, set_at_depth(COPY(tasklet->domain), loop->depth + 1)),
+                      KEEP(state->arena, set_at_depth(COPY(tasklets.items[0]->domain), loop->depth + 1))))
+      return loop;
+  }
+  return scope_map(state, scope_body(state, loop), -1, drop_counter, &(int){loop->depth});
+}
+
 const Scope *inspector_slice(State *state, const Scope *root, const Table *seeds) {
   SiteList sites = scope_sites(state, root), needed = {0};
   Table kept = {0};
@@ -30,5 +50,5 @@ const Scope *inspector_slice(State *state, const Scope *root, const Table *seeds
   ContainerList containers = scope_containers(state, slice);
   EACH(container, containers)
     if (container->storage == STORAGE_TRANSIENT && container->rank) return NULL;
-  return slice;
+  return scope_map_loops(state, slice, drop_repetition);
 }

@@ -12,7 +12,9 @@ typedef struct {
   Table inspected; /* Containers that an inspector reads. */
 } Planner;
 
-static bool is_table_of(const Container *table, const Container *container) { return container->rows == table; }
+static bool is_table_of(const Container *table, const Container *container) {
+  return container->rows && (container->rows == table || is_table_of(table, container->rows));
+}
 
 static __isl_give isl_set *lifted_elements(State *state, const Container *container) {
   isl_set *elements = elements_used(state, state->lifted, container);
@@ -202,7 +204,20 @@ static void drop_unproved_tags(State *state) {
         container->tbaa = NULL;
 }
 
+/* To test rows that lie behind two tables, the guard follows the entries of the first. Gives that table if the loops
+ * might have changed them. */
+static const Container *find_stale_table(const State *state) {
+  EACH(container, state->containers)
+    if (container->rows && container->rows->rows && container->rows->rows->may_see.count) return container->rows->rows;
+  return NULL;
+}
+
 const char *plan_guard(State *state) {
+  const Container *table = find_stale_table(state);
+  if (table)
+    return arena_format(state->arena,
+                        "the loops may overwrite the pointers in '%s', which the guard would have to follow first",
+                        table->name);
   Planner planner = {state, .nests = scope_items(state, state->root)};
   int first_check = state->checks.count;
   bool reads_more = true;

@@ -122,21 +122,6 @@ static const Scope *measure_subscripts(State *state, const Tasklet *tasklet, voi
   return scope_sequence(state, items);
 }
 
-static const Scope *drop_counter(State *state, const Tasklet *tasklet, void *user) {
-  return scope_tasklet(state, tasklet_project(state, tasklet, *(int *)user));
-}
-
-/* Taking a minimum twice changes nothing, so a loop that only repeats it can go. */
-static const Scope *drop_repetition(State *state, const Scope *loop) {
-  TaskletList tasklets = scope_tasklets(state, loop);
-  EACH(tasklet, tasklets) {
-    bool is_bound = tasklet->write && tasklet->write->container->storage == STORAGE_OUTPUT;
-    if (loop->loop == LOOP_WHILE || (tasklet->write && !is_bound) || tasklet_uses_dim(state, tasklet, loop->depth))
-      return loop;
-  }
-  return scope_map(state, scope_body(state, loop), -1, drop_counter, &(int){loop->depth});
-}
-
 static const Scope *scan_array(State *state, const Measure *measure) {
   int rank = measure->array->rank;
   const Expr *element = expr_read(state, memlet_of_counters(state, measure->array, rank, NULL));
@@ -169,8 +154,7 @@ const Scope *range_inspector(State *state, UnknownList unknowns, const Container
     PUSH(state->arena, items, start_empty(state, once, measure->low, measure->high));
     if (measure->array) PUSH(state->arena, items, scan_array(state, measure));
   }
-  PUSH(state->arena, items,
-       join_sparse_rows(state, scope_map_loops(state, slice, drop_repetition), verdict, order_test));
+  PUSH(state->arena, items, join_sparse_rows(state, slice, verdict, order_test));
   EACH(part, job.contributions) {
     const Expr *low = result_of(state, part.measure->low), *high = result_of(state, part.measure->high);
     once.predicate = expr_compare(state, COMPARE_LESS | COMPARE_EQUAL, low, high);

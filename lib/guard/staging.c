@@ -59,7 +59,7 @@ void need_symbol(Needs *needs, const Symbol *symbol) {
   if (!symbol || !table_add(needs->state->arena, &needs->seen, symbol)) return;
   if (symbol->kind == SYMBOL_LOAD) PUSH(needs->state->arena, needs->loads, symbol);
   if (symbol->kind == SYMBOL_DERIVED) need_expr(needs, symbol->definition);
-  needs->is_last |= symbol->kind == SYMBOL_ALLOCATION;
+  needs->is_last |= symbol->kind == SYMBOL_ALLOCATION || symbol->kind == SYMBOL_INSPECTED;
 }
 
 static void need_footprint(Needs *needs, const Footprint *footprint) {

@@ -81,6 +81,21 @@ bool is_plausible(Lifter *lifter, isl_set *domain, isl_set *violation) {
 
 static const char *const wraps = "an index wraps around";
 
+/* A numerator wraps at most once if that is so for all but tiny sizes, or if the loops take it up to its divisor
+ * wherever it does: the two are then related, and what exceeds them is an offset or a radius. */
+static bool is_good_guess(Lifter *lifter, const Obligation *guess, isl_set *domain, isl_set *violation) {
+  enum { NEAR = 16 };
+  isl_set *large = large_sizes(lifter, domain);
+  if (set_was_empty(isl_set_intersect(COPY(large), COPY(violation)))) return true;
+  const Poly *nearness = poly_sub(lifter->arena, poly_constant(lifter->arena, NEAR), guess->shortfall);
+  isl_set *near =
+      isl_set_intersect(isl_pw_aff_nonneg_set(poly_function(lifter, nearness, set_depth(domain))), COPY(domain));
+  isl_set *usual = isl_set_subtract(COPY(large), COPY(violation));
+  for (int i = 0; i < isl_set_dim(usual, isl_dim_param); i++)
+    usual = isl_set_lower_bound_si(usual, isl_dim_param, i, 0);
+  return set_was_empty(isl_set_subtract(usual, isl_set_params(near)));
+}
+
 static void discharge_affine(Lifter *lifter, Commitment commitment, isl_set *domain) {
   const Obligation *obligation = commitment.obligation;
   int depth = set_depth(domain);
@@ -94,8 +109,7 @@ static void discharge_affine(Lifter *lifter, Commitment commitment, isl_set *dom
   }
   KEEP(lifter->arena, outside);
   isl_set *violation = possible_part(lifter, isl_set_params(isl_set_intersect(COPY(outside), COPY(domain))));
-  bool is_wrong_guess = violation && obligation->is_guess &&
-                        !set_was_empty(isl_set_intersect(COPY(large_sizes(lifter, domain)), COPY(violation)));
+  bool is_wrong_guess = violation && obligation->shortfall && !is_good_guess(lifter, obligation, domain, violation);
   if (is_wrong_guess || (violation && !is_plausible(lifter, domain, violation))) demote(lifter, obligation->culprit);
   if (!violation) return;
   const Place *end = table_get(&lifter->places, terminator_of(commitment.block->block));

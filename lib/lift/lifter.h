@@ -1,8 +1,9 @@
 /* One attempt to lift one region. The steps, in order:
  *   control.c      walks the blocks, and finds domains, predicates, references and effects
  *   forms.c        on demand: integers and pointers as polynomials; symbols.c and loads.c: invariants
- *                  (piecewise.c: divisions and choices; distances.c: differences of pointers)
+ *                  (piecewise.c: divisions; choices.c: selects; distances.c: differences of pointers)
  *   containers.c   groups references into containers; shapes.c recovers their shapes; bulk.c expands copies
+ *                  (blocks.c: several arrays in one allocation)
  *   assumptions.c  turns what was taken on trust into checks
  *   variables.c    finds the variables behind phis; tasklets.c builds the scope tree
  *   load_order.c   orders the guard's loads after the checks that make them safe
@@ -12,7 +13,7 @@
 
 #include "cfg.h"
 
-enum { MAX_SOURCE_DEPTH = 8, MAX_SYMBOLS = 24 };
+enum { MAX_INDIRECTIONS = 3, MAX_SOURCE_DEPTH = 8, MAX_SYMBOLS = 24 };
 
 /* Polynomials here have three kinds of variables: symbols, then counters, then atoms. */
 enum { FIRST_COUNTER = 1 << 20, FIRST_ATOM = FIRST_COUNTER + MAX_DEPTH };
@@ -31,17 +32,20 @@ typedef struct Obligation {
   int64_t low, high;
   LLVMValueRef culprit;
   const struct Obligation *next;
-  bool is_guess; /* It must hold for all but tiny sizes, or else the form is given up. */
+  /* Set for the guess that a numerator wraps at most once: how far it stays below the divisor. */
+  const Poly *shortfall;
 } Obligation;
 
 /* Where a pointer starts. */
-typedef struct {
+typedef struct Base {
   const Symbol *symbols[MAX_BANKS];
   int count;
-  const Poly *phase;    /* With several symbols: picks one, modulo their number. */
-  const Poly *row;      /* If set, the pointer is loaded from this offset of the above. */
-  LLVMValueRef value;   /* The load of a row. */
-  const Poly *instance; /* For an allocation in a loop that has ended: the counter of the iteration that made it. */
+  const Poly *phase;        /* With several symbols: picks one, modulo their number. */
+  const Poly *row;          /* If set, the pointer is loaded from this offset of the above, */
+  const struct Base *table; /* or of this one, which is a row itself. */
+  LLVMValueRef value;       /* The load of a row. */
+  const Poly *instance;     /* For an allocation in a loop that has ended: the counter of the iteration that made it. */
+  int part;                 /* From 1, if it is one of several arrays in a private allocation. */
 } Base;
 
 /* value = base + poly, modulo its width, provided that the obligations hold. */
@@ -80,6 +84,13 @@ typedef struct {
 
 typedef struct Scop Scop;
 
+/* Of a loop that has two counters from the start, for a row and a column. */
+typedef struct {
+  const Poly *length;
+  const Poly *number; /* Of the iteration. */
+  isl_set *iterations;
+} Rows;
+
 typedef struct LoopModel {
   const Loop *loop; /* Null for the region itself. */
   struct LoopModel *parent;
@@ -97,6 +108,8 @@ typedef struct LoopModel {
   const Container *exit_variable;
   const char *name, *domain_source;
   const Poly *unfolded; /* If the loop became a nest over rows, its old counter in terms of the new ones. */
+  const Rows *rows;
+  int divisions; /* By symbols, in one iteration, which have become affine. */
 } LoopModel;
 
 typedef struct {
@@ -129,6 +142,7 @@ typedef struct {
   Type type;
   int alignment;
   bool is_write;
+  bool is_padded; /* It fills whole rows, which may stick out of the allocation. */
   isl_set *domain;
   Container *container;
   const Poly *subscripts[MAX_RANK];
@@ -323,6 +337,26 @@ void commit(Lifter *lifter, const Obligation *pending, BlockModel *block);
 
 /* piecewise.c */
 const Form *piecewise_form(Lifter *lifter, LLVMValueRef value);
+/* The form of a division by a symbol, if it is known and needs no division. */
+const Form *solved_division(const Lifter *lifter, LLVMValueRef value);
+
+/* choices.c */
+/* The polynomial where the set holds, and 0 elsewhere. */
+const Poly *only_within(Lifter *lifter, isl_set *set, const Poly *poly);
+/* Of a select or a merge under an affine condition; or null. */
+const Form *choice_form(Lifter *lifter, LLVMValueRef value);
+/* The address with bits in place of its data, if all of that picks among neighbours. */
+const Form *with_choices_open(Lifter *lifter, const Form *address);
+/* The least or greatest value over all bits; null if the polynomial has other data. */
+const Poly *extreme_choice(Lifter *lifter, const Poly *poly, bool is_greatest);
+
+/* flat_rows.c */
+/* Before its walk, gives the loop a second counter if it divides its first. */
+void cut_into_rows(Lifter *lifter, LoopModel *loop);
+/* After that walk. */
+void settle_rows(Lifter *lifter, LoopModel *loop);
+/* Starts the attempt again, with one counter for each loop. */
+void give_up_rows(Lifter *lifter);
 
 /* distances.c */
 /* An exact division, or a step from one end to the other, shows the size of the elements between two pointers. */
@@ -337,6 +371,7 @@ const Poly *counter_poly(Lifter *lifter, int dim);
 const Poly *function_atom(Lifter *lifter, __isl_take isl_pw_aff *function);
 const Poly *data_atom(Lifter *lifter, LLVMValueRef value);
 bool poly_is_invariant(const Poly *poly);
+bool poly_has_atoms(const Poly *poly);
 bool poly_has_data(const Lifter *lifter, const Poly *poly);
 bool term_is_affine(const Lifter *lifter, Term term);
 bool poly_is_affine(const Lifter *lifter, const Poly *poly);
@@ -345,6 +380,10 @@ double poly_bound(const Lifter *lifter, const Poly *poly);
 /* The depth of the deepest loop whose counter or data the polynomial needs. */
 int poly_depth(const Lifter *lifter, const Poly *poly);
 __isl_give isl_pw_aff *poly_function(Lifter *lifter, const Poly *poly, int depth);
+/* A subscript with as few pieces as the domain needs, and with pieces for a remainder that wraps just once in it. */
+const Poly *simplest_subscript(Lifter *lifter, const Poly *poly, isl_set *domain);
+/* The points whose counters from `dim` on come before `limits`, in lexicographic order. */
+__isl_give isl_set *points_before(Lifter *lifter, int dim, const Poly *const *limits, int count);
 /* The term's factor of counters and atoms, with coefficient 1, and its factor of symbols. */
 Term term_varying_part(Term term);
 Term term_invariant_part(Term term);
@@ -419,6 +458,7 @@ typedef struct {
 enum {
   SHAPE_STRICT = 1,    /* Different subscripts must name different elements. */
   SHAPE_MAY_SHIFT = 2, /* The offset may absorb symbols. */
+  SHAPE_MAY_SLIDE = 8, /* The offset may absorb a constant. */
   SHAPE_FLAT = 4,      /* Data may not appear in inner subscripts. */
 };
 /* The rank is 0 when the references do not fall on a grid of `bytes`. */
@@ -426,11 +466,25 @@ Shape find_shape(Lifter *lifter, ReferenceList references, int bytes, unsigned d
 /* The symbolic stride of the reference's outermost dimension, up to a constant factor; null if it has none. */
 const Poly *leading_stride(Lifter *lifter, const Reference *reference);
 
+/* The demands on the shape of a private array, whose place in its allocation is of no account. */
+unsigned private_demands(const Lifter *lifter, ReferenceList references);
+
+/* blocks.c */
+void split_allocations(Lifter *lifter);
+void keep_parts_apart(Lifter *lifter);
+/* The first `rank` subscripts of the references in `wanted` (null: all). Null unless they are affine. */
+isl_set *elements_in_shape(Lifter *lifter, ReferenceList references, const Shape *shape, int rank, const Table *wanted);
+/* Whether so many bytes are all of the private allocation that the reference writes. */
+bool fills_private_block(Lifter *lifter, const Reference *write, const Poly *bytes);
+bool is_whole_fill(Lifter *lifter, const Effect *effect);
+
 /* bulk.c */
 void expand_bulk_effects(Lifter *lifter);
 void unfold_flat_loops(Lifter *lifter);
 
 /* containers.c */
+/* The loads that lead from the symbols to the pointer. */
+int indirections(const Base *base);
 bool same_storage(const Base *a, const Base *b);
 /* That of the region itself, for a place outside all loops. */
 const LoopModel *outermost_loop(Place place);

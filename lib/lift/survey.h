@@ -12,7 +12,7 @@ typedef struct {
   int array_loops;   /* Loops that touch memory, and make no call that would stay opaque. */
   int copies;        /* Calls of memcpy and memset with a variable length. */
   int own_loops;     /* Array loops that compute, leaving out the callees that only a temporary would bring in. */
-  bool has_own_work; /* With the same callees left out: a nest, or a loop with a math call. */
+  bool has_own_work; /* With the same callees left out: a nest, or a loop with a math call or a bent index. */
   bool has_nest, has_loop;
   bool has_frame;          /* It has a local of its own that may well stay on the stack. */
   bool computes;           /* It stores computed integers to an array, or has floating-point values. */

@@ -88,6 +88,10 @@ static void run_inspector(Emitter *emitter, const Check *check) {
   emitter->check = check;
   emitter->in_guard = false;
   emit_scope(emitter, check->inspector, KEEP(emitter->arena, isl_set_universe(isl_set_get_space(state->context))));
+  EACH(symbol, state->symbols)
+    if (symbol->kind == SYMBOL_INSPECTED && scope_writes(check->inspector, symbol->definition->memlet->container))
+      table_put(emitter->arena, &emitter->values, symbol,
+                emit_expr(&(Instance){.emitter = emitter}, symbol->definition));
   emitter->in_guard = true;
   emitter->check = NULL;
 }

@@ -184,8 +184,9 @@ void declare_alias_scopes(Emitter *emitter) {
   EACH(container, used) {
     if (container->storage == STORAGE_MEMORY || !placement_of(emitter, container)->is_register)
       if (table_add(emitter->arena, &listed, container)) PUSH(emitter->arena, arrays, container);
-    if (container->rows && table_add(emitter->arena, &listed, container->rows))
-      PUSH(emitter->arena, arrays, container->rows);
+    for (const Container *table = container->rows; table && table_add(emitter->arena, &listed, table);
+         table = table->rows)
+      PUSH(emitter->arena, arrays, table);
   }
   LLVMMetadataRef domain = self_referential_node(emitter->context, NULL, 0);
   LLVMMetadataRef *scopes = NEW_ARRAY(emitter->arena, LLVMMetadataRef, 2 * arrays.count + 1),

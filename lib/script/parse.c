@@ -13,6 +13,7 @@ static const Verb verbs[] = {
     {"embed", "ln", "LOOP COUNT", STEP_EMBED, 1, .most = 6},
     {"flatten", "l", "LOOP", STEP_FLATTEN, .phase = PHASE_FLAT},
     {"fuse", "lo", "LOOP LATER-LOOP", .step = STEP_FUSE},
+    {"inspect", "lA", "LOOP [all]", .step = STEP_INSPECT},
     {"interchange", "lo", "LOOP LOOP", .step = STEP_INTERCHANGE},
     {"isolate", "ln", "LOOP SIZE", STEP_ISOLATE, 2, .most = 65536},
     {"lanes", "ln", "LOOP LANES", STEP_LANES, 2, .most = 64},

@@ -115,6 +115,26 @@ const Tasklet *tasklet_project(State *state, const Tasklet *tasklet, int dim) {
   return tasklet_create(state, model);
 }
 
+/* The bounds of a sum of conditions, each 0 or 1, times small constants. */
+static bool is_few_values(const Expr *expr, int64_t *least, int64_t *most) {
+  enum { SMALL = 1 << 20 };
+  int64_t low[2] = {0}, high[2] = {0};
+  if (expr->op == OP_ADD || expr->op == OP_MUL) {
+    for (int i = 0; i < 2; i++)
+      if (!is_few_values(expr->operands[i], &low[i], &high[i])) return false;
+    int64_t corners[] = {low[0] * low[1], low[0] * high[1], high[0] * low[1], high[0] * high[1]};
+    *least = expr->op == OP_ADD ? low[0] + low[1] : MIN(MIN(corners[0], corners[1]), MIN(corners[2], corners[3]));
+    *most = expr->op == OP_ADD ? high[0] + high[1] : MAX(MAX(corners[0], corners[1]), MAX(corners[2], corners[3]));
+  } else if (expr->kind == EXPR_CONSTANT) {
+    *least = *most = expr_signed_value(expr);
+  } else if (expr->op == OP_ZEXT && expr->operands[0]->type.bits == 1) {
+    *least = 0, *most = 1;
+  } else {
+    return false;
+  }
+  return expr->type.bits == INDEX_TYPE.bits && *least > -SMALL && *most < SMALL;
+}
+
 isl_map *memlet_relation(State *state, const Memlet *memlet, isl_set *domain) {
   const Container *container = memlet->container;
   isl_map *relation = isl_map_from_domain(state_universe(state, set_depth(domain)));
@@ -131,6 +151,14 @@ isl_map *memlet_relation(State *state, const Memlet *memlet, isl_set *domain) {
       whole = isl_set_intersect(whole, isl_aff_lt_set(state_counter(state, 1, 0), extent));
     }
     isl_map *anywhere = isl_map_from_domain_and_range(state_universe(state, set_depth(domain)), whole);
+    int64_t least, most;
+    if (is_few_values(subscript.computed, &least, &most)) {
+      isl_set *offsets = isl_set_lower_bound_si(state_universe(state, 1), isl_dim_set, 0, (int)least);
+      offsets = isl_set_upper_bound_si(offsets, isl_dim_set, 0, (int)most);
+      isl_map *near = isl_map_from_domain_and_range(state_universe(state, set_depth(domain)), offsets);
+      isl_map *centre = isl_map_align_params(isl_map_from_pw_aff(COPY(subscript.affine)), isl_map_get_space(near));
+      anywhere = isl_map_intersect(anywhere, isl_map_sum(centre, near));
+    }
     relation = isl_map_flat_range_product(relation, anywhere);
   }
   return isl_map_intersect_domain(relation, COPY(domain));

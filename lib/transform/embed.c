@@ -18,9 +18,27 @@ static unsigned counters_in(isl_aff *constraint) {
   return counters;
 }
 
+/* The pairs whose distance in each loop lies within the bounds of those in the relation. */
+static __isl_give isl_set *box_of_distances(isl_map *relation) {
+  isl_map *box = isl_map_universe(isl_map_get_space(relation));
+  for (int d = 0; d < MIN(isl_map_dim(relation, isl_dim_in), isl_map_dim(relation, isl_dim_out)); d++) {
+    int64_t bounds[2];
+    distance_bounds(relation, d, d, &bounds[0], &bounds[1]);
+    for (int is_upper = 0; is_upper < 2; is_upper++) {
+      if (bounds[is_upper] < -TINY_LOOP || bounds[is_upper] > TINY_LOOP) continue;
+      int sign = is_upper ? -1 : 1;
+      isl_constraint *limit = isl_constraint_alloc_inequality(isl_local_space_from_space(isl_map_get_space(relation)));
+      limit = isl_constraint_set_coefficient_si(isl_constraint_set_coefficient_si(limit, isl_dim_out, d, sign),
+                                                isl_dim_in, d, -sign);
+      box = isl_map_add_constraint(box, isl_constraint_set_constant_si(limit, -sign * (int)bounds[is_upper]));
+    }
+  }
+  return isl_map_wrap(box);
+}
+
 /* The scheduler eliminates a variable for each constraint, in a time that can be exponential and that the budget does
  * not see. So it gets more pairs than there are, in fewer constraints: a counter that stays near another one loses its
- * bounds. Null if too many are left. */
+ * bounds. If too many are left, only the bounds on the distances stay. */
 static __isl_give isl_map *loosen(State *state, __isl_take isl_map *pairs) {
   isl_set *all = KEEP(state->arena, isl_set_remove_redundancies(isl_set_remove_divs(isl_map_wrap(pairs))));
   isl_set *loose = isl_set_empty(isl_set_get_space(all));
@@ -45,7 +63,11 @@ static __isl_give isl_map *loosen(State *state, __isl_take isl_map *pairs) {
       own = isl_set_add_constraint(own, isl_inequality_from_aff(COPY(constraint)));
       kept++;
     }
-    loose = isl_set_union(loose, kept > MAX_CONSTRAINTS ? isl_set_free(own) : own);
+    if (kept > MAX_CONSTRAINTS) {
+      isl_set_free(own);
+      own = box_of_distances(relation);
+    }
+    loose = isl_set_union(loose, own);
   }
   return isl_set_unwrap(loose);
 }

@@ -102,7 +102,9 @@ static Outcome perform(State *state, Step step) {
                   step.kind == STEP_VECTORIZE || step.kind == STEP_ISOLATE;
   if (adds_dim && deepest(state, loop) >= MAX_DEPTH) return refused("the nest would be too deep");
   /* Lanes need domains of a simple shape, which these steps do not preserve. */
-  if ((step.kind == STEP_SPLIT || step.kind == STEP_EMBED || step.kind == STEP_VECTORIZE) && holds_lanes(state, loop))
+  if ((step.kind == STEP_SPLIT || step.kind == STEP_INSPECT || step.kind == STEP_EMBED ||
+       step.kind == STEP_VECTORIZE) &&
+      holds_lanes(state, loop))
     return refused("it already holds register tiles");
   switch (step.kind) {
   case STEP_DISTRIBUTE:
@@ -128,6 +130,7 @@ static Outcome perform(State *state, Step step) {
   case STEP_SPLIT:
     return unless_same(loop, drop_single_iterations(state, split_loop(state, loop, step.cut), false),
                        "the budget is spent");
+  case STEP_INSPECT: return inspect_tables(state, loop, !step.number);
   case STEP_SEPARATE: return separate_loop(state, loop);
   case STEP_TILE: return unless_same(loop, strip_mine(state, loop, step.number), "the budget is spent");
   case STEP_UNROLL:
@@ -172,6 +175,7 @@ static const char *format_step(State *state, Step step) {
       [STEP_SKEW] = "skew",
       [STEP_SPLIT] = "split",
       [STEP_SEPARATE] = "separate",
+      [STEP_INSPECT] = "inspect",
       [STEP_TILE] = "tile",
       [STEP_UNROLL] = "unroll",
       [STEP_VECTORIZE] = "vectorize",
@@ -196,7 +200,10 @@ static const char *format_step(State *state, Step step) {
     text_add(&text, " %s", quote_name(state->arena, container_label(state, state->root, step.container)));
   if (step.number && step.kind != STEP_RESCHEDULE)
     text_add(&text,
-             step.kind == STEP_DISTRIBUTE || step.kind == STEP_PACK || step.kind == STEP_PRIVATIZE ? " all" : " %d",
+             step.kind == STEP_DISTRIBUTE || step.kind == STEP_INSPECT || step.kind == STEP_PACK ||
+                     step.kind == STEP_PRIVATIZE
+                 ? " all"
+                 : " %d",
              step.number);
   if (step.cut) {
     const char *counters[MAX_DEPTH] = {0};

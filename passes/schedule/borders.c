@@ -53,25 +53,31 @@ static const Scope *cut_off(State *state, const Scope *loop, isl_set *part) {
     isl_set *outside = isl_aff_lt_set(COPY(constraint), aff_constant(state_space(state, dim + 1), 0));
     if (!reaches_middle(state, KEEP(state->arena, outside), whole, dim)) continue;
     isl_aff *cut = cut_at(state, COPY(constraint), dim);
+    ContainerList locals = local_values(state, loop);
     ScopeList halves = scope_items(state, apply_step(state, (Step){STEP_SPLIT, loop, .cut = cut}).result);
     if (halves.count < 2) return NULL;
     const Scope *interior = halves.items[coefficient > 0 ? 0 : halves.count - 1];
-    EACH(half, halves)
-      if (half != interior && half->kind == SCOPE_LOOP) settle_loop(state, half, TINY_LOOP);
+    ScopeList rare = {halves.items + (coefficient < 0 ? 0 : 1), halves.count - 1, 0},
+              border = as_border(state, loop, rare, locals);
+    for (int i = 0; i < border.count; i++)
+      state->root = scope_replace(state, state->root, rare.items[i], border.items[i]);
     return interior->kind == SCOPE_LOOP && interior->name == loop->name ? interior : NULL;
   }
   return NULL;
 }
 
 static bool split(State *state, const Scope *loop) {
-  if (loop->trips <= 2 * TINY_LOOP || !tasklet_is_widenable(hottest_site(state, loop)->tasklet)) return false;
+  if (loop->trips <= 2 * TINY_LOOP) return false;
+  EACH(node, hottest_site(state, loop)->tasklet->nodes)
+    if (runs_lane_by_lane(node)) return false;
   const Scope *interior = loop;
   isl_set *border;
   for (int cuts = 0; interior && (border = find_border(state, interior)); cuts++) {
     SetList parts = set_parts(state->arena, border);
     interior = cuts < MAX_CUTS && parts.count ? cut_off(state, interior, parts.items[0]) : NULL;
   }
-  if (!interior || interior == loop || (scope_is_innermost(interior) && !loop_vectorizes(state, interior)))
+  if (!interior || interior == loop ||
+      (scope_is_innermost(interior) && !loop_vectorizes(state, interior) && !loop_is_map(state, interior)))
     return false;
   state_remark(state, REMARK_PASSED, "IndexSetSplit", loop->location,
                "split the loop over '%s' into its borders and its interior", loop->name);
@@ -79,4 +85,14 @@ static bool split(State *state, const Scope *loop) {
   return true;
 }
 
-void split_borders(State *state) { visit_loops(state, split); }
+void split_borders(State *state) {
+  /* Lifting has already cut a loop that divides its counter. */
+  ScopeList loops = scope_loops(state, state->root);
+  EACH(loop, loops)
+    if (loop->divisions) {
+      state_remark(state, REMARK_PASSED, "DivisionRemoved", loop->location, "the loop over '%s' needs no division",
+                   loop->name);
+      state_propose(state);
+    }
+  visit_loops(state, split);
+}

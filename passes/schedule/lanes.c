@@ -199,7 +199,7 @@ static const Site *next_site(State *state, Table *seen) {
     bool is_open = tasklet->write && tasklet->depth;
     for (int d = 0; d < tasklet->depth; d++) is_open &= !site->loops[d]->gang && !scope_is_lanes(site->loops[d]);
     int depth = MAX(1, effective_depth(site));
-    if (!is_open || table_get(seen, site->loops[depth - 1]->name)) continue;
+    if (!is_open || tasklet->is_border || table_get(seen, site->loops[depth - 1]->name)) continue;
     double work = site_instances(site) * (1 + expr_cost(state, tasklet->value));
     if (work > most) busiest = site;
     most = MAX(most, work);

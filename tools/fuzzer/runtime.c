@@ -123,6 +123,21 @@ int *new_indices(unsigned id, size_t count, size_t limit, int sorted) {
   return indices;
 }
 
+int *new_neighbours(unsigned id, size_t count, int offset) {
+  int *table = (int *)allocate_block(U32, count)->data, n = (int)count;
+  uint64_t state = stream_of(id);
+  int wraps = draw(&state) % 2;
+  for (int i = 0; i < n; i++) {
+    int to = i + offset;
+    table[i] = wraps ? (to % n + n) % n : to < 0 ? 0 : to < n ? to : n - 1;
+  }
+  for (int faults = draw(&state) % 3; n && faults; faults--) {
+    int places[] = {n / 2, (n - 1) / 2, 2, 3, n - 3, n - 4, (int)draw(&state) % n};
+    table[(places[draw(&state) % 7] + 4 * n) % n] = (int)draw(&state) % n;
+  }
+  return table;
+}
+
 jmp_buf trial_exit;
 
 void leave_trial(void) { longjmp(trial_exit, 1); }

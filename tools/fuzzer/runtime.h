@@ -22,6 +22,9 @@ void adopt_array(unsigned id, Element element, size_t count, void *data);
 /* `count` values below `limit`, with duplicates. Sorted ones make the row starts of a sparse matrix. */
 int *new_indices(unsigned id, size_t count, size_t limit, int sorted);
 
+/* Entry i is i + offset, clamped or wrapped into [0, count). In most trials an entry or two are something else. */
+int *new_neighbours(unsigned id, size_t count, int offset);
+
 /* An error exit: it ends the call of the kernel, and the trial goes on to its hash. */
 extern jmp_buf trial_exit;
 _Noreturn void leave_trial(void);

@@ -37,6 +37,7 @@ struct Scope {
   int gang;         /* If not 0, its whole body runs for that many iterations at once, in the lanes of vectors. */
   Hints hints;
   bool has_conditions; /* In the source, its body branches on its counter. */
+  int divisions;       /* Those in one iteration of the source that lifting has made affine. */
   bool is_settled;     /* Its schedule is final. */
   bool is_threaded;    /* Its iterations are shared among threads. */
   bool is_flat;        /* It runs over the ends of rows, and carries no dependence through memory. */

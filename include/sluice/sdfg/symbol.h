@@ -10,6 +10,7 @@ typedef enum {
   SYMBOL_LOAD,       /* What `definition` points to; the guard loads it where `when` holds. */
   SYMBOL_ALLOCATION, /* The result of the allocation `value`, of `product` bytes, made where `when` holds. */
   SYMBOL_ERRNO,      /* The address of errno. */
+  SYMBOL_INSPECTED,  /* What `definition` reads, once an inspector has written it. */
 } SymbolKind;
 
 /* How the guard makes a load. */

@@ -22,6 +22,7 @@ struct Tasklet {
   Operator update;  /* value = (what `write` held) op (something else). */
   bool may_commute; /* The update may trade places with others of its operator. */
   Location location;
+  bool is_border; /* It has been cut off a loop, and runs too seldom to be worth a rewrite. */
 
   /* Where it came from, if only its coordinates or its domain have changed. A null map is the identity. */
   const Tasklet *previous;

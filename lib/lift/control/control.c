@@ -312,15 +312,20 @@ static void walk_loop(Lifter *lifter, LoopModel *parent, const Loop *source) {
   EACH(edge, source->header->in)
     if (edge->from == source->preheader) loop->entry = edge_model(lifter, edge)->outside;
   loop->origin = loop_origin(lifter, loop);
+  cut_into_rows(lifter, loop);
   loop->first_position = lifter->position += 4;
   walk_members(lifter, loop, source->members);
   if (lifter_has_failed(lifter)) return;
   loop->last_position = lifter->position += 4;
 
   EdgeList exits = member_exits(lifter->arena, source->parent, source->header);
-  find_iterations(lifter, loop, exits);
-  loop->own_iterations = loop->iterations;
-  polly_iterations(lifter, loop);
+  if (loop->rows) {
+    settle_rows(lifter, loop);
+  } else {
+    find_iterations(lifter, loop, exits);
+    loop->own_iterations = loop->iterations;
+    polly_iterations(lifter, loop);
+  }
   loop->is_walked = true;
   if (!loop->affine_exits && (!loop->is_while || !scratch_loop_must_progress(lifter->scratch, source->header->ref)))
     refuse(lifter, REFUSE_ENDLESS, branch);

@@ -61,7 +61,7 @@ static bool fill_scop(Lifter *lifter, const LoopModel *loop, const Skeleton *ske
 static LLVMValueRef hint_of(const LoopModel *loop) { return terminator_of(loop->loop->latch); }
 
 static const Scop *scop_of(Lifter *lifter, LoopModel *loop, const Block *wanted) {
-  if (!loop->scop && !table_get(lifter->demoted, hint_of(loop))) {
+  if (!loop->scop && !loop->rows && !table_get(lifter->demoted, hint_of(loop))) {
     Skeleton skeleton = {0};
     bool is_static = skeleton_build(lifter, loop->loop, wanted, &skeleton);
     if (skeleton.context) loop->scop = NEW(lifter->arena, Scop);

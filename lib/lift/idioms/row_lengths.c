@@ -24,7 +24,7 @@ static const Form *first_end(Lifter *lifter, const Form *end, LLVMValueRef lengt
 const Form *row_length_form(Lifter *lifter, LLVMValueRef length, const Form *end, const Form *start, int64_t unit) {
   const Base *a = end->base, *b = start->base;
   int64_t gap;
-  if (!a->row || !b->row || a->count > 1 || b->count > 1 || a->symbols[0] != b->symbols[0] ||
+  if (indirections(a) != 1 || indirections(b) != 1 || a->count > 1 || b->count > 1 || a->symbols[0] != b->symbols[0] ||
       !is_inside(lifter, length) || !poly_is_constant(poly_sub(lifter->arena, a->row, b->row), &gap) || !gap)
     return NULL;
   const Form *first = first_end(lifter, start, length), *last = first ? first_end(lifter, end, length) : NULL;

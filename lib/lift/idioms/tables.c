@@ -23,25 +23,20 @@ static const Obligation *substitute_in(Lifter *lifter, const Obligation *pending
   const Obligation *result = NULL;
   for (; pending; pending = pending->next) {
     const Poly *poly = poly_substitute(lifter->arena, pending->poly, variable, value);
-    *is_valid &= poly && !pending->is_guess;
+    *is_valid &= poly && !pending->shortfall;
     if (poly) result = oblige(lifter, result, poly, pending->low, pending->high, pending->culprit);
   }
   return result;
-}
-
-static bool has_atom(const Poly *poly) {
-  EACH(term, *poly)
-    if (term.degree && term.variables[0] >= FIRST_ATOM) return true;
-  return false;
 }
 
 /* What the store wrote in the iteration with this counter. */
 static const Form *stored_form(Lifter *lifter, const Reference *store, const Poly *counter) {
   const LoopModel *loop = store->place.block->loop;
   const Form *form = form_of(lifter, LLVMGetOperand(store->instruction, 0));
-  if (!form || form->base->count > 1 || form->base->row || form->base->instance || has_atom(form->poly)) return NULL;
+  if (!form || form->base->count > 1 || form->base->row || form->base->instance || poly_has_atoms(form->poly))
+    return NULL;
   for (const Obligation *at = form->pending; at; at = at->next)
-    if (has_atom(at->poly)) return NULL;
+    if (poly_has_atoms(at->poly)) return NULL;
   Base base = *form->base;
   const Allocation *allocation = allocation_of(lifter, base.symbols[0]);
   if (allocation && allocation->block->loop == loop) base.instance = counter;

@@ -4,6 +4,7 @@
 typedef struct {
   int count;
   const Poly *trips[MAX_RANK], *offset; /* The offset is in bytes. */
+  isl_set *rows;                        /* If set, the values of the first counter, in place of its trips. */
 } Nest;
 
 /* The references to the same storage that show its shape, other than those in `skipped`. */
@@ -44,10 +45,43 @@ static Nest nest_over(Lifter *lifter, ReferenceList witnesses, int bytes, const 
   return nest;
 }
 
+/* The loops that fill a whole private allocation, slack and all. They cover just the rows that the witnesses name,
+ * since nothing can see the rest. */
+static Nest nest_over_used_rows(Lifter *lifter, ReferenceList witnesses, int dim) {
+  Arena *arena = lifter->arena;
+  unsigned demands = witnesses.count ? private_demands(lifter, witnesses) : 0;
+  Shape shape = demands ? find_shape(lifter, witnesses, type_bytes(witnesses.items[0]->type), SHAPE_STRICT | demands)
+                        : (Shape){0};
+  isl_set *rows = shape.rank ? elements_in_shape(lifter, witnesses, &shape, 1, NULL) : NULL;
+  if (!rows || dim + shape.rank > MAX_SOURCE_DEPTH) return (Nest){0};
+  isl_set *hull = KEEP(arena, isl_set_from_basic_set(isl_set_simple_hull(isl_set_remove_divs(COPY(rows)))));
+  if (isl_set_is_bounded(hull) == isl_bool_true) rows = hull;
+  Nest nest = {shape.rank, .offset = shape.offset, .rows = rows};
+  for (int d = 0; d < shape.rank; d++) {
+    if (d && !poly_is_affine(lifter, shape.extent[d])) return (Nest){0};
+    nest.trips[d] = shape.extent[d];
+    nest.offset = poly_add(arena, nest.offset, poly_mul(arena, shape.stride[d], counter_poly(lifter, dim + d)));
+  }
+  return nest;
+}
+
+/* Whether all that touches the storage, apart from whole fills and the loop `skipped`, is among the witnesses. */
+static bool are_all_witnesses(Lifter *lifter, const Base *base, ReferenceList witnesses, const LoopModel *skipped) {
+  int count = witnesses.count;
+  ReferenceList all = references_to(lifter, base);
+  EACH(reference, all) count += reference->place.block->loop == skipped;
+  EACH(effect, lifter->effects)
+    count += effect->kind == EFFECT_BULK && !effect->is_needless && !effect->write->domain &&
+             same_storage(effect->write->base, base) && is_whole_fill(lifter, effect);
+  return count == all.count;
+}
+
 static isl_set *nest_domain(Lifter *lifter, isl_set *around, const Nest *nest, LLVMValueRef culprit) {
   int dim = set_depth(around), depth = dim + nest->count;
   isl_set *domain = set_at_depth(COPY(around), depth);
-  for (int i = 0; i < nest->count; i++) {
+  if (nest->rows)
+    domain = isl_set_intersect(domain, set_at_depth(isl_set_insert_dims(COPY(nest->rows), isl_dim_set, 0, dim), depth));
+  for (int i = nest->rows != NULL; i < nest->count; i++) {
     isl_pw_aff *trips = poly_function(lifter, nest->trips[i], depth);
     /* Two negative extents have a positive product. */
     if (nest->count > 1 && i)
@@ -75,6 +109,13 @@ static void expand(Lifter *lifter, Effect *effect) {
     nest = own;
     type = witnesses.items[0]->type;
   }
+  ReferenceList users = witnesses_of(lifter, effect->write->base, NULL);
+  if (is_whole_fill(lifter, effect) && are_all_witnesses(lifter, effect->write->base, users, NULL)) {
+    Nest used = nest_over_used_rows(lifter, users, set_depth(around));
+    effect->write->is_padded = used.count > nest.count || (used.count && effect->write->base->part);
+    if (effect->write->is_padded) nest = used, type = users.items[0]->type;
+  }
+  if (effect->write->base->part && !effect->write->is_padded) demote(lifter, effect->write->base->symbols[0]->value);
   if (!nest.count) nest = nest_over(lifter, (ReferenceList){0}, type_bytes(type), effect->length, set_depth(around));
   if (!nest.count) {
     refuse(lifter, REFUSE_BULK, effect->target);
@@ -93,12 +134,13 @@ static void expand(Lifter *lifter, Effect *effect) {
 }
 
 void expand_bulk_effects(Lifter *lifter) {
-  /* Copies that touch an array with a known shape go first, and pass that shape on. */
-  for (int round = 0; round < 3; round++)
+  /* Copies that touch an array with a known shape go first, and pass that shape on. Whole fills wait for all others. */
+  for (int round = 0; round < 4; round++)
     EACH(effect, lifter->effects) {
       if (effect->kind != EFFECT_BULK || effect->is_needless || effect->write->domain || lifter_has_failed(lifter))
         continue;
-      if (round == 2 || witnesses_of(lifter, effect->write->base, NULL).count ||
+      if (round < 3 && is_whole_fill(lifter, effect)) continue;
+      if (round >= 2 || witnesses_of(lifter, effect->write->base, NULL).count ||
           (effect->read && witnesses_of(lifter, effect->read->base, NULL).count))
         expand(lifter, effect);
     }
@@ -108,8 +150,8 @@ void expand_bulk_effects(Lifter *lifter) {
 static const Poly *flat_trip_count(Lifter *lifter, const LoopModel *loop) {
   const Block *header = loop->loop->header;
   LLVMValueRef branch = terminator_of(header);
-  if (loop->is_while || loop->affine_exits != 1 || loop->origin->count || table_get(lifter->demoted, branch) ||
-      loop->loop->members.count < 2)
+  if (loop->is_while || loop->rows || loop->affine_exits != 1 || loop->origin->count ||
+      table_get(lifter->demoted, branch) || loop->loop->members.count < 2)
     return NULL;
   EACH(atom, lifter->atoms)
     if (atom.function && atom.depth > loop->dim) return NULL;
@@ -162,12 +204,26 @@ static void unfold(Lifter *lifter, LoopModel *loop, const Nest *nest, int bytes,
     if (reference->base->instance && poly_depth(lifter, reference->base->instance) > loop->dim)
       demote(lifter, terminator_of(loop->loop->header));
     if (!reference->offset || reference->base->row || reference->base->count > 1) {
-      bool varies = !reference->offset ||
+      bool varies = !reference->offset || reference->base->table ||
                     (reference->base->row && poly_depth(lifter, reference->base->row) > loop->dim) ||
                     (reference->base->count > 1 && poly_depth(lifter, reference->base->phase) > loop->dim);
       if (varies) demote(lifter, terminator_of(loop->loop->header));
     }
   }
+}
+
+/* Whether all that the loop does is to store one value in each element. */
+static bool is_fill_loop(Lifter *lifter, const LoopModel *loop, const Reference *write) {
+  EACH(reference, lifter->references)
+    if (reference->place.block->loop == loop && reference != write) return false;
+  EACH(call, lifter->errno_calls)
+    if (block_model_of(lifter, call)->loop == loop) return false;
+  EACH_INSTRUCTION(phi, loop->loop->header->ref) {
+    const Form *form = table_get(&lifter->forms, phi);
+    if (LLVMIsAPHINode(phi) && (!form || !form->poly || poly_has_data(lifter, form->poly))) return false;
+  }
+  const Block *source = write->is_write ? cfg_block_of(lifter->cfg, LLVMGetOperand(write->instruction, 0)) : NULL;
+  return write->is_write && !write->place.block->condition.predicate && !(source && loop_contains(loop->loop, source));
 }
 
 static void unfold_if_flat(Lifter *lifter, LoopModel *loop) {
@@ -186,6 +242,15 @@ static void unfold_if_flat(Lifter *lifter, LoopModel *loop) {
     const Poly *trips =
         has_rows ? poly_add(arena, flat_trip_count(lifter, loop), poly_constant(arena, skips_first)) : NULL;
     Nest nest = trips ? nest_over(lifter, witnesses, bytes, poly_scale(arena, trips, bytes), loop->dim) : (Nest){0};
+    if (trips && nest.count < 2 && (skips_first || !start->count) && is_fill_loop(lifter, loop, reference) &&
+        fills_private_block(lifter, reference, poly_scale(arena, trips, bytes)) &&
+        are_all_witnesses(lifter, reference->base, witnesses, loop)) {
+      nest = nest_over_used_rows(lifter, witnesses, loop->dim);
+      /* The first element must be the first of a row, to be left out. */
+      for (int t = 0; skips_first && nest.count && t < nest.offset->count; t++)
+        if (!term_varying_part(nest.offset->items[t]).degree) nest.count = 0;
+      reference->is_padded = nest.count > 1;
+    }
     if (nest.count > 1) {
       unfold(lifter, loop, &nest, bytes, skips_first);
       return;

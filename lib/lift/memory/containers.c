@@ -1,8 +1,10 @@
 /* Groups references into containers. */
 #include "../lifter.h"
 
+int indirections(const Base *base) { return !base->row ? 0 : base->table ? 1 + indirections(base->table) : 1; }
+
 bool same_storage(const Base *a, const Base *b) {
-  if (a->count != b->count || !a->row != !b->row) return false;
+  if (a->count != b->count || indirections(a) != indirections(b) || a->part != b->part) return false;
   for (int i = 0; i < a->count; i++)
     if (a->symbols[i] != b->symbols[i]) return false;
   return true;
@@ -17,10 +19,12 @@ ReferenceList references_to(Lifter *lifter, const Base *base) {
 
 /* The plain base as a bank or a row of `other`, if it is one. */
 static const Base *base_within(Lifter *lifter, const Base *plain, const Base *other) {
+  if (plain->table || other->table) return NULL;
   Base base = *other;
   for (int bank = 0; bank < other->count && other->count > 1 && plain->count == 1; bank++)
     if (other->symbols[bank] == plain->symbols[0]) {
-      base = (Base){.count = other->count, .phase = poly_constant(lifter->arena, bank), plain->row, plain->value};
+      base = (Base){
+          .count = other->count, .phase = poly_constant(lifter->arena, bank), .row = plain->row, .value = plain->value};
       memcpy((void *)base.symbols, (const void *)other->symbols, sizeof base.symbols);
       return arena_copy(lifter->arena, &base, sizeof base);
     }
@@ -123,6 +127,7 @@ static void describe_memory(Lifter *lifter, Container *container, ReferenceList 
     /* A pointer that passed through a number would lose the object that it points to. */
     if (reference->type.kind != TYPE_INTEGER && container->type.kind != TYPE_POINTER) container->type = reference->type;
     reference->container = container;
+    container->may_be_spared |= reference->is_padded;
     note_use(container, reference->place);
   }
   table_put(lifter->arena, &lifter->origins, container, arena_copy(lifter->arena, &references, sizeof references));
@@ -157,11 +162,16 @@ static void build_container(Lifter *lifter, ReferenceList references, int bytes,
   const Symbol *symbol = first->base->symbols[0];
   bool is_strict = is_any_written(references) || privacy == PRIVATE;
   unsigned demands = (is_strict ? SHAPE_STRICT : 0) | (privacy == SHARED ? SHAPE_MAY_SHIFT : 0) |
+                     (privacy == PRIVATE ? private_demands(lifter, references) : 0) |
                      (table_get(lifter->demoted, symbol->value) ? SHAPE_FLAT : 0);
   Shape shape = find_shape(lifter, references, bytes, demands);
   if (!shape.rank && !is_strict) shape = find_shape(lifter, references, 1, demands);
   const Poly *size = privacy == SHARED ? NULL : allocation_size(lifter, symbol);
-  if (shape.rank) shape.extent[0] = outermost_extent(lifter, size, shape.stride[0]);
+  /* Rows that begin inside the allocation are not counted from its start. */
+  bool is_moved = privacy == PRIVATE && shape.rank &&
+                  (first->base->part || poly_degree(shape.offset) || poly_constant_term(shape.offset) >= bytes ||
+                   poly_constant_term(shape.offset) < 0);
+  if (shape.rank && !is_moved) shape.extent[0] = outermost_extent(lifter, size, shape.stride[0]);
   const Poly *scratch[MAX_RANK];
   int leading = leading_subscripts(lifter, first, privacy == PRIVATE, scratch);
   if (privacy != SHARED && !(shape.rank && can_be_transient(lifter, references, &shape))) {
@@ -173,7 +183,7 @@ static void build_container(Lifter *lifter, ReferenceList references, int bytes,
     return;
   }
 
-  const char *name = symbol->name;
+  const char *name = first->base->part > 1 ? state_unique_name(state, symbol->name) : symbol->name;
   for (int i = 1; i < first->base->count; i++)
     name = arena_format(lifter->arena, "%s|%s", name, first->base->symbols[i]->name);
   Container *container = state_add_container(state, privacy == PRIVATE ? STORAGE_TRANSIENT : STORAGE_MEMORY,
@@ -195,8 +205,9 @@ static void build_container(Lifter *lifter, ReferenceList references, int bytes,
     Reference *reference = references.items[r];
     leading_subscripts(lifter, reference, privacy == PRIVATE, reference->subscripts);
     for (int d = 0; d < shape.rank; d++) {
-      reference->subscripts[leading + d] = shape.subscripts[r * MAX_RANK + d];
-      if (d && is_strict && poly_has_data(lifter, shape.subscripts[r * MAX_RANK + d]))
+      reference->subscripts[leading + d] =
+          simplest_subscript(lifter, shape.subscripts[r * MAX_RANK + d], reference->domain);
+      if (d && is_strict && !extreme_choice(lifter, shape.subscripts[r * MAX_RANK + d], true))
         PUSH(lifter->arena, lifter->unchecked_rows, container);
     }
   }
@@ -275,9 +286,9 @@ static void build_group(Lifter *lifter, ReferenceList references) {
 }
 
 void build_containers(Lifter *lifter) {
-  for (int rows = 0; rows < 2; rows++)
+  for (int level = 0; level <= MAX_INDIRECTIONS; level++)
     EACH(reference, lifter->references)
-      if (!reference->container && !reference->base->row == !rows && !lifter_has_failed(lifter))
+      if (!reference->container && indirections(reference->base) == level && !lifter_has_failed(lifter))
         build_group(lifter, references_to(lifter, reference->base));
   EACH(load, lifter->hoisted) {
     Reference *reference = table_get(&lifter->references_by_value, load.load);

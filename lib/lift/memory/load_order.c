@@ -57,7 +57,7 @@ static isl_set *before_witness(Lifter *lifter, const Witness *witness, Place pla
       place.position < witness->place.position ? COPY(instances) : isl_set_empty(isl_set_get_space(instances));
   for (const LoopModel *loop = common_loop(place.block->loop, witness->place.block->loop); loop != around;
        loop = loop->parent)
-    if (!loop->unfolded)
+    if (!loop->unfolded && !loop->rows)
       part = isl_set_intersect(part,
                                isl_pw_aff_zero_set(poly_function(lifter, iteration_number(lifter, loop), own_depth)));
   if (depth) {

@@ -15,6 +15,7 @@ typedef struct {
   Lifter *lifter;
   ReferenceList references;
   unsigned demands;
+  int64_t slide; /* The bytes before the first row. */
 } Search;
 
 static const Poly **subscript(const Shape *shape, int reference, int dim) {
@@ -98,11 +99,81 @@ static bool spans_rows(Lifter *lifter, isl_set *domain, isl_set *violation, cons
 /* The values of the symbols for which unit * inner leaves [0, limit - unit]. */
 static isl_set *row_violation(Lifter *lifter, isl_set *domain, const Poly *inner, int64_t unit, const Poly *limit) {
   Arena *arena = lifter->arena;
-  const Poly *room = poly_sub(arena, limit, poly_scale(arena, poly_add(arena, inner, poly_constant(arena, 1)), unit));
-  if (!poly_is_affine(lifter, room)) return NULL;
-  isl_set *below = isl_pw_aff_pos_set(isl_pw_aff_neg(poly_function(lifter, inner, set_depth(domain))));
+  if (!inner) return NULL;
+  const Poly *least = extreme_choice(lifter, inner, false), *most = extreme_choice(lifter, inner, true);
+  const Poly *room = poly_sub(arena, limit, poly_scale(arena, poly_add(arena, most, poly_constant(arena, 1)), unit));
+  if (!poly_is_affine(lifter, room) || !poly_is_affine(lifter, least)) return NULL;
+  isl_set *below = isl_pw_aff_pos_set(isl_pw_aff_neg(poly_function(lifter, least, set_depth(domain))));
   isl_set *above = isl_pw_aff_pos_set(isl_pw_aff_neg(poly_function(lifter, room, set_depth(domain))));
   return KEEP(arena, isl_set_coalesce(isl_set_params(isl_set_intersect(isl_set_union(below, above), COPY(domain)))));
+}
+
+static bool is_likely(Lifter *lifter, isl_set *domain, isl_set *violation, const Poly *inner, const Poly *limit) {
+  if (poly_degree(inner) && spans_rows(lifter, domain, violation, limit)) return false;
+  /* It must fit long rows too, and not just those of one length. */
+  if (poly_degree(limit) && poly_is_affine(lifter, limit)) {
+    const Poly *lack = poly_sub(lifter->arena, poly_constant(lifter->arena, 1 << 20), limit);
+    isl_set *short_rows = isl_set_params(isl_pw_aff_pos_set(poly_function(lifter, lack, 0)));
+    violation = KEEP(lifter->arena, isl_set_union(COPY(violation), short_rows));
+  }
+  return is_plausible(lifter, domain, violation);
+}
+
+/* The whole rows in the part of an affine function that is free of counters. */
+static const Poly *rows_in(Lifter *lifter, isl_aff *value, const Poly *extent) {
+  if (!aff_is_linear(value)) return NULL;
+  isl_aff *fixed = isl_aff_drop_dims(COPY(value), isl_dim_in, 0, isl_aff_dim(value, isl_dim_in));
+  const Poly *rest, *offset = state_poly(lifter->state, KEEP(lifter->arena, fixed));
+  int64_t length;
+  if (offset && poly_is_constant(extent, &length))
+    return poly_constant(lifter->arena, poly_constant_term(offset) / length);
+  return poly_divide(lifter->arena, offset, extent, &rest);
+}
+
+/* The rows that must leave the inner subscript on one piece of its domain, or null. */
+static const Poly *surplus_rows(Lifter *lifter, isl_set *where, isl_aff *value, const Poly *inner, const Poly *extent) {
+  Arena *arena = lifter->arena;
+  const Poly *whole = rows_in(lifter, value, extent), *one = poly_constant(arena, 1), *likely = NULL;
+  const Poly *candidates[] = {poly_constant(arena, 0), whole, poly_add(arena, whole, one), poly_sub(arena, whole, one)};
+  for (int i = 0; i < LENGTH(candidates); i++) {
+    const Poly *moved = poly_sub(arena, inner, poly_mul(arena, candidates[i], extent));
+    isl_set *violation = row_violation(lifter, where, moved, 1, extent);
+    if (violation && set_is_empty(violation)) return candidates[i];
+    if (violation && !likely && is_likely(lifter, where, violation, moved, extent)) likely = candidates[i];
+  }
+  return likely;
+}
+
+static PieceList pieces_of(Lifter *lifter, const Poly *poly, int depth) {
+  if (!poly_is_affine(lifter, poly)) poly = poly_constant(lifter->arena, 0);
+  return pw_aff_pieces(lifter->arena, KEEP(lifter->arena, poly_function(lifter, poly, depth)));
+}
+
+/* In `y == 0 ? k : k - width` only one piece lies in another row. This moves the rows of each piece by themselves. */
+static void settle_pieces(Lifter *lifter, isl_set *domain, const Poly **outer, const Poly **inner, const Poly *extent) {
+  enum { MAX_PIECES = 16 };
+  Arena *arena = lifter->arena;
+  if (!poly_is_affine(lifter, *inner) || (!poly_has_atoms(*inner) && !poly_has_atoms(*outer))) return;
+  isl_set *violation = row_violation(lifter, domain, *inner, 1, extent);
+  if (!violation || set_is_empty(violation) ||
+      (poly_degree(extent) && is_likely(lifter, domain, violation, *inner, extent) && !poly_has_atoms(*inner)))
+    return;
+  PieceList own = pieces_of(lifter, *inner, set_depth(domain)), others = pieces_of(lifter, *outer, set_depth(domain));
+  if (own.count * others.count > MAX_PIECES) return;
+  const Poly *new_outer = *outer, *new_inner = *inner;
+  EACH(piece, own)
+    EACH(other, others) {
+      isl_set *both = KEEP(arena, isl_set_intersect(COPY(piece.where), COPY(other.where)));
+      isl_set *where = KEEP(arena, isl_set_intersect(COPY(both), COPY(domain)));
+      const Poly *rows =
+          where && !set_is_empty(where) ? surplus_rows(lifter, where, piece.value, *inner, extent) : NULL;
+      if (!rows || !rows->count) continue;
+      new_outer = poly_add(arena, new_outer, only_within(lifter, both, rows));
+      new_inner = poly_sub(arena, new_inner, only_within(lifter, both, poly_mul(arena, rows, extent)));
+    }
+  if (!new_outer || !new_inner) return;
+  *outer = new_outer;
+  *inner = new_inner;
 }
 
 /* Moves whole rows between dimensions `dim` and `dim - 1` until each inner subscript can lie within its row. */
@@ -112,6 +183,9 @@ static bool settle_dimension(const Search *search, Shape *shape, int dim, bool n
   Arena *arena = lifter->arena;
   const Poly *extent = poly_divide_exactly(arena, shape->stride[dim - 1], shape->stride[dim]);
   shape->extent[dim] = extent;
+  for (int r = 0; extent && r < search->references.count; r++)
+    settle_pieces(lifter, search->references.items[r]->domain, subscript(shape, r, dim - 1), subscript(shape, r, dim),
+                  extent);
   if (!(search->demands & SHAPE_STRICT)) return true;
   int64_t unit = 1;
   if (!extent && !poly_is_constant(shape->stride[dim], &unit)) return false;
@@ -119,7 +193,7 @@ static bool settle_dimension(const Search *search, Shape *shape, int dim, bool n
   for (int r = 0; r < search->references.count; r++) {
     isl_set *domain = search->references.items[r]->domain;
     const Poly **inner = subscript(shape, r, dim), **outer = subscript(shape, r, dim - 1);
-    if (poly_has_data(lifter, *inner)) {
+    if (!extreme_choice(lifter, *inner, true)) {
       if (needs_proof || !extent || search->demands & SHAPE_FLAT) return false;
       continue;
     }
@@ -129,9 +203,7 @@ static bool settle_dimension(const Search *search, Shape *shape, int dim, bool n
       isl_set *violation = row_violation(lifter, domain, moved, unit, limit);
       if (!violation) return false;
       bool is_proved = set_is_empty(violation);
-      if (!is_proved && (needs_proof || (poly_degree(moved) && spans_rows(lifter, domain, violation, limit)) ||
-                         !is_plausible(lifter, domain, violation)))
-        continue;
+      if (!is_proved && (needs_proof || !is_likely(lifter, domain, violation, moved, limit))) continue;
       if (!is_proved) PUSH(arena, shape->violations, violation);
       *inner = moved;
       *outer = poly_sub(arena, *outer, poly_constant(arena, moves[move]));
@@ -153,7 +225,8 @@ static bool mentions(const Poly *poly, int variable) {
 static const Poly *common_offset(const Search *search, PolyList chain, int bytes) {
   Arena *arena = search->lifter->arena;
   const Poly *first = search->references.items[0]->offset;
-  const Poly *common = poly_constant(arena, (poly_constant_term(first) % bytes + bytes) % bytes);
+  const Poly *common =
+      poly_constant(arena, search->slide ? search->slide : (poly_constant_term(first) % bytes + bytes) % bytes);
   EACH(term, *first) {
     bool is_common = search->demands & SHAPE_MAY_SHIFT && term.degree && !term_varying_part(term).degree;
     bool is_in_way =
@@ -266,9 +339,10 @@ static Shape cut_constant_rows(const Search *search, Shape shape) {
   return shape;
 }
 
-Shape find_shape(Lifter *lifter, ReferenceList references, int bytes, unsigned demands) {
+static Shape search_shape(Search search, int bytes) {
   enum { ATTEMPTS = 6 };
-  Search search = {lifter, references, demands};
+  Lifter *lifter = search.lifter;
+  ReferenceList references = search.references;
   PolyList coefficients = {0}, tried = {0};
   EACH(reference, references) {
     PolyList own = coefficients_of(lifter->arena, reference->offset);
@@ -288,4 +362,32 @@ Shape find_shape(Lifter *lifter, ReferenceList references, int bytes, unsigned d
   }
   if (!shape.rank) shape = divide_by_chain(&search, (PolyList){0}, bytes);
   return shape.rank ? cut_constant_rows(&search, shape) : shape;
+}
+
+Shape find_shape(Lifter *lifter, ReferenceList references, int bytes, unsigned demands) {
+  enum { MAX_SLIDES = 4 };
+  Shape best = search_shape((Search){lifter, references, .demands = demands}, bytes);
+  int64_t tried[MAX_SLIDES];
+  int count = 0, most = 0;
+  bool are_all_moved = demands & SHAPE_MAY_SLIDE;
+  EACH(reference, references) {
+    most = MAX(most, coefficients_of(lifter->arena, reference->offset).count);
+    are_all_moved &= poly_constant_term(reference->offset) > 0 || !reference->is_write || reference->is_padded;
+  }
+  /* An array that begins inside its allocation is most likely written at its own subscripts. */
+  EACH(reference, references) {
+    int64_t slide = poly_constant_term(reference->offset);
+    bool is_new = are_all_moved && best.rank < most && reference->is_write && slide && count < MAX_SLIDES;
+    for (int i = 0; i < count; i++) is_new &= tried[i] != slide;
+    if (!is_new) continue;
+    Shape shape = search_shape((Search){lifter, references, demands, tried[count++] = slide}, bytes);
+    if (shape.rank > best.rank) best = shape;
+  }
+  return best;
+}
+
+unsigned private_demands(const Lifter *lifter, ReferenceList references) {
+  EACH(reference, references)
+    if (poly_has_data(lifter, reference->offset) || isl_set_is_bounded(reference->domain) != isl_bool_true) return 0;
+  return SHAPE_MAY_SHIFT | SHAPE_MAY_SLIDE;
 }

@@ -70,10 +70,12 @@ const Poly *data_atom(Lifter *lifter, LLVMValueRef value) {
   for (int i = 0; i < lifter->atoms.count; i++)
     if (lifter->atoms.items[i].value == value) return poly_variable(lifter->arena, FIRST_ATOM + i);
   int depth = 0;
-  for (const Loop *loop = cfg_block_of(lifter->cfg, value)->loop;
+  const Block *block = cfg_block_of(lifter->cfg, value);
+  for (const Loop *loop = block->loop;
        loop && table_get(&lifter->inside, loop->header->ref) && loop->header->ref != lifter->region->entry;
        loop = loop->parent)
     depth++;
+  EACH(loop, lifter->loops) depth += loop->rows && loop_contains(loop->loop, block);
   return add_atom(lifter, (Atom){.value = value, .depth = depth});
 }
 
@@ -100,6 +102,12 @@ bool poly_is_invariant(const Poly *poly) {
   EACH(term, *poly)
     if (varying_degree(term)) return false;
   return true;
+}
+
+bool poly_has_atoms(const Poly *poly) {
+  EACH(term, *poly)
+    if (term.degree && term.variables[0] >= FIRST_ATOM) return true;
+  return false;
 }
 
 static bool term_has_data(const Lifter *lifter, Term term) {
@@ -156,6 +164,9 @@ int poly_depth(const Lifter *lifter, const Poly *poly) {
 
 isl_pw_aff *poly_function(Lifter *lifter, const Poly *poly, int depth) {
   State *state = lifter->state;
+  /* The number of an iteration is affine, except in a loop over rows. */
+  EACH(term, *poly)
+    if (varying_degree(term) && term.degree > 1) give_up_rows(lifter);
   const Poly *invariant = poly_constant(lifter->arena, 0);
   EACH(term, *poly)
     if (!varying_degree(term)) invariant = poly_add(lifter->arena, invariant, poly_term(lifter->arena, term));
@@ -172,4 +183,62 @@ isl_pw_aff *poly_function(Lifter *lifter, const Poly *poly, int depth) {
     function = isl_pw_aff_add(function, isl_pw_aff_scale_val(part, isl_val_int_from_si(state->isl, term.coefficient)));
   }
   return function;
+}
+
+isl_set *points_before(Lifter *lifter, int dim, const Poly *const *limits, int count) {
+  int depth = dim + count;
+  isl_set *before = isl_set_empty(state_space(lifter->state, depth));
+  for (int i = count - 1; i >= 0; i--) {
+    isl_pw_aff *lead = poly_function(lifter, poly_sub(lifter->arena, limits[i], counter_poly(lifter, dim + i)), depth);
+    before = isl_set_intersect(before, isl_pw_aff_zero_set(COPY(lead)));
+    before = isl_set_union(before, isl_pw_aff_pos_set(lead));
+  }
+  return before;
+}
+
+/* One piece for each value of a quotient that has few on the domain, and a long period. Null if there is none. */
+static __isl_give isl_pw_aff *unwrap(Lifter *lifter, Piece piece, isl_set *domain) {
+  enum { LONG_PERIOD = 16, FEW_VALUES = 3 };
+  Arena *arena = lifter->arena;
+  for (int i = 0; i < isl_aff_dim(piece.value, isl_dim_div); i++) {
+    isl_aff *fraction = KEEP(arena, isl_aff_get_div(piece.value, i)),
+            *quotient = KEEP(arena, isl_aff_floor(COPY(fraction)));
+    isl_set *where = KEEP(arena, isl_set_intersect(COPY(piece.where), COPY(domain)));
+    int64_t period, factor, least, most;
+    if (!val_to_int(isl_aff_get_denominator_val(fraction), &period) || period < LONG_PERIOD ||
+        !val_to_int(isl_aff_get_coefficient_val(piece.value, isl_dim_div, i), &factor) || !factor ||
+        !val_to_int(isl_set_min_val(where, quotient), &least) || !val_to_int(isl_set_max_val(where, quotient), &most) ||
+        most - least >= FEW_VALUES)
+      continue;
+    isl_pw_aff *pieces = NULL;
+    for (int64_t value = most; value >= least; value--) {
+      isl_aff *constant = aff_constant(isl_aff_get_domain_space(fraction), value);
+      isl_pw_aff *own = isl_pw_aff_from_aff(
+          isl_aff_add(COPY(piece.value), aff_scale(isl_aff_sub(COPY(constant), COPY(quotient)), factor)));
+      isl_set *is_next = isl_aff_ge_set(COPY(fraction), isl_aff_add_constant_si(constant, 1));
+      pieces = value == most ? own : isl_pw_aff_cond(isl_set_indicator_function(COPY(is_next)), pieces, own);
+      isl_set_free(is_next);
+    }
+    return isl_pw_aff_intersect_domain(pieces, COPY(piece.where));
+  }
+  return NULL;
+}
+
+const Poly *simplest_subscript(Lifter *lifter, const Poly *poly, isl_set *domain) {
+  Arena *arena = lifter->arena;
+  if (!poly_is_affine(lifter, poly) || !poly_has_atoms(poly)) return poly;
+  isl_pw_aff *simple =
+      isl_pw_aff_empty(isl_space_add_dims(isl_space_from_domain(isl_set_get_space(domain)), isl_dim_out, 1));
+  PieceList pieces = pw_aff_pieces(arena, KEEP(arena, poly_function(lifter, poly, set_depth(domain))));
+  bool is_unwrapped = false;
+  EACH(piece, pieces) {
+    if (set_was_empty(isl_set_intersect(COPY(piece.where), COPY(domain)))) continue;
+    isl_pw_aff *own = unwrap(lifter, piece, domain);
+    is_unwrapped |= own != NULL;
+    simple = isl_pw_aff_union_add(simple, own ? own : isl_pw_aff_alloc(COPY(piece.where), COPY(piece.value)));
+  }
+  simple = KEEP(arena, isl_pw_aff_coalesce(simple));
+  if (isl_pw_aff_n_piece(simple) < 1 || (!is_unwrapped && isl_pw_aff_n_piece(simple) >= pieces.count)) return poly;
+  const Poly *atom = function_atom(lifter, isl_pw_aff_coalesce(isl_pw_aff_gist(COPY(simple), COPY(domain))));
+  return poly_is_affine(lifter, atom) ? atom : poly;
 }

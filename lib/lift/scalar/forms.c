@@ -42,7 +42,7 @@ void commit(Lifter *lifter, const Obligation *pending, BlockModel *block) {
 bool bases_equal(const Base *a, const Base *b) {
   if (!a || !b) return a == b;
   return same_storage(a, b) && (a->count == 1 || poly_equal(a->phase, b->phase)) &&
-         (!a->row || poly_equal(a->row, b->row)) &&
+         (!a->row || poly_equal(a->row, b->row)) && bases_equal(a->table, b->table) &&
          (a->instance == b->instance || poly_equal(a->instance, b->instance));
 }
 
@@ -59,10 +59,11 @@ static const Form *base_form(Lifter *lifter, Base base, const Obligation *pendin
 static const Form *row_form(Lifter *lifter, LLVMValueRef load) {
   if (!LLVMIsALoadInst(load) || table_get(lifter->demoted, load)) return NULL;
   const Form *address = form_of(lifter, LLVMGetOperand(load, 0));
-  if (!address || address->base->row || !poly_is_affine(lifter, address->poly) ||
-      (poly_is_invariant(address->poly) && address->base->count == 1))
+  if (!address || indirections(address->base) == MAX_INDIRECTIONS || !poly_is_affine(lifter, address->poly) ||
+      (poly_is_invariant(address->poly) && address->base->count == 1 && !address->base->row))
     return NULL;
   Base base = *address->base;
+  base.table = base.row ? address->base : NULL;
   base.row = address->poly;
   base.value = load;
   return base_form(lifter, base, address->pending);
@@ -185,10 +186,12 @@ static const Form *cast_form(Lifter *lifter, LLVMValueRef value) {
     return form_create(lifter, (Form){.poly = wide->poly, .pending = wide->pending});
   }
   if (value_type(lifter, operand).bits == 1) {
-    const AffineCondition *condition = opcode_of(value) == LLVMZExt ? condition_of(lifter, operand) : NULL;
+    const AffineCondition *condition = condition_of(lifter, operand);
     if (!condition || invariant_of(lifter, value)) return NULL;
     const Poly *indicator = function_atom(lifter, isl_set_indicator_function(COPY(condition->set)));
-    return form_create(lifter, (Form){NULL, indicator, true, true, condition->pending});
+    bool is_one = opcode_of(value) == LLVMZExt;
+    return form_create(
+        lifter, (Form){NULL, poly_scale(lifter->arena, indicator, is_one ? 1 : -1), true, is_one, condition->pending});
   }
   bool is_zero_extension = opcode_of(value) == LLVMZExt;
   const Form *narrow = exact_form(lifter, operand, !is_zero_extension || LLVMGetNNeg(value));
@@ -210,7 +213,7 @@ static const Form *address_form(Lifter *lifter, LLVMValueRef gep) {
     address.poly = poly_add(lifter->arena, address.poly, poly_scale(lifter->arena, index->poly, scales[i]));
     address.pending = merge_obligations(lifter, address.pending, index->pending);
   }
-  return form_create(lifter, address);
+  return with_choices_open(lifter, form_create(lifter, address));
 }
 
 static const Form *structured_form(Lifter *lifter, LLVMValueRef value) {
@@ -240,9 +243,11 @@ static const Form *structured_form(Lifter *lifter, LLVMValueRef value) {
   case OP_PTRTOINT:
     return type.bits == value_type(lifter, LLVMGetOperand(value, 0)).bits ? form_of(lifter, LLVMGetOperand(value, 0))
                                                                           : NULL;
-  default:
-    return opcode == LLVMPHI && is_inside(lifter, value) ? phi_form(lifter, value) : piecewise_form(lifter, value);
+  default: break;
   }
+  if (opcode != LLVMPHI || !is_inside(lifter, value)) return piecewise_form(lifter, value);
+  const Form *merged = phi_form(lifter, value);
+  return merged ? merged : choice_form(lifter, value);
 }
 
 const Form *form_of(Lifter *lifter, LLVMValueRef value) {

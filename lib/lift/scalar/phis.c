@@ -165,7 +165,7 @@ static const Form *step_of(Lifter *lifter, LLVMValueRef phi, const LoopModel *lo
 }
 
 const Poly *iteration_number(Lifter *lifter, const LoopModel *loop) {
-  return poly_sub(lifter->arena, counter_poly(lifter, loop->dim), loop->origin);
+  return loop->rows ? loop->rows->number : poly_sub(lifter->arena, counter_poly(lifter, loop->dim), loop->origin);
 }
 
 /* An integer that flips between 0 and 1. */
@@ -238,7 +238,7 @@ static const Poly *last_counter(Lifter *lifter, const Edge *edge, const LoopMode
 
 static const Poly *substitute_counter(Lifter *lifter, const Poly *poly, const Edge *edge, const LoopModel *loop) {
   if (poly_depth(lifter, poly) <= loop->dim) return poly;
-  if (loop->is_while) return NULL;
+  if (loop->is_while || loop->rows) return NULL;
   poly = poly_substitute(lifter->arena, poly, FIRST_COUNTER + loop->dim, last_counter(lifter, edge, loop));
   return poly && poly_depth(lifter, poly) <= loop->dim ? poly : NULL;
 }

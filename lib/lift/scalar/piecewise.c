@@ -1,4 +1,4 @@
-/* Forms of the operations that are affine only in pieces: divisions, masks, extrema and choices. Each becomes an atom
+/* Forms of the operations that are affine only in pieces: divisions, masks and extrema. Each becomes an atom
  * that isl understands. */
 #include "../lifter.h"
 
@@ -27,25 +27,81 @@ static const Form *invariant_quotient(Lifter *lifter, LLVMValueRef value, const 
   return quotient;
 }
 
-/* A periodic boundary, such as (i + 1) % n, wraps at most once. */
+/* Whether the polynomial is the column in a loop over rows of that length. */
+static bool is_column(Lifter *lifter, const LoopModel *loop, const Poly *poly, const Poly *length) {
+  for (; loop; loop = loop->parent)
+    if (loop->rows && poly_equal(loop->rows->length, length) && poly_equal(poly, counter_poly(lifter, loop->dim + 1)))
+      return true;
+  return false;
+}
+
+static const Obligation *guess(Lifter *lifter, const Obligation *pending, const Poly *poly, const Poly *shortfall,
+                               LLVMValueRef culprit) {
+  Obligation model = {poly, 0, INT64_MAX, culprit, pending, shortfall};
+  return arena_copy(lifter->arena, &model, sizeof model);
+}
+
+/* The graph will not show the division, but the original pays for it in the loop that changes its numerator. */
+static void count_division(Lifter *lifter, LoopModel *loop, const Poly *numerator) {
+  while (loop->parent && loop->dim >= poly_depth(lifter, numerator)) loop = loop->parent;
+  loop->divisions++;
+}
+
+/* Divides x = whole * n + rest by a symbolic n. The rest is taken to wrap at most once, as at a periodic boundary. */
 static const Form *wrapped_form(Lifter *lifter, LLVMValueRef value) {
   Arena *arena = lifter->arena;
+  LLVMOpcode opcode = opcode_of(value);
+  const BlockModel *block = is_inside(lifter, value) ? block_model_of(lifter, value) : NULL;
   const Form *x = exact_form(lifter, LLVMGetOperand(value, 0), true),
              *n = exact_form(lifter, LLVMGetOperand(value, 1), true);
-  if (!x || !n || !poly_is_affine(lifter, x->poly) || !poly_is_affine(lifter, n->poly) || poly_is_invariant(x->poly) ||
+  if (!block || !x || !n || !poly_is_affine(lifter, n->poly) || poly_is_invariant(x->poly) ||
       !poly_is_invariant(n->poly))
     return NULL;
-  const Poly *wrapped = poly_sub(arena, x->poly, n->poly), *room = poly_sub(arena, n->poly, wrapped);
-  if (!poly_is_affine(lifter, wrapped) || !poly_is_affine(lifter, room)) return NULL;
-  int depth = poly_depth(lifter, x->poly);
-  isl_pw_aff *late = poly_function(lifter, wrapped, depth);
-  isl_pw_aff *has_wrapped = isl_set_indicator_function(isl_pw_aff_nonneg_set(COPY(late)));
+  const Poly *rest, *whole = poly_divide(arena, x->poly, n->poly, &rest), *one = poly_constant(arena, 1);
+  const Poly *shortfall = poly_sub(arena, n->poly, rest),
+             *room = poly_sub(arena, poly_add(arena, n->poly, shortfall), one);
+  if (!poly_is_affine(lifter, whole) || !poly_is_affine(lifter, rest) || !poly_is_affine(lifter, room)) return NULL;
+  bool is_remainder = opcode == LLVMSRem || opcode == LLVMURem;
   const Obligation *pending = merge_obligations(lifter, x->pending, n->pending);
-  for (int is_high = 0; is_high < 2; is_high++)
-    pending = arena_copy(arena, &(Obligation){is_high ? room : x->poly, is_high, INT64_MAX, value, pending, true},
-                         sizeof(Obligation));
-  const Poly *choice = function_atom(lifter, isl_pw_aff_cond(has_wrapped, late, poly_function(lifter, x->poly, depth)));
-  return form_create(lifter, (Form){NULL, choice, true, true, pending});
+  if (is_column(lifter, block->loop, rest, n->poly)) {
+    count_division(lifter, block->loop, x->poly);
+    if (!poly_equal(whole, counter_poly(lifter, poly_depth(lifter, rest) - 2)))
+      pending = oblige(lifter, pending, whole, 0, INT64_MAX, value);
+    return form_create(lifter, (Form){NULL, is_remainder ? rest : whole, true, true, pending});
+  }
+  if (!is_remainder) return NULL;
+  /* A signed division rounds toward zero, and so leaves a small negative numerator alone. */
+  bool keeps_sign = opcode == LLVMSRem && !whole->count;
+  int depth = poly_depth(lifter, x->poly);
+  isl_pw_aff *plain = KEEP(arena, poly_function(lifter, rest, depth)),
+             *size = KEEP(arena, poly_function(lifter, n->poly, depth));
+  isl_pw_aff *is_over = isl_set_indicator_function(isl_pw_aff_ge_set(COPY(plain), COPY(size)));
+  isl_pw_aff *wrapped = isl_pw_aff_cond(is_over, isl_pw_aff_sub(COPY(plain), COPY(size)), COPY(plain));
+  const Poly *above_least = poly_add(arena, rest, n->poly);
+  if (keeps_sign) {
+    above_least = poly_sub(arena, above_least, one);
+  } else if (whole->count) {
+    isl_pw_aff *is_under = isl_set_indicator_function(isl_pw_aff_pos_set(isl_pw_aff_neg(COPY(plain))));
+    const Poly *quotient = poly_sub(arena, whole, function_atom(lifter, COPY(is_under)));
+    wrapped = isl_pw_aff_cond(is_under, isl_pw_aff_add(COPY(plain), COPY(size)), wrapped);
+    if (quotient) pending = oblige(lifter, pending, quotient, 0, INT64_MAX, value);
+    if (!quotient) wrapped = isl_pw_aff_free(wrapped);
+  } else {
+    above_least = rest;
+  }
+  pending = guess(lifter, guess(lifter, pending, above_least, shortfall, value), room, shortfall, value);
+  count_division(lifter, block->loop, x->poly);
+  return form_create(lifter, (Form){NULL, function_atom(lifter, wrapped), true, !keeps_sign, pending});
+}
+
+const Form *solved_division(const Lifter *lifter, LLVMValueRef value) {
+  Operator op = operator_of(value);
+  const Form *form = op >= OP_SDIV && op <= OP_UREM && !LLVMIsAConstant(LLVMGetOperand(value, 1))
+                         ? table_get(&lifter->forms, value)
+                         : NULL;
+  return form && form->poly && !form->pending && !poly_is_invariant(form->poly) && !poly_has_data(lifter, form->poly)
+             ? form
+             : NULL;
 }
 
 static const Form *division_form(Lifter *lifter, LLVMValueRef value) {
@@ -61,7 +117,7 @@ static const Form *division_form(Lifter *lifter, LLVMValueRef value) {
                        .is_signed = true,
                        .pending = oblige(lifter, low_half->pending, low_half->poly, INT32_MIN, INT32_MAX, value)});
   }
-  if (is_remainder && !LLVMIsAConstant(right)) return wrapped_form(lifter, value);
+  if (!is_shift && !LLVMIsAConstant(right)) return wrapped_form(lifter, value);
   if (divisor <= 0 || divisor >= (is_shift ? 31 : INT32_MAX)) return NULL;
   if (is_shift) divisor = (int64_t)1 << divisor;
   bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem || opcode == LLVMAShr;
@@ -164,34 +220,6 @@ static const Form *clamp_form(Lifter *lifter, LLVMValueRef call) {
                             .is_unsigned = true, .pending = merge_obligations(lifter, a->pending, b->pending)});
 }
 
-static const Form *select_form(Lifter *lifter, LLVMValueRef value) {
-  const Form *a = form_of(lifter, LLVMGetOperand(value, 1)), *b = form_of(lifter, LLVMGetOperand(value, 2));
-  bool has_allocation = (a && a->base && a->base->symbols[0]->kind == SYMBOL_ALLOCATION) ||
-                        (b && b->base && b->base->symbols[0]->kind == SYMBOL_ALLOCATION);
-  if (!has_allocation && invariant_of(lifter, value)) return NULL;
-  const AffineCondition *condition = condition_of(lifter, LLVMGetOperand(value, 0));
-  if (!condition) return NULL;
-  if (!condition->pending && set_is_empty(condition->set)) return b;
-  if (!condition->pending && isl_set_plain_is_universe(condition->set) == isl_bool_true) return a;
-  if (a && b && a->base && b->base && !same_storage(a->base, b->base) && !has_allocation)
-    return chosen_base_form(lifter, condition, a, b);
-  if (!a || !b || !bases_equal(a->base, b->base) || !poly_is_affine(lifter, a->poly) ||
-      !poly_is_affine(lifter, b->poly))
-    return NULL;
-  int depth = MAX(set_depth(condition->set), MAX(poly_depth(lifter, a->poly), poly_depth(lifter, b->poly)));
-  isl_pw_aff *test = isl_set_indicator_function(set_at_depth(COPY(condition->set), depth));
-  /* A pointer's offset is chosen in its own units, so that it stays divisible by the element size. */
-  int64_t unit = a->base ? MAX(1, gcd(poly_content(a->poly), poly_content(b->poly))) : 1;
-  const Poly *size = poly_constant(lifter->arena, unit);
-  isl_pw_aff *choice =
-      isl_pw_aff_cond(test, poly_function(lifter, poly_divide_exactly(lifter->arena, a->poly, size), depth),
-                      poly_function(lifter, poly_divide_exactly(lifter->arena, b->poly, size), depth));
-  const Obligation *pending =
-      merge_obligations(lifter, merge_obligations(lifter, a->pending, b->pending), condition->pending);
-  return form_create(lifter, (Form){a->base, poly_scale(lifter->arena, function_atom(lifter, choice), unit),
-                                    a->is_signed && b->is_signed, a->is_unsigned && b->is_unsigned, pending});
-}
-
 const Form *piecewise_form(Lifter *lifter, LLVMValueRef value) {
   Operator op = operator_of(value);
   switch (op) {
@@ -208,7 +236,7 @@ const Form *piecewise_form(Lifter *lifter, LLVMValueRef value) {
   case OP_UMIN:
   case OP_UMAX: return extremum_form(lifter, value, op);
   case OP_CALL: return clamp_form(lifter, value);
-  case OP_SELECT: return is_inside(lifter, value) ? select_form(lifter, value) : NULL;
+  case OP_SELECT: return choice_form(lifter, value);
   default: return NULL;
   }
 }

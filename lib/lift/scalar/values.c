@@ -204,7 +204,7 @@ const Expr *compute_value(Reader *reader, LLVMValueRef value) {
   if (table_get(&lifter->known_loads, value)) return form_expr(reader, table_get(&lifter->known_loads, value), type);
   if (variable_of(lifter, value))
     return expr_read(state, memlet_of_counters(state, variable_of(lifter, value)->container, reader->depth, NULL));
-  if (LLVMIsAPHINode(value) || size_form(lifter, value))
+  if (LLVMIsAPHINode(value) || size_form(lifter, value) || solved_division(lifter, value))
     return form_expr(reader, table_get(&lifter->forms, value), type);
   if (LLVMIsALoadInst(value))
     return expr_convert(

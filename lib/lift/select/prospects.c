@@ -124,12 +124,17 @@ static bool is_prospect(LLVMValueRef instruction, bool is_in_loop) {
          (is_in_loop && (kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind));
 }
 
+static bool divides_counter(const Search *search, const Loop *loop, LLVMValueRef instruction) {
+  return loop && (opcode_of(instruction) == LLVMSRem || opcode_of(instruction) == LLVMURem) &&
+         follows_counter(search, loop, LLVMGetOperand(instruction, 0), 2) && counted_trips(search, loop) > TINY;
+}
+
 bool has_prospects(Arena *arena, Scratch *scratch) {
   Search search = {arena, cfg_build(arena, scratch)};
   const Loop *last = NULL;
   EACH(block, search.cfg->order) {
     EACH_INSTRUCTION(instruction, block->ref)
-      if (is_prospect(instruction, block->loop)) return true;
+      if (is_prospect(instruction, block->loop) || divides_counter(&search, block->loop, instruction)) return true;
     if (!block_is_header(block)) continue;
     const Loop *loop = block->loop;
     if (is_in_nest(&search, loop) || (last && last->parent == loop->parent && share_array(&search, last, loop)))

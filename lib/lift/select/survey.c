@@ -88,7 +88,7 @@ static bool is_error_path(LLVMBasicBlockRef block) {
 /* What one block adds to the summary. `array_loops` counts the loops of its callees. */
 typedef struct {
   Summary summary;
-  bool has_arrays;
+  bool has_arrays, has_bent_index;
 } BlockSummary;
 
 static void add_summary(Summary *total, const Summary *part) {
@@ -188,6 +188,27 @@ static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef c
   block->has_arrays |= callee != NULL;
 }
 
+static bool is_step_of(LLVMValueRef next, LLVMValueRef phi) {
+  return LLVMIsABinaryOperator(next) && LLVMGetOperand(next, 0) == phi;
+}
+
+/* Whether the value is an address, or `hops` operations away from one, whose index wraps around or is chosen. */
+static bool is_bent_index(LLVMValueRef value, int hops) {
+  enum { MAX_HOPS = 4 };
+  if (!hops)
+    return LLVMIsAGetElementPtrInst(value) && is_bent_index(LLVMGetOperand(value, LLVMGetNumOperands(value) - 1), 1);
+  LLVMOpcode opcode = opcode_of(value);
+  if (opcode == LLVMSRem || opcode == LLVMURem || opcode == LLVMSelect) return true;
+  if (opcode == LLVMSDiv || opcode == LLVMUDiv) return !LLVMIsAConstant(LLVMGetOperand(value, 1));
+  if (opcode == LLVMPHI)
+    return LLVMCountIncoming(value) == 2 && !is_step_of(LLVMGetOperand(value, 0), value) &&
+           !is_step_of(LLVMGetOperand(value, 1), value);
+  if (hops == MAX_HOPS || (!LLVMIsACastInst(value) && !LLVMIsABinaryOperator(value))) return false;
+  for (int i = 0; i < LLVMGetNumOperands(value); i++)
+    if (is_bent_index(LLVMGetOperand(value, i), hops + 1)) return true;
+  return false;
+}
+
 static BlockSummary summarize_block(Survey *survey, LLVMValueRef function, LLVMBasicBlockRef ref, int depth) {
   BlockSummary block = {0};
   EACH_INSTRUCTION(instruction, ref) {
@@ -197,6 +218,7 @@ static BlockSummary summarize_block(Survey *survey, LLVMValueRef function, LLVMB
     if (LLVMIsAAllocaInst(instruction))
       block.summary.has_local_array |=
           LLVMGetTypeKind(LLVMGetAllocatedType(instruction)) == LLVMArrayTypeKind || !is_static_alloca(instruction);
+    block.has_bent_index |= is_bent_index(instruction, 0);
     block.has_arrays |= LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction);
   }
   if (is_error_path(ref)) block = (BlockSummary){.summary.size = block.summary.size};
@@ -244,6 +266,7 @@ static BlockSummary summarize_loop(Arena *arena, const Table *blocks, const Tabl
     const BlockSummary *block = table_get(blocks, ref);
     add_summary(&loop.summary, &block->summary);
     loop.has_arrays |= block->has_arrays;
+    loop.has_bent_index |= block->has_bent_index;
     if (ref == header) continue;
     loop.summary.has_loop |= table_get(headers, ref) != NULL;
     EACH_USE(use, LLVMBasicBlockAsValue(ref)) {
@@ -315,8 +338,8 @@ static void find_loops(Arena *arena, LLVMValueRef function, const Table *blocks,
     total->own_loops += is_new && computes;
     total->has_computing_loop |= loop.summary.computes || loop.summary.combines;
     total->has_float_loop |= loop.summary.has_floats;
-    total->has_own_work |=
-        loop.summary.has_math || (loop.summary.has_loop && (loop.summary.computes || loop.summary.indexes));
+    total->has_own_work |= loop.summary.has_math || (loop.has_bent_index && computes) ||
+                           (loop.summary.has_loop && (loop.summary.computes || loop.summary.indexes));
     total->has_nest |= loop.summary.has_loop;
   }
 }

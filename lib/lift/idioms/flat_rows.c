@@ -1,0 +1,238 @@
+/* A loop that divides its counter by a fixed length walks over rows, as in
+ *
+ *   for (k = 0; k < n; k++) sum[k] = a[k] + b[k % m];
+ *
+ * It gets two counters, with k = m * row + column and 0 <= column < m. The quotient and the remainder are then affine,
+ * and a[k] is a[row][column]. The first and the last row may be partial. */
+#include "../lifter.h"
+
+/* A shorter constant row would not fill vectors. Up to so many rows are better seen as a boundary that wraps. */
+enum { SHORTEST_ROW = 16, FEW_ROWS = 3 };
+
+typedef struct {
+  LLVMValueRef counter, test, bound;
+} Count;
+
+static LLVMValueRef without_extension(LLVMValueRef value) {
+  return opcode_of(value) == LLVMSExt || opcode_of(value) == LLVMZExt ? LLVMGetOperand(value, 0) : value;
+}
+
+/* Whether only the header leaves the loop, once a counter that goes up by one has reached a bound. */
+static bool find_count(Lifter *lifter, const Loop *loop, Count *count) {
+  LLVMValueRef branch = terminator_of(loop->header);
+  if (!LLVMIsABranchInst(branch) || !LLVMIsConditional(branch) || !LLVMIsAICmpInst(LLVMGetCondition(branch)) ||
+      !loop->preheader || !loop->latch)
+    return false;
+  const Edge *exit = NULL;
+  EdgeList exits = member_exits(lifter->arena, loop->parent, loop->header);
+  EACH(edge, exits) {
+    if (edge->is_cold) continue;
+    if (exit || edge->from != loop->header) return false;
+    exit = edge;
+  }
+  LLVMValueRef test = LLVMGetCondition(branch);
+  int side = cfg_block_of(lifter->cfg, without_extension(LLVMGetOperand(test, 0))) != loop->header ||
+             !LLVMIsAPHINode(without_extension(LLVMGetOperand(test, 0)));
+  *count = (Count){without_extension(LLVMGetOperand(test, side)), test, LLVMGetOperand(test, !side)};
+  if (!exit || !LLVMIsAPHINode(count->counter) || cfg_block_of(lifter->cfg, count->counter) != loop->header)
+    return false;
+  unsigned outcomes = comparison_of(test) % COMPARE_UNSIGNED;
+  unsigned stays = exit->successor ? outcomes : outcomes ^ (COMPARE_LESS | COMPARE_EQUAL | COMPARE_GREATER);
+  LLVMValueRef next = incoming_value(count->counter, loop->latch);
+  LLVMValueRef step = opcode_of(next) == LLVMAdd ? LLVMIsAConstantInt(LLVMGetOperand(next, 1)) : NULL;
+  return (stays == (side ? COMPARE_GREATER : COMPARE_LESS) || stays == (COMPARE_LESS | COMPARE_GREATER)) && step &&
+         LLVMGetOperand(next, 0) == count->counter && LLVMConstIntGetSExtValue(step) == 1;
+}
+
+static bool is_division(LLVMValueRef value) {
+  LLVMOpcode opcode = opcode_of(value);
+  return opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem;
+}
+
+/* The users of the counter, also through casts and sums with fixed values. */
+static void find_users(Lifter *lifter, LLVMValueRef value, int hops, ValueList *users) {
+  EACH_USE(use, value) {
+    LLVMValueRef user = LLVMGetUser(use);
+    bool is_first = LLVMGetOperand(user, 0) == value;
+    if (is_first) PUSH(lifter->arena, *users, user);
+    bool is_shifted = opcode_of(user) == LLVMAdd && !is_inside(lifter, LLVMGetOperand(user, is_first));
+    if (hops && (LLVMIsACastInst(user) || is_shifted)) find_users(lifter, user, hops - 1, users);
+  }
+}
+
+static bool reaches_address(LLVMValueRef value, int hops) {
+  EACH_USE(use, value) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if (LLVMIsAGetElementPtrInst(user) ||
+        (hops && (LLVMIsACastInst(user) || LLVMIsABinaryOperator(user)) && reaches_address(user, hops - 1)))
+      return true;
+  }
+  return false;
+}
+
+/* The length of the rows that the instruction suggests, or null. */
+static const Form *suggested_length(Lifter *lifter, LLVMValueRef user) {
+  LLVMOpcode opcode = opcode_of(user);
+  if (!is_division(user) && opcode != LLVMAnd) return NULL;
+  LLVMValueRef divisor = LLVMGetOperand(user, 1);
+  if (!LLVMIsAConstantInt(divisor))
+    return opcode != LLVMAnd && invariant_of(lifter, divisor) ? exact_form(lifter, divisor, true) : NULL;
+  int64_t length = LLVMConstIntGetSExtValue(divisor);
+  if (length < SHORTEST_ROW - 1 || length >= 1 << 20 || opcode == LLVMSDiv || opcode == LLVMUDiv ||
+      (opcode == LLVMAnd && length & (length + 1)) || !reaches_address(user, 3))
+    return NULL;
+  return form_create(lifter, (Form){.poly = poly_constant(lifter->arena, length + (opcode == LLVMAnd))});
+}
+
+static bool is_size(Lifter *lifter, const Form *form) {
+  return form && poly_is_affine(lifter, form->poly) && poly_is_invariant(form->poly);
+}
+
+static bool holds_long_loop(Lifter *lifter, const Loop *loop) {
+  EACH(inner, lifter->cfg->loops) {
+    Count count;
+    if (inner->parent == loop && !(find_count(lifter, inner, &count) && LLVMIsAConstantInt(count.bound) &&
+                                   LLVMConstIntGetSExtValue(count.bound) < SHORTEST_ROW))
+      return true;
+  }
+  return false;
+}
+
+/* The first length that the loop divides its counter by, and that `end` is not known to stay near. */
+static const Form *own_length(Lifter *lifter, const Loop *loop, Count count) {
+  ValueList users = {0};
+  find_users(lifter, count.counter, 2, &users);
+  for (int i = users.count - 1; i >= 0; i--) {
+    const Block *block = cfg_block_of(lifter->cfg, users.items[i]);
+    const Form *length = block && loop_contains(loop, block) ? suggested_length(lifter, users.items[i]) : NULL;
+    const Form *end = is_size(lifter, length) ? exact_form(lifter, count.bound, true) : NULL;
+    if (!is_size(lifter, end)) continue;
+    const Poly *rest, *rows = poly_divide(lifter->arena, end->poly, length->poly, &rest);
+    int64_t size, total;
+    bool are_constant = poly_is_constant(length->poly, &size) && poly_is_constant(end->poly, &total);
+    bool is_short = are_constant ? total <= FEW_ROWS * size : rows && !poly_degree(rows) && !poly_degree(rest);
+    /* Around another loop the division costs little, and is worth removing only for the sake of a plain nest. */
+    bool is_plain = rows && !rest->count && poly_degree(length->poly);
+    if (!is_short && (is_plain || !holds_long_loop(lifter, loop))) return length;
+  }
+  return NULL;
+}
+
+/* Loops over the same range get the same rows, so that they agree on the shapes of their arrays. */
+static const Form *borrowed_length(Lifter *lifter, const Loop *loop, Count count) {
+  EACH(other, lifter->cfg->loops) {
+    Count its;
+    if (other == loop || other->parent != loop->parent || !is_inside(lifter, terminator_of(other->header)) ||
+        !find_count(lifter, other, &its) || its.bound != count.bound)
+      continue;
+    const Form *length = own_length(lifter, other, its);
+    if (length) return length;
+  }
+  return NULL;
+}
+
+static void require_at_least(Lifter *lifter, const LoopModel *loop, const Poly *poly, int64_t least) {
+  LLVMValueRef branch = terminator_of(loop->loop->header);
+  isl_pw_aff *lack = poly_function(lifter, poly_sub(lifter->arena, poly_constant(lifter->arena, least), poly), 0);
+  isl_set *violation = KEEP(lifter->arena, isl_pw_aff_pos_set(lack));
+  const Check *check =
+      exclude(lifter, isl_set_params(COPY(violation)), value_location(lifter, branch), "a size is out of range");
+  const Place *entry = table_get(&lifter->places, terminator_of(loop->loop->preheader));
+  note_departure(lifter, check, *entry, set_at_depth(COPY(violation), loop->dim), true);
+}
+
+typedef struct {
+  const Poly *row, *column;
+} Position;
+
+static Position position_of(Lifter *lifter, const LoopModel *loop, const Poly *index, const Poly *length) {
+  State *state = lifter->state;
+  Arena *arena = lifter->arena;
+  Position position;
+  position.row = poly_divide(arena, index, length, &position.column);
+  int64_t offset, size;
+  if (poly_is_constant(position.column, &offset) && poly_is_constant(length, &size)) {
+    position.row = poly_add(arena, position.row, poly_constant(arena, offset / size));
+    position.column = poly_constant(arena, offset %= size);
+  }
+  if (!position.row || poly_degree(position.column)) {
+    const Expr *row = expr_binary(state, OP_SDIV, expr_of_poly(state, index), expr_of_poly(state, length));
+    const Expr *column = expr_binary(state, OP_SREM, expr_of_poly(state, index), expr_of_poly(state, length));
+    position = (Position){poly_variable(arena, state_derive_symbol(state, row)->index),
+                          poly_variable(arena, state_derive_symbol(state, column)->index)};
+  } else if (offset < 0) {
+    position =
+        (Position){poly_sub(arena, position.row, poly_constant(arena, 1)), poly_add(arena, position.column, length)};
+  }
+  require_at_least(lifter, loop, position.row, 0);
+  require_at_least(lifter, loop, position.column, 0);
+  require_at_least(lifter, loop, poly_sub(arena, length, position.column), 1);
+  return position;
+}
+
+static __isl_give isl_set *iterations_before(Lifter *lifter, const LoopModel *loop, Position position, int further) {
+  const Poly *limits[] = {position.row,
+                          poly_add(lifter->arena, position.column, poly_constant(lifter->arena, further))};
+  return points_before(lifter, loop->dim, limits, LENGTH(limits));
+}
+
+static const void *hint_of(const Loop *loop) { return LLVMGetOperandUse(terminator_of(loop->header), 0); }
+
+void cut_into_rows(Lifter *lifter, LoopModel *loop) {
+  Arena *arena = lifter->arena;
+  Count count;
+  if (loop->depth >= MAX_SOURCE_DEPTH || !find_count(lifter, loop->loop, &count) ||
+      table_get(lifter->demoted, hint_of(loop->loop)))
+    return;
+  const Form *length = own_length(lifter, loop->loop, count);
+  bool is_own = length != NULL;
+  if (!length) length = borrowed_length(lifter, loop->loop, count);
+  const Form *start = length ? exact_form(lifter, incoming_value(count.counter, loop->loop->preheader), true) : NULL;
+  const Form *end = length ? exact_form(lifter, count.bound, true) : NULL;
+  if (!is_size(lifter, start) || !is_size(lifter, end)) return;
+
+  /* The counter then goes from `start` to `end` without a wrap, however it is compared and extended. */
+  int64_t most = INT64_MAX >> (64 - value_type(lifter, count.counter).bits);
+  const Obligation *pending =
+      merge_obligations(lifter, merge_obligations(lifter, start->pending, end->pending), length->pending);
+  pending = oblige(lifter, pending, end->poly, 0, most, count.test);
+  pending = oblige(lifter, pending, poly_sub(arena, end->poly, start->poly), 0, INT64_MAX, count.test);
+  commit(lifter, pending, block_model(lifter, loop->loop->preheader));
+  Position first = position_of(lifter, loop, start->poly, length->poly);
+  Position last = position_of(lifter, loop, end->poly, length->poly);
+
+  loop->depth++;
+  /* Divisions by symbols are counted as they are met. */
+  loop->divisions = is_own && !poly_degree(length->poly);
+  loop->origin = first.row;
+  const Poly *column = counter_poly(lifter, loop->dim + 1);
+  const Poly *index = poly_add(arena, poly_mul(arena, length->poly, counter_poly(lifter, loop->dim)), column);
+  isl_set *all =
+      isl_set_intersect(isl_pw_aff_nonneg_set(poly_function(lifter, column, loop->depth)),
+                        isl_pw_aff_pos_set(poly_function(lifter, poly_sub(arena, length->poly, column), loop->depth)));
+  all = isl_set_subtract(isl_set_intersect(all, iterations_before(lifter, loop, last, 1)),
+                         iterations_before(lifter, loop, first, 0));
+  Rows rows = {length->poly, poly_sub(arena, index, start->poly), KEEP(arena, isl_set_coalesce(all))};
+  loop->rows = arena_copy(arena, &rows, sizeof rows);
+  table_put(arena, &lifter->forms, count.counter, form_create(lifter, (Form){NULL, index, true, true, NULL}));
+  isl_set *stays = iterations_before(lifter, loop, last, 0);
+  bool stays_if_true =
+      loop_contains(loop->loop, cfg_block(lifter->cfg, LLVMGetSuccessor(terminator_of(loop->loop->header), 0)));
+  AffineCondition test = {.set = KEEP(arena, stays_if_true ? stays : isl_set_complement(stays))};
+  table_put(arena, &lifter->conditions, count.test, arena_copy(arena, &test, sizeof test));
+}
+
+void settle_rows(Lifter *lifter, LoopModel *loop) {
+  loop->iterations = loop->own_iterations = loop->rows->iterations;
+  loop->stops = KEEP(lifter->arena, state_universe(lifter->state, loop->dim));
+  EACH(block, lifter->blocks)
+    EACH_INSTRUCTION(instruction, block->block->ref)
+      if (block->loop == loop && is_division(instruction)) form_of(lifter, instruction);
+}
+
+void give_up_rows(Lifter *lifter) {
+  bool is_new = false;
+  EACH(loop, lifter->loops)
+    if (loop->rows) is_new |= table_add(lifter->arena, lifter->demoted, hint_of(loop->loop));
+  lifter->must_retry |= is_new;
+}

@@ -1,0 +1,176 @@
+"""Subscripts that are affine on most of their domain, and allocations that are more than one array."""
+
+from collections.abc import Callable
+
+from ..builder import Builder
+from ..spaces import Array, Index, Range, grouped
+from ..storage import existing, new_argument
+from ..syntax import Expr, Statement
+from ..values import cheap, combine, data_condition, formula, load, read, target, update
+
+
+def bent(b: Builder, index: Index) -> Index:
+    """A neighbour of a counter over a whole range, which wraps around or stops at the ends."""
+    i, n, far = index.text, grouped(b.size(index.range.symbol)), b.pick((1, 1, 2, 3))
+    shift = grouped(b.size(b.pick((*b.symbols, "steps"))))
+    forms = [f"({i} + {far}) % {n}", f"({i} + {n} - 1) % {n}", f"({i} + {far} * {n} - {far}) % {n}",
+             f"({i} + {shift}) % {n}", f"({i} == 0 ? {n} - 1 : {i} - 1)", f"({i} + 1 == {n} ? 0 : {i} + 1)",
+             f"({i} - ({i} > 0))", f"({i} + ({i} + 1 < {n}))", f"({i} + {far} < {n} ? {i} + {far} : {n} - 1)", i]
+    if b.signed:
+        forms += [f"(({i} - {far}) % {n} + {n}) % {n}", f"(({i} - {shift}) % {n} + {n}) % {n}"]
+    return Index(b.pick(forms), index.range)
+
+
+def periodic(b: Builder) -> None:
+    space = b.space(b.pick((1, 2, 2)))
+    source = existing(b, space)
+    with b.nest(space) as at:
+        values = [load(b, source, *(bent(b, index) for index in at)) for _ in range(b.pick((1, 2, 4)))]
+        b.assign(target(b, [bent(b, index) for index in at] if b.chance(0.15) else at), combine(b, values))
+
+
+def flat_neighbour(b: Builder, cell: str, index: Index, stride: str) -> str:
+    i, n = index.text, grouped(b.size(index.range.symbol))
+    test, usual, edge = b.pick((
+        (f"{i} == 0", f"{cell} - {stride}", b.pick((cell, f"{cell} + ({n} - 1) * {stride}"))),
+        (f"{i} + 1 == {n}", f"{cell} + {stride}", b.pick((cell, f"{cell} - ({n} - 1) * {stride}"))),
+    ))
+    name = b.fresh("k")
+    if b.chance(0.6):
+        b.emit(f"long {name} = {test} ? {edge} : {usual};")
+    else:
+        b.emit(f"{b.size_type} {name}; if ({test}) {name} = {edge}; else {name} = {usual};")
+    return name
+
+
+def flat_clamps(b: Builder) -> None:
+    """The neighbours of a cell are chosen as offsets from its flat index."""
+    space = b.space(b.pick((2, 2, 3)))
+    source = new_argument(b, space, flat=True)
+    strides = [" * ".join(map(grouped, source.extents[d + 1:])) or "1" for d in range(len(space))]
+    with b.nest(space, reorder=0.1) as at:
+        cell = b.fresh("k")
+        b.emit(f"{b.size_type} {cell} = {' + '.join(f'{i} * {stride}' for i, stride in zip(at, strides))};")
+        places = [flat_neighbour(b, cell, *b.pick(list(zip(at, strides)))) for _ in range(b.pick((1, 3, 4)))]
+        value = combine(b, [Expr(f"({b.element.computed}){source.name}[{place}]") for place in places])
+        b.assign(source.at(*at) if b.chance(0.2) else target(b, at), value)
+
+
+def recycled(b: Builder) -> None:
+    """A counter that is divided by another size, or by a constant."""
+    span, short = b.whole().narrowed(b.pick((0, 0, 3)), 0), b.whole().narrowed(0, -1)
+    length = grouped(b.size(short.symbol, 1))
+    if b.chance(0.25):
+        short, length = Range("steps", 0, 20), b.pick(("16", "19"))
+    for _ in range(b.pick((1, 1, 2))):
+        with b.loop(span, plain=True) as i:
+            rest, whole = Index(f"({b.pick((i, i, i + 1, i + 5))}) % {length}", short), f"{i} / {length}"
+            values = [read(b, [rest]), read(b, [i])]
+            if b.chance(0.4):
+                of_row = read(b, [Index(whole, Range(span.symbol))])
+                values.append(b.pick((of_row, Expr(f"({b.element.computed})({whole})"))))
+            if b.chance(0.2):
+                b.emit(f"if ({b.pick((f'{rest} == 1', f'{i} % 5 == 0', f'{whole} > 1'))}) continue;")
+            if b.chance(0.3):
+                update(b, b.pick(("result", target(b, [rest]))), combine(b, values))
+            else:
+                b.assign(target(b, [i]), combine(b, values))
+
+
+def flat_grid(b: Builder) -> None:
+    """One loop over all cells, which finds each cell's row and column."""
+    rows, columns = b.space(2)
+    height, width = (grouped(b.size(part.symbol)) for part in (rows, columns))
+    k, source = b.fresh("k"), existing(b, [rows, columns])
+    with b.block(f"for ({b.size_type} {k} = 0; {k} < {height} * {width}; {k}++)"):
+        y, x = Index(b.fresh("y"), rows), Index(b.fresh("x"), columns)
+        b.emit(f"{b.size_type} {y} = {k} / {width}, {x} = {b.pick((f'{k} % {width}', f'{k} - {y} * {width}'))};")
+        values = [load(b, source, bent(b, y), bent(b, x)), read(b, [b.pick((y, x))])]
+        with b.block(f"if ({x} > 0 && {y} + 1 < {height})" if b.chance(0.3) else ""):
+            b.assign(target(b, [y, x]), combine(b, values))
+
+
+def new_neighbours(b: Builder, span: Range) -> Callable[[Index], Index]:
+    value = f"new_neighbours({len(b.inputs)}, size.{span.symbol}, {b.pick((-2, -1, -1, 0, 1, 1))})"
+    kind = b.pick(("int", "int", "unsigned"))
+    place = "field" if "field" in b.layouts else "parameter"
+    name = b.add_input(b.fresh("x"), place, f"const {kind} *@", f"({kind} *){value}")
+    return lambda index: Index(f"{name}[{index}]", span)
+
+
+def neighbour_tables(b: Builder) -> None:
+    space = b.space(2)
+    source = existing(b, space)
+    above, left, right = new_neighbours(b, space[0]), new_neighbours(b, space[1]), new_neighbours(b, space[1])
+    for _ in range(b.pick((1, 2))):
+        with b.nest(space, reorder=0.05) as (y, x):
+            places = b.shuffled([(above(y), x), (y, left(x)), (y, right(x)), (y, left(right(x)))])
+            values = [load(b, source, *at) for at in places[:3]]
+            with b.block("if ({})", data_condition(b, read(b, [y, x]))) if b.chance(0.15) else b.block(""):
+                b.assign(target(b, [y, left(x) if b.chance(0.15) else x]), formula(b, [y, x], *values))
+
+
+def upwind(b: Builder) -> None:
+    """Data picks among neighbours."""
+    space = b.space(b.pick((1, 2)))
+    source = existing(b, space)
+    with b.nest([part.narrowed(1, 2) for part in space], reorder=0.1) as at:
+        d, test = b.pick((-1, -1, 0)), data_condition(b, read(b, at))
+        near, far = (Index(b.fresh("k"), space[d]) for _ in range(2))
+        i, kind = at[d], b.pick(b.counter_types)
+        b.emit(f"{kind} {near}, {far};")
+        b.emit(b.pick((f"if ({{0}}) {near} = {i}, {far} = {i} - 1; else {near} = {i} + 1, {far} = {i} + 2;",
+                       f"{near} = {i} + ({{0}}); {far} = {{0}} ? {i} + 2 : {near};",
+                       f"{near} = {i} - ({{0}} ? 1 : 0); {far} = {i} > 2 ? {near} : {i} + 1;")), test)
+        places = [[pick if index is i else index for index in at] for pick in (near, far)]
+        if b.chance(0.3):
+            b.assign(target(b, at, reuse=0.8), formula(b, at))
+        values = [load(b, source, *place) for place in places]
+        b.assign(target(b, places[0] if b.chance(0.15) else at), formula(b, at, *values))
+
+
+def prefix_sums(b: Builder) -> None:
+    """A sum from the start for each element, which may not be the same in each."""
+    span, others = b.whole(), b.space(b.pick((0, 0, 1)))
+    with b.nest([span, *others], reorder=0.3) as (i, *rest):
+        sums = [b.scalar(cheap(b)) if b.chance(0.7) else target(b, [i, *rest]) for _ in range(b.pick((1, 1, 2)))]
+        for place in sums:
+            if b.chance(0.8):
+                b.assign(place, Expr("1"))
+        with b.loop(span, stop=(i, b.pick((0, 1))), down=b.chance(0.1), step=b.pick((1, 1, 1, 2))) as k:
+            for place in sums:
+                update(b, place, read(b, [i if b.chance(0.1) else k, *rest]))
+        b.assign(target(b, [i, *rest]), combine(b, [Expr(place) for place in sums]))
+
+
+def shared_block(b: Builder) -> None:
+    """Temporaries that are cut from one allocation, with slack around them. Now and then they overlap."""
+    space, kind = b.space(b.pick((1, 2, 2))), b.element.stored
+    extents = tuple(b.size(part.symbol) for part in space)
+    size = " * ".join(map(grouped, extents))
+    count, zeroed, block = b.pick((1, 2, 3)), b.chance(0.6), b.fresh("t")
+    lead, gap = b.pick(("0", "0", "8", f"{extents[-1]} + 1")), b.pick(("0", "0", "16", "100", b.size("steps")))
+    distance = b.pick((f"{size} / 2", extents[-1], "70")) if zeroed and b.chance(0.25) else f"{size} + {gap}"
+    total = f"(size_t)({lead}) + {count} * (size_t)({size} + {gap} + {distance}) + {b.pick((0, 1, 64))}"
+    length = f"({total}) * sizeof({kind}) + 8"
+    how = b.pick((f"calloc({total}, sizeof({kind}))", f"memset(malloc({length}), 0, {length})"))
+    with b.block("", tail=f"free({block});"):
+        allocation = how if zeroed else f"malloc(({total}) * sizeof({kind}))"
+        b.scopes[-1].statements.append(Statement(Expr(f"{kind} *{block} = {allocation};"), owner=block))
+        source = existing(b, space)
+        for number in range(count):
+            part = Array(b.fresh("t"), b.element, tuple(space), extents, flat=True, temporary=True)
+            b.emit(f"{kind} *{part.name} = {block} + {lead} + {number} * (size_t)({distance});", owner=part.name)
+            with b.filling(part), b.nest([each.narrowed(1, 1) for each in space] if zeroed else space) as at:
+                b.assign(part.at(*at), formula(b, at, load(b, source, *at)))
+            source = part
+        with b.nest([each.narrowed(1, 1) for each in space]) as at:
+            corners = [load(b, source, *(index + shift for index in at)) for shift in (-1, 1)]
+            b.assign(target(b, at), combine(b, corners))
+    b.highest_rank = max(b.highest_rank, len(space))
+
+
+MOTIFS = {
+    periodic: 3, flat_clamps: 2, recycled: 3, flat_grid: 2, neighbour_tables: 3, upwind: 3, prefix_sums: 2,
+    shared_block: 3,
+}
