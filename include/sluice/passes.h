@@ -43,6 +43,7 @@ void diagnose_sizes(State *state);
   X(jam_rows, "jam")                                                                                                   \
   X(isolate_scalar_work, "distribute")                                                                                 \
   X(skip_rare_writes, "rare-writes")                                                                                   \
+  X(spread_histograms, "histograms")                                                                                   \
   X(tile_caches, "cache-tiles")                                                                                        \
   X(shrink_workspaces, "workspaces")                                                                                   \
   X(review_vector_math, "vector-math")                                                                                 \

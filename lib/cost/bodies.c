@@ -210,7 +210,7 @@ static Body *body_of(Builder *builder, const Scope *loop, bool is_in_gang) {
       (is_asked_for ||
        (vectorizes_when_unrolled(state, loop) && !(builder->is_original && stays_scalar_as_written(state, loop)))))
     body->lanes = state->target->vector_bytes / widest_element(state, loop);
-  if (!loop->gang) body->latency = loop_latency(state, loop);
+  if (!loop->gang) body->latency = MAX(loop_latency(state, loop), is_leaf ? cycle_latency(state, loop) : 0);
   if (builder->is_original) body->dividing = hidden_division_cycles(loop);
   if (builder->is_original && !loop->depth) body->testing = overlap_test_cycles(state, loop);
   return body;

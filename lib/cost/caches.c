@@ -106,6 +106,9 @@ static double values_of(const Stream *stream, int d, int first, int *least_step)
   }
   double values = fmin(span, points);
   values = values > 1 ? values * picks : fmin(picks, PICKED_AMONG);
+  int64_t extent;
+  if (container->extent[d] && poly_is_constant(container->extent[d], &extent))
+    values = fmin(values, fmax(1, (double)extent));
   return container->storage != STORAGE_MEMORY && container->fold[d] ? fmin(values, container->fold[d]) : values;
 }
 

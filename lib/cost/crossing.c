@@ -13,7 +13,7 @@ enum { MAX_POINTS = 400, MAX_RANGES = 3, UNKNOWN_VALUE = 1000 };
 typedef struct {
   const Poly *poly;
   int pivot;
-  double coefficient;
+  int64_t most; /* What the shapes of the arrays allow. */
 } Size;
 
 typedef struct {
@@ -30,6 +30,7 @@ typedef struct {
   int count;
   bool *is_set;   /* For each symbol: whether some size has it. */
   double *values; /* For each symbol. */
+  double doubt;   /* The factor by which the new code may be slower than the model knows. */
   VEC(Point) points;
 } Search;
 
@@ -94,6 +95,32 @@ static void choose_sizes(Search *search) {
     }
 }
 
+/* An array of a constant shape bounds the loops over it, by a check that their subscripts stay in its rows. */
+static void bound_sizes(Search *search) {
+  enum { FEW = 4 };
+  State *state = search->state;
+  isl_set *allowed = isl_set_from_params(COPY(state->context));
+  EACH(size, search->crossing->sizes)
+    allowed = isl_set_intersect(allowed,
+                                isl_pw_aff_nonneg_set(isl_pw_aff_from_aff(isl_aff_add_constant_si(COPY(size), -FEW))));
+  EACH(check, state->checks) {
+    if (check->kind != CHECK_SYMBOLS) continue;
+    isl_set *rest =
+        isl_set_coalesce(isl_set_subtract(COPY(allowed), isl_set_from_params(isl_set_params(COPY(check->violation)))));
+    bool is_simple = isl_set_n_basic_set(rest) == 1 && !set_is_empty(rest);
+    isl_set_free(is_simple ? allowed : rest);
+    if (is_simple) allowed = rest;
+  }
+  for (int k = 0; k < search->count; k++) {
+    isl_set *values = isl_set_apply(COPY(allowed), isl_map_from_aff(COPY(search->crossing->sizes.items[k])));
+    isl_val *most = isl_set_dim_max_val(values, 0);
+    bool is_bounded = isl_val_is_int(most) == isl_bool_true && isl_val_cmp_si(most, INT32_MAX) < 0;
+    search->sizes[k].most = is_bounded ? isl_val_get_num_si(most) : INT64_MAX;
+    isl_val_free(most);
+  }
+  isl_set_free(allowed);
+}
+
 static void set_products(Search *search) {
   EACH(symbol, search->state->symbols)
     if (symbol->kind == SYMBOL_DERIVED && symbol->product)
@@ -131,7 +158,9 @@ static void add_point(Search *search, uint64_t number) {
   State *state = search->state;
   Point point = {.volume = 1};
   for (int k = 0; k < search->count; k++, number /= LENGTH(grid)) {
-    point.sizes[k] = grid[number % LENGTH(grid)];
+    uint64_t g = number % LENGTH(grid);
+    if (g && grid[g - 1] >= search->sizes[k].most) return;
+    point.sizes[k] = MIN(grid[g], search->sizes[k].most);
     point.volume *= (double)point.sizes[k];
   }
   if (point.volume > 1e11) return;
@@ -140,8 +169,8 @@ static void add_point(Search *search, uint64_t number) {
   double before = model_cycles(original, NULL, search->values);
   if (before > most_cycles) return;
   point.busy = busy_tasklets(original);
-  point.gain = before / (model_cycles(model_of(state, state->root, false), original, search->values) +
-                         guard_cycles(search, original));
+  double after = model_cycles(model_of(state, state->root, false), original, search->values);
+  point.gain = before / (search->doubt * after + guard_cycles(search, original));
   PUSH(state->arena, search->points, point);
 }
 
@@ -247,7 +276,9 @@ static void draw_range(Search *search) {
 
 const Crossing *find_crossing(State *state) {
   Search search = {state, .crossing = NEW(state->arena, Crossing)};
+  search.doubt = 1 + TUNING.doubt * fmin(1, (double)scope_tasklets(state, state->lifted).count / MANY_TASKLETS);
   choose_sizes(&search);
+  bound_sizes(&search);
   model_of(state, state->lifted, true);
   model_of(state, state->root, false);
   if (budget_failed(state->isl)) return search.crossing;

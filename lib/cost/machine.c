@@ -30,6 +30,7 @@ const Tuning TUNING = {
     .unrolled_trips = 32,
     .unrolled_size = 300,
     .register_array_bytes = 256,
+    .doubt = 0.2,
     .least_gain = 1.1,
     .least_tolerated = 0.98,
 };

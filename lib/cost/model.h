@@ -29,6 +29,7 @@ typedef struct {
   double check, row_check, fork;
   double unrolled_trips, unrolled_size;
   int register_array_bytes;
+  double doubt; /* The share that a large state loses to what LLVM does better with its original. */
   double least_gain, least_tolerated; /* A rewrite must reach the one somewhere, and nowhere fall under the other. */
 } Tuning;
 
@@ -60,6 +61,8 @@ double hidden_division_cycles(const Scope *loop);
 double overlap_test_cycles(State *state, const Scope *loop);
 /* The longest way from a read of something that the loop writes to the tasklet's result; -1 if there is none. */
 int chain_latency(State *state, const Tasklet *tasklet, const Scope *loop);
+/* The time that an iteration adds to the longest cycle through the loop's variables and small arrays. */
+int cycle_latency(State *state, const Scope *loop);
 
 /* vectorizer.c */
 bool is_unrolled_fully(State *state, const Scope *loop);

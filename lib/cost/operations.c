@@ -48,11 +48,13 @@ static int node_latency(const Expr *node) {
   return node->op == OP_MUL ? 3 : node->op == OP_NONE ? 0 : node_cost(node);
 }
 
-int chain_latency(State *state, const Tasklet *tasklet, const Scope *loop) {
+/* When the tasklet's result is ready, if each container in the table is ready at the time that it gives; or -1. */
+static int ready_time(State *state, const Tasklet *tasklet, const Table *containers) {
   Table ready = {0};
   int *times = NEW_ARRAY(state->arena, int, tasklet->nodes.count + 1), longest = -1;
   EACH(node, tasklet->nodes) {
-    *times = node->memlet && scope_writes(loop, node->memlet->container) ? 0 : -1;
+    const int *stored = node->memlet ? table_get(containers, node->memlet->container) : NULL;
+    *times = stored ? *stored : -1;
     for (int i = 0; i < node->count; i++) {
       int operand = *(int *)table_get(&ready, node->operands[i]);
       if (operand >= 0) *times = MAX(*times, operand + node_latency(node));
@@ -61,6 +63,37 @@ int chain_latency(State *state, const Tasklet *tasklet, const Scope *loop) {
     table_put(state->arena, &ready, node, times++);
   }
   return longest;
+}
+
+static Table written_by(State *state, const Scope *loop, bool only_registers) {
+  Table times = {0};
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets)
+    if (tasklet->write && (!only_registers || (lives_in_registers(tasklet->write->container) && !tasklet->may_commute)))
+      table_put(state->arena, &times, tasklet->write->container, NEW(state->arena, int));
+  return times;
+}
+
+int chain_latency(State *state, const Tasklet *tasklet, const Scope *loop) {
+  Table written = written_by(state, loop, false);
+  return ready_time(state, tasklet, &written);
+}
+
+/* Follows the variables through a few iterations, until those that lie on a cycle advance by the same time in each. */
+int cycle_latency(State *state, const Scope *loop) {
+  enum { ROUNDS = 3 };
+  Table times = written_by(state, loop, true);
+  TaskletList tasklets = scope_tasklets(state, loop);
+  int latest[ROUNDS] = {0};
+  for (int round = 0; round < ROUNDS; round++)
+    EACH(tasklet, tasklets) {
+      int *time = tasklet->write ? table_get(&times, tasklet->write->container) : NULL;
+      if (!time) continue;
+      int own = ready_time(state, tasklet, &times);
+      *time = tasklet->predicate ? MAX(*time, own) : own;
+      latest[round] = MAX(latest[round], *time);
+    }
+  return MAX(0, latest[ROUNDS - 1] - latest[ROUNDS - 2]);
 }
 
 static bool is_division(const Expr *node) { return node->op == OP_FDIV || node->op == OP_SQRT; }

@@ -46,7 +46,12 @@ static InnerLoop analyze_inner_loop(State *state, const Scope *loop) {
     result.vectorizes &= tasklet_is_widenable(tasklet);
     if (!tasklet->write || !is_recurrent(state, loop, i)) continue;
     is_serial = true;
-    int through_memory = memlet_uses_dim(state, tasklet->write, loop->depth) ? 2 : 0;
+    /* A counter that data picks may be the last one again, unless it has copies that take turns. */
+    const Memlet *write = tasklet->write;
+    if (!memlet_is_affine(write) && !write->subscripts[0].computed &&
+        pw_aff_uses_dim(write->subscripts[0].affine, loop->depth))
+      continue;
+    int through_memory = !memlet_is_affine(write) ? 3 : memlet_uses_dim(state, write, loop->depth) ? 2 : 0;
     result.latency = MAX(result.latency, chain_latency(state, tasklet, loop) + through_memory);
   }
   result.vectorizes &= !is_serial;
@@ -90,7 +95,7 @@ bool vectorizes_when_unrolled(State *state, const Scope *loop) {
   EACH(tasklet, tasklets)
     if (!tasklet_is_widenable(tasklet)) return false;
   /* Pairs of that many take long to test, and LLVM would give up on their checks of overlap. */
-  if (loop->loop != LOOP_COUNTED || tasklets.count > MANY_TASKLETS) return false;
+  if (loop->loop != LOOP_COUNTED || tasklets.count > MANY_TASKLETS || cycle_latency(state, loop)) return false;
   EACH(a, tasklets)
     EACH(b, tasklets) {
       if (writes_small_local(a) || writes_small_local(b)) continue;

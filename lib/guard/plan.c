@@ -18,6 +18,10 @@ static bool is_table_of(const Container *table, const Container *container) {
 
 static __isl_give isl_set *lifted_elements(State *state, const Container *container) {
   isl_set *elements = elements_used(state, state->lifted, container);
+  /* Counters that data picked are now stored by a loop over all that it could pick. */
+  EACH(copies, state->containers)
+    if (copies->stands_for == container && scope_uses(state->root, copies))
+      elements = isl_set_intersect(elements, elements_used(state, state->root, container));
   EACH(other, state->containers)
     if (is_table_of(container, other))
       elements = isl_set_union(elements, set_at_depth(elements_used(state, state->lifted, other), container->rank));

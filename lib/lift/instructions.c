@@ -93,6 +93,19 @@ bool is_allocation_call(LLVMValueRef value) {
   return kind == CALL_MALLOC || kind == CALL_CALLOC || kind == CALL_ALIGNED_ALLOC || kind == CALL_NEW;
 }
 
+bool is_tally(LLVMValueRef store) {
+  LLVMValueRef sum = LLVMIsAStoreInst(store) ? LLVMGetOperand(store, 0) : NULL;
+  LLVMValueRef place = sum && opcode_of(sum) == LLVMAdd ? LLVMIsAGetElementPtrInst(LLVMGetOperand(store, 1)) : NULL;
+  if (!place) return false;
+  LLVMValueRef bin = LLVMGetOperand(place, LLVMGetNumOperands(place) - 1);
+  while (LLVMIsACastInst(bin) || (LLVMIsABinaryOperator(bin) && LLVMIsAConstantInt(LLVMGetOperand(bin, 1))))
+    bin = LLVMGetOperand(bin, 0);
+  bool is_update = false;
+  for (int i = 0; i < 2; i++)
+    is_update |= LLVMIsALoadInst(LLVMGetOperand(sum, i)) && LLVMGetOperand(LLVMGetOperand(sum, i), 0) == place;
+  return is_update && LLVMIsALoadInst(bin) && LLVMIsAGetElementPtrInst(LLVMGetOperand(bin, 0));
+}
+
 bool is_static_alloca(LLVMValueRef value) {
   if (!LLVMIsAAllocaInst(value) || !LLVMIsAConstantInt(LLVMGetOperand(value, 0))) return false;
   LLVMBasicBlockRef block = LLVMGetInstructionParent(value);

@@ -28,6 +28,7 @@ static const Verb verbs[] = {
     {"sink", "lN", "LOOP [LEVELS]", STEP_SINK, 1, .most = MAX_DEPTH},
     {"skew", "lon", "LOOP OUTER-LOOP FACTOR", STEP_SKEW, -64, .most = 64},
     {"split", "lx", "LOOP at EXPRESSION", .step = STEP_SPLIT},
+    {"spread", "lc", "LOOP ARRAY", .step = STEP_SPREAD},
     {"strip", "ln", "LOOP SIZE", STEP_STRIP, 2, .most = 65536},
     {"threshold", "n", "WORK", .least = 1, .most = INT32_MAX, .action = ACTION_THRESHOLD},
     {"tile", "ln", "LOOP SIZE", STEP_TILE, 2, .most = 65536},

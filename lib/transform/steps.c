@@ -137,6 +137,7 @@ static Outcome perform(State *state, Step step) {
   case STEP_VECTORIZE: return jam_loop(state, loop, step.number, step.kind == STEP_VECTORIZE);
   case STEP_STRIP: return cut_into_strips(state, loop, step.number);
   case STEP_PEEL: return peel_loop(state, loop);
+  case STEP_SPREAD: return spread_counters(state, loop, step.container);
   case STEP_CARRY: return carry_values(state, loop);
   case STEP_PACK: return pack_operand(state, loop, step.container, step.number);
   case STEP_PRIVATIZE: return (step.number ? privatize_whole : privatize_workspace)(state, loop, step.container);
@@ -187,6 +188,7 @@ static const char *format_step(State *state, Step step) {
       [STEP_EMBED] = "embed",
       [STEP_OVERLAY] = "overlay",
       [STEP_PRIVATIZE] = "privatize",
+      [STEP_SPREAD] = "spread",
       [STEP_FLATTEN] = "flatten",
       [STEP_STRIP] = "strip",
       [STEP_PARALLELIZE] = "parallelize",

@@ -212,6 +212,15 @@ void run_in_lanes(State *state) {
   enum { MAX_NESTS = 24 };
   Table seen = {0};
   const Site *site;
-  for (int nests = 0; nests < MAX_NESTS && !budget_failed(state->isl) && (site = next_site(state, &seen)); nests++)
-    if (!loop_vectorizes(state, site->loops[MAX(1, effective_depth(site)) - 1])) improve_nest(state, site);
+  uint64_t spent = budget_spent(state->isl), costliest = 0, limit = isl_ctx_get_max_operations(state->isl);
+  /* A spent budget would undo the whole pass, so it ends while there is still room for a nest. */
+  for (int nests = 0; nests < MAX_NESTS && !budget_failed(state->isl) && spent + 3 * costliest / 2 < limit &&
+                      (site = next_site(state, &seen));
+       nests++) {
+    if (loop_vectorizes(state, site->loops[MAX(1, effective_depth(site)) - 1])) continue;
+    improve_nest(state, site);
+    uint64_t before = spent;
+    spent = budget_spent(state->isl);
+    costliest = MAX(costliest, spent - before);
+  }
 }

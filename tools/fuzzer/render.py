@@ -28,6 +28,11 @@ __attribute__((noinline)) double own_fdim(double x, double y) { return observe(x
     "own_htonl": """uint32_t own_htonl(uint32_t) __asm__("htonl");
 __attribute__((noinline)) uint32_t own_htonl(uint32_t x) { return observe(x), x + 1; }
 """,
+    "pick_callback": """static double halved(double x) { return x / 2; }
+static double softened(double x) { return x / (1 + fabs(x)); }
+static double counted(double x) { return observe(x), -x; }
+static double (*pick_callback(unsigned seed))(double) { return seed % 3 ? seed % 2 ? halved : softened : counted; }
+""",
     "sample": """static int sample(int seed) {
   volatile int table[8192];
   table[seed & 8191] = seed;

@@ -35,17 +35,18 @@ typedef struct Container {
   bool is_unobserved;      /* Only this state uses it, but one run of the state may read what the last one wrote. */
 
   /* Transients. */
-  bool is_value;                  /* An SSA value or variable, expanded by the loops around it. */
-  bool is_panel;                  /* Such a value that is a packed copy, and may be made long before it is used. */
-  int private_depth;              /* No value passes between iterations of that many loops around its uses. */
-  bool is_per_thread;             /* Each thread has its own. */
-  int fold[MAX_RANK];             /* Where not 0, the subscript lies in [0, fold), and all of that is stored. */
-  const Poly *original;           /* The bytes that the source allocated for it. */
-  bool was_allocated;             /* Its heap allocation is part of the state, and goes away. */
-  bool was_in_loop;               /* That allocation stood in a loop. */
-  int source_rank;                /* Its dimensions in the source. */
-  bool is_expanded;               /* It has leading dimensions for loops, which the source does not have. */
-  const struct Container *shares; /* The transient whose storage it takes over. */
+  bool is_value;                      /* An SSA value or variable, expanded by the loops around it. */
+  bool is_panel;                      /* Such a value that is a packed copy, and may be made long before it is used. */
+  int private_depth;                  /* No value passes between iterations of that many loops around its uses. */
+  bool is_per_thread;                 /* Each thread has its own. */
+  int fold[MAX_RANK];                 /* Where not 0, the subscript lies in [0, fold), and all of that is stored. */
+  const Poly *original;               /* The bytes that the source allocated for it. */
+  bool was_allocated;                 /* Its heap allocation is part of the state, and goes away. */
+  bool was_in_loop;                   /* That allocation stood in a loop. */
+  int source_rank;                    /* Its dimensions in the source. */
+  bool is_expanded;                   /* It has leading dimensions for loops, which the source does not have. */
+  const struct Container *stands_for; /* The histogram whose counters it holds copies of. */
+  const struct Container *shares;     /* The transient whose storage it takes over. */
 
   Handle value; /* Output: the instruction that it stands for. */
 } Container;

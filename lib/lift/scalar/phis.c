@@ -47,30 +47,43 @@ static const Form *evolution_form(Lifter *lifter, EvolutionRef evolution, const 
 
 static const Form *chain_step(Lifter *lifter, LLVMValueRef phi, LLVMValueRef value, const LoopModel *loop);
 
-/* The iterations of a loop that counts up by one to a bound which may be loaded. It is taken to run. */
+static const Form *fixed_form(Lifter *lifter, LLVMValueRef value, const LoopModel *loop) {
+  const Form *form =
+      is_in_loop(lifter, loop, value) && !invariant_of(lifter, value) ? NULL : exact_form(lifter, value, true);
+  return form && !poly_has_data(lifter, form->poly) ? form : NULL;
+}
+
+/* The iterations of a loop that counts up or down by one, between bounds which may be loaded. It is taken to run. */
 static const Form *plain_trip_count(Lifter *lifter, const Loop *inner, const LoopModel *loop) {
+  Arena *arena = lifter->arena;
   LLVMValueRef branch = terminator_of(inner->header);
   LLVMValueRef test =
       LLVMIsABranchInst(branch) && LLVMIsConditional(branch) ? LLVMIsAICmpInst(LLVMGetCondition(branch)) : NULL;
-  if (!test || comparison_of(test) % COMPARE_UNSIGNED != COMPARE_LESS ||
-      !loop_contains(inner, inner->header->out.items[0]->to))
+  LLVMValueRef counter = test ? LLVMIsAPHINode(LLVMGetOperand(test, 0)) : NULL;
+  if (!counter || LLVMGetInstructionParent(counter) != inner->header->ref ||
+      value_type(lifter, counter).kind != TYPE_INTEGER ||
+      loop_contains(inner, inner->header->out.items[0]->to) == loop_contains(inner, inner->header->out.items[1]->to))
     return NULL;
-  LLVMValueRef counter = LLVMGetOperand(test, 0), bound = LLVMGetOperand(test, 1);
-  if (!LLVMIsAPHINode(counter) || LLVMGetInstructionParent(counter) != inner->header->ref ||
-      value_type(lifter, counter).kind != TYPE_INTEGER)
-    return NULL;
-  LLVMValueRef start = incoming_value(counter, inner->preheader);
+  unsigned stays = comparison_of(test) % COMPARE_UNSIGNED;
+  if (!loop_contains(inner, inner->header->out.items[0]->to)) stays ^= COMPARE_LESS | COMPARE_EQUAL | COMPARE_GREATER;
   const Form *step = chain_step(lifter, counter, incoming_value(counter, inner->latch), &(LoopModel){.loop = inner});
-  if (!step || !poly_equal(step->poly, poly_constant(lifter->arena, 1)) || !LLVMIsAConstantInt(start) ||
-      LLVMConstIntGetSExtValue(start) < 0 || (is_in_loop(lifter, loop, bound) && !invariant_of(lifter, bound)))
+  int64_t direction;
+  if (!step || !poly_is_constant(step->poly, &direction) || (direction != 1 && direction != -1) ||
+      !(stays & (direction > 0 ? COMPARE_LESS : COMPARE_GREATER)))
     return NULL;
-  const Form *end = exact_form(lifter, bound, true);
-  const Poly *trips = end && !poly_has_data(lifter, end->poly)
-                          ? poly_sub(lifter->arena, end->poly, form_of(lifter, start)->poly)
-                          : NULL;
-  return trips ? form_create(lifter, (Form){NULL, trips, true, true,
-                                            oblige(lifter, end->pending, trips, 0, INT64_MAX, counter)})
-               : NULL;
+  const Form *start = fixed_form(lifter, incoming_value(counter, inner->preheader), loop);
+  const Form *end = start ? fixed_form(lifter, LLVMGetOperand(test, 1), loop) : NULL;
+  if (!end) return NULL;
+  const Poly *beyond = poly_add(arena, end->poly, poly_constant(arena, stays & COMPARE_EQUAL ? direction : 0));
+  const Poly *trips = poly_scale(arena, poly_sub(arena, beyond, start->poly), direction);
+  if (!trips) return NULL;
+  /* The counter stays where both of its readings agree, and does not wrap around. */
+  int64_t most = (int64_t)(UINT64_MAX >> (65 - MAX(2, value_type(lifter, counter).bits)));
+  int64_t least = comparison_of(test) & COMPARE_UNSIGNED ? 0 : -most - 1;
+  const Obligation *pending = merge_obligations(lifter, start->pending, end->pending);
+  pending = oblige(lifter, oblige(lifter, pending, start->poly, least, most, counter), beyond, least, most, counter);
+  if (stays & COMPARE_EQUAL) pending = oblige(lifter, pending, end->poly, least, most, counter);
+  return form_create(lifter, (Form){NULL, trips, true, true, oblige(lifter, pending, trips, 0, INT64_MAX, counter)});
 }
 
 /* The step so far of a value that has run through an inner loop, and left by its only exit. */

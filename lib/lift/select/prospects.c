@@ -121,7 +121,7 @@ static bool is_local_array(LLVMValueRef instruction) {
 static bool is_prospect(LLVMValueRef instruction, bool is_in_loop) {
   LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(instruction));
   return is_allocation_call(instruction) || is_local_array(instruction) ||
-         (is_in_loop && (kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind));
+         (is_in_loop && (is_tally(instruction) || kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind));
 }
 
 static bool divides_counter(const Search *search, const Loop *loop, LLVMValueRef instruction) {

@@ -102,7 +102,7 @@ static void add_summary(Summary *total, const Summary *part) {
   total->computes |= part->computes;
   total->combines |= part->combines;
   total->has_computing_loop |= part->has_computing_loop;
-  total->has_math |= part->has_math;
+  total->has_slow_step |= part->has_slow_step;
   total->has_floats |= part->has_floats;
   total->has_float_loop |= part->has_float_loop;
   total->indexes |= part->indexes;
@@ -155,6 +155,7 @@ static void summarize_values(LLVMValueRef instruction, Summary *summary) {
   LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(is_store ? LLVMGetOperand(instruction, 0) : instruction));
   summary->has_floats |= kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
   summary->computes |= summary->has_floats || (is_store && kind == LLVMIntegerTypeKind && stores_result(instruction));
+  summary->has_slow_step |= is_tally(instruction);
   summary->combines |= combines_element(instruction);
   summary->indexes |= has_variable_index(instruction);
 }
@@ -168,18 +169,18 @@ static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef c
   summary->may_recurse |= kind == CALL_PURE && !LLVMIsAIntrinsicInst(call) && !describe_callee(call).is_portable;
   summary->releases |= kind == CALL_FREE;
   block->has_arrays |= kind == CALL_MEMCPY && LLVMIsAConstant(LLVMGetOperand(call, 2));
-  summary->has_math |= kind == CALL_PURE && describe_callee(call).cost > 1;
+  summary->has_slow_step |= kind == CALL_PURE && describe_callee(call).cost > 1;
   summary->copies += kind == CALL_CALLOC || (kind >= CALL_MEMSET && !LLVMIsAConstant(LLVMGetOperand(call, 2)));
 
   bool is_foreseen = is_complex_product(call) || likely_callees(survey, function, call).count;
-  summary->has_math |= is_foreseen;
+  summary->has_slow_step |= is_foreseen;
   summary->may_recurse |= is_foreseen && !*name;
   if (kind != CALL_OPAQUE || is_foreseen || !strncmp(name, "llvm.", 5)) return;
   LLVMValueRef callee = *name ? inlinable(survey, function, LLVMGetCalledValue(call), depth) : NULL;
   Summary part = callee ? *summarize(survey, callee, depth + 1) : (Summary){.is_opaque = true, .may_recurse = true};
   if (!is_small_helper(&part) && !has_function_attribute(callee, "alwaysinline")) {
     part.own_loops = 0;
-    part.has_own_work = part.has_math = false;
+    part.has_own_work = part.has_slow_step = false;
     /* It will stay a call. */
     if (part.is_opaque && part.size > LARGE_HELPER)
       part = (Summary){.is_opaque = true, .may_recurse = part.may_recurse};
@@ -338,7 +339,7 @@ static void find_loops(Arena *arena, LLVMValueRef function, const Table *blocks,
     total->own_loops += is_new && computes;
     total->has_computing_loop |= loop.summary.computes || loop.summary.combines;
     total->has_float_loop |= loop.summary.has_floats;
-    total->has_own_work |= loop.summary.has_math || (loop.has_bent_index && computes) ||
+    total->has_own_work |= loop.summary.has_slow_step || (loop.has_bent_index && computes) ||
                            (loop.summary.has_loop && (loop.summary.computes || loop.summary.indexes));
     total->has_nest |= loop.summary.has_loop;
   }

@@ -1,0 +1,143 @@
+"""Independent loops around bodies that only the lanes of a gang can vectorize."""
+
+from ..builder import Builder
+from ..spaces import Index, Range
+from ..syntax import Expr
+from ..values import cheap, combine, condition, formula, read, target, update
+
+
+def new_records(b: Builder, span: Range, fields: int) -> str:
+    """An array from the caller that has so many elements for each index, and not one more."""
+    name = b.fresh("records")
+    count = f"{fields} * (size_t)size.{span.symbol}"
+    value = f"new_array({name.removeprefix('records')}, {b.element.tag}, {count}, 1)"
+    return b.add_input(name, "parameter", f"{b.element.stored} *@", value)
+
+
+def branch(b: Builder, at: list[Index], values: list[str], depth: int) -> None:
+    with b.block("if ({})", condition(b, at)):
+        body(b, at, values, depth - 1)
+    if b.chance(0.5):
+        with b.block("else"):
+            body(b, at, values, depth - 1)
+
+
+def ordered_sum(b: Builder, at: list[Index], values: list[str], depth: int) -> None:
+    """Its trips may follow the lane's counter, and it may be left early."""
+    span = at[0].range if b.chance(0.3) else b.whole()
+    stop = (at[0], 0) if span is at[0].range else None
+    with b.loop(span, stop=stop, down=b.chance(0.2), plain=True) as k:
+        inner = [*at, k][-2:]
+        update(b, b.pick(values), combine(b, [read(b, b.shuffled(inner)), read(b, [k])]))
+        if b.chance(0.2):
+            b.emit(f"if ({{}}) {b.pick(('break', 'continue'))};", condition(b, inner))
+        if depth and b.chance(0.3):
+            body(b, inner, values, depth - 1)
+
+
+def iteration(b: Builder, at: list[Index], values: list[str], depth: int) -> None:
+    """A loop that each lane leaves when its own value has become small."""
+    value, count = b.pick(values), b.fresh("count")
+    limit = "0.2" if b.element.real else "9"
+    with b.block(f"for (int {count} = 0; {value} > {limit} && {count} < 7; {count}++)"):
+        b.assign(value, Expr(f"{value} / 2"))
+        if depth and b.chance(0.4):
+            body(b, at, values, depth - 1)
+
+
+def private_array(b: Builder, at: list[Index], values: list[str], _depth: int) -> None:
+    name, k, length = b.fresh("own"), b.fresh("k"), b.pick((2, 3, 5))
+    b.emit(f"{b.element.computed} {name}[{length}]; for (int {k} = 0; {k} < {length}; {k}++) {name}[{k}] = {{}} + {k}; "
+           f"for (int {k} = 1; {k} < {length}; {k}++) {name}[{k}] += {name}[{k} - 1] * {{}}; "
+           f"{b.pick(values)} += {name}[{b.pick((str(length - 1), f'{at[0]} % {length}', f'{values[0]} > 1'))}];",
+           formula(b, at), cheap(b))
+
+
+def risky(b: Builder, at: list[Index], values: list[str], _depth: int) -> None:
+    """What an inactive lane must not do: a call that sets errno, or a division."""
+    value, other = b.pick(values), b.scalar(read(b, at))
+    if b.element.real:
+        b.emit(f"if ({other} > -0.1) {value} += {b.pick(('sqrt', 'log', 'exp'))}({other} * {b.pick((1, 1, 900))});")
+    else:
+        b.emit(f"if ({other} % 4) {value} += {value} / ({other} % 4);")
+
+
+def store(b: Builder, at: list[Index], values: list[str], _depth: int) -> None:
+    b.assign(target(b, at), combine(b, [Expr(b.pick(values)), cheap(b)]))
+
+
+def body(b: Builder, at: list[Index], values: list[str], depth: int) -> None:
+    parts = [private_array, risky, store, *([branch, ordered_sum, ordered_sum, iteration] if depth else [])]
+    for _ in range(b.pick((1, 1, 2))):
+        b.pick(parts)(b, at, values, depth)
+
+
+def divergent_body(b: Builder) -> None:
+    """Branches, loops and private arrays, around a few values that each iteration has to itself."""
+    with b.nest(b.space(b.pick((1, 1, 2)))) as at:
+        values = [b.scalar(formula(b, at)) for _ in range(b.pick((1, 2)))]
+        body(b, at, values, 2)
+        b.pick((ordered_sum, iteration))(b, at, values, 1)
+        b.assign(target(b, at), combine(b, [Expr(value) for value in values]))
+
+
+def record_fields(b: Builder) -> None:
+    """Some or all fields of records are read and written, forwards or backwards, beside an ordered sum."""
+    span, fields = b.whole(), b.pick((2, 3, 4, 7))
+    source, result = new_records(b, span, fields), new_records(b, span, fields)
+    with b.loop(span, down=b.chance(0.3)) as i:
+        values = [b.scalar(Expr(f"{source}[{fields} * {i} + {b.random.randrange(fields)}]")) for _ in range(2)]
+        b.pick((ordered_sum, iteration))(b, [i], values, 0)
+        with b.block("if ({})", condition(b, [i]) if b.chance(0.3) else Expr("1")):
+            for field in b.shuffled(range(fields))[: b.pick((fields, fields, 1))]:
+                b.assign(f"{b.pick((result, result, source))}[{fields} * {i} + {field}]", Expr(b.pick(values)))
+
+
+def complex_products(b: Builder) -> None:
+    """Some factors are infinite, so that the library computes their product again."""
+    if not b.element.real:
+        record_fields(b)
+        return
+    span, kind = b.whole(), f"{b.element.stored} _Complex"
+    source, result = new_records(b, span, 2), new_records(b, span, 2)
+    with b.loop(span) as i:
+        x, y = b.fresh("x"), b.fresh("y")
+        b.emit(f"{kind} {x} = (({kind} *){source})[{i}], {y} = {x}; "
+               f"if (__real__ {x} > 0.9) __real__ {y} = INFINITY, __imag__ {y} = NAN; "
+               f"(({kind} *){result})[{i}] {b.pick(('=', '+=', '*='))} {x} * {y};")
+
+
+def callback(b: Builder) -> None:
+    """A call through a pointer, which leads to a function that can be foreseen in two trials of three."""
+    function = b.add_input(b.fresh("f"), "parameter", "double (*@)(double)", "pick_callback(size.seed)")
+    with b.loop(b.whole()) as i:
+        values = [b.scalar(cheap(b))]
+        ordered_sum(b, [i], values, 0)
+        value = f"{function}({values[0]})"
+        b.assign(target(b, [i]), Expr(value if b.element.real else f"({value} > 0.9)"))
+
+
+def hinted_loop(b: Builder) -> None:
+    """A pragma on the inner loop of a nest that is worth reordering."""
+    rows, columns = b.space(2)
+    with b.loop(columns) as j:
+        i = Index(b.fresh("i"), rows)
+        hint = b.pick(("unroll_count(3)", "unroll(disable)", "interleave_count(2)"))
+        with b.counting(f'_Pragma("clang loop {hint}") for (int {i} = 0; {i} < {b.size(rows.symbol)}; {i}++)', i):
+            update(b, target(b, [j]), formula(b, [i, j]))
+
+
+def histogram(b: Builder) -> None:
+    """Integer counters that a few bits of the data pick, at times read in the same loop."""
+    space, counts = b.space(b.pick((1, 2))), b.fresh("counts")
+    b.add_input(counts, "parameter", f"{b.element.stored} *@",
+                f"new_array({counts.removeprefix('counts')}, {b.element.tag}, 40, 1)")
+    with b.nest(space) as at:
+        pick = b.pick(("& 15", "% 11", ">> 27", "& 31"))
+        place = f"{counts}[{b.pick((0, 0, 8))} + ((uint32_t)({{}} {'> 0.2' if b.element.real else '* 2654435761u'}) {pick})]"
+        b.emit(f"{place} += ({b.element.computed}){b.pick(('1', '1', str(at[0])))};", read(b, at))
+        if b.chance(0.2):
+            b.assign(target(b, at), Expr(f"{counts}[3]"))
+
+
+MOTIFS = {histogram: 2, divergent_body: 8, record_fields: 3, complex_products: 1, callback: 1, hinted_loop: 1}
