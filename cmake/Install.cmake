@@ -7,11 +7,13 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Sluice)
 install(TARGETS Sluice SluiceOptimize EXPORT SluiceTargets LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(EXPORT SluiceTargets NAMESPACE Sluice:: DESTINATION ${package_folder})
 write_basic_package_version_file(SluiceConfigVersion.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
-install(FILES cmake/SluiceConfig.cmake cmake/SluiceCheckCompilers.cmake ${PROJECT_BINARY_DIR}/SluiceConfigVersion.cmake
-        DESTINATION ${package_folder})
+install(FILES cmake/SluiceConfig.cmake cmake/SluiceCheckCompilers.cmake cmake/SluiceLink.cmake
+        ${PROJECT_BINARY_DIR}/SluiceConfigVersion.cmake DESTINATION ${package_folder})
 
-configure_file(cmake/sluice.pc.in sluice.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/sluice.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+foreach(package sluice sluice-lto)
+  configure_file(cmake/${package}.pc.in ${package}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${package}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
 
 set(doc_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/sluice)
 install(FILES README.md DESTINATION ${doc_folder} OPTIONAL)
@@ -24,7 +26,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS clang-22)
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libomp-22-dev, graphviz")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "lld-22, libomp-22-dev, graphviz")
   set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
       "An LLVM pass plugin that removes temporary arrays, and fuses, reorders and tiles loops.")
   include(CPack)

@@ -1,4 +1,4 @@
-# Sluice::Optimize: a target that links it is compiled with the plugin. Nothing is added to the link.
+# Sluice::Optimize: a target that links it is compiled with the plugin. Under LTO the linker loads it too.
 
 add_library(SluiceOptimize INTERFACE)
 add_library(Sluice::Optimize ALIAS SluiceOptimize)
@@ -6,6 +6,8 @@ add_library(Sluice::Plugin ALIAS Sluice)
 set_target_properties(SluiceOptimize PROPERTIES EXPORT_NAME Optimize)
 target_compile_options(SluiceOptimize INTERFACE
   "$<$<COMPILE_LANGUAGE:C,CXX>:-fpass-plugin=$<TARGET_FILE:Sluice::Plugin>>")
+include(cmake/SluiceLink.cmake)
+sluice_add_link_options(SluiceOptimize)
 
 # Ninja compiles a target's sources without waiting for the libraries that it depends on, but waits for a custom target.
 add_custom_target(SluiceLinked)

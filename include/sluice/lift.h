@@ -2,9 +2,11 @@
 #ifndef SLUICE_LIFT_H
 #define SLUICE_LIFT_H
 
-#include "sluice/bridge.h"
+#include "sluice/bridge_link.h"
 #include "sluice/sdfg.h"
 
+#define EACH_FUNCTION(function, module)                                                                                \
+  for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
 #define EACH_BLOCK(block, function)                                                                                    \
   for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block))
 #define EACH_INSTRUCTION(instruction, block)                                                                           \
@@ -37,6 +39,10 @@ bool survey_is_numerical(Survey *survey, LLVMValueRef function);
 bool survey_is_promising(Survey *survey, LLVMValueRef function, bool force);
 /* Whether the function calls unknown code, and so may be on the stack many times. */
 bool survey_may_recurse(Survey *survey, LLVMValueRef function);
+/* Whether a state in another file could hold its body, once the link has shown what it calls. */
+bool survey_could_serve_others(Survey *survey, LLVMValueRef function);
+/* Whether a body from another file would be inlined into it. */
+bool survey_crosses_files(Survey *survey, LLVMValueRef function);
 /* Whether it has a loop in a loop, whatever they hold. */
 bool survey_has_any_nest(Survey *survey, LLVMValueRef function);
 /* A copy of the function in which callees are inlined, the code is simplified, and each call that might end a state has

@@ -5,12 +5,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { DEFAULT_BUDGET = 12000000 };
+
+/* Where in a build the pass runs. */
+typedef enum { BUILD_WITHOUT_LTO, BUILD_BEFORE_LINK, BUILD_AT_LINK } BuildStep;
+
 typedef struct {
   const char *passes; /* Null selects the whole pipeline; "" selects no pass. */
   const char *print_after, *only, *skip, *vector_math, *report, *script;
   uint64_t budget;
   bool force, verify, parallel, trace_guards, trace_entries, warnings;
   bool print_only;
+  BuildStep step;
 } Options;
 
 #endif

@@ -1,5 +1,6 @@
 // What TargetLibraryInfo knows of the target's libraries, under the builtin flags of one function.
 #include "scratch.h"
+#include "sluice/bridge_link.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/InstrTypes.h>
@@ -29,9 +30,14 @@ bool isReplacedOperator(const Function &function) {
 bool isContainerAllocation(const CallBase &site, const Function &caller) {
   const Function *callee = site.getCalledFunction();
   StringRef name = caller.getName();
-  return callee && callee->isDeclaration() && caller.hasLinkOnceODRLinkage() &&
+  return callee && callee->isDeclaration() && (caller.hasLinkOnceODRLinkage() || is_early_copy(wrap(&caller))) &&
          (name.starts_with("_ZSt") || name.starts_with("_ZNSt")) && !name.starts_with("_ZNSt3pmr") &&
          (callee->getName().starts_with("_Znw") || callee->getName().starts_with("_ZdlPv"));
+}
+
+bool hasLibraryName(const GlobalValue &global) {
+  LibFunc known = NotLibFunc;
+  return global.getName().starts_with("llvm.") || baselineOf(*global.getParent()).getLibFunc(global.getName(), known);
 }
 
 bool is_library_call(LLVMValueRef call, const char *like) {

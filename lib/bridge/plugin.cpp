@@ -1,5 +1,6 @@
 // Registers the pass and its options, and carries its messages to the host.
 #include "host.h"
+#include "sluice/bridge_link.h"
 
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/Demangle/Demangle.h>
@@ -9,6 +10,7 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Plugins/PassPlugin.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Transforms/IPO/GlobalDCE.h>
 
 #include <cstring>
 
@@ -25,7 +27,8 @@ cl::opt<std::string> skip("sluice-skip", cl::desc("Skip functions that match thi
 cl::opt<std::string> vectorMath("sluice-vector-math", cl::desc("Call this vector math library: libmvec or sleef"));
 cl::opt<std::string> report("sluice-report", cl::desc("Write the visual report into this folder"));
 cl::opt<std::string> script("sluice-script", cl::desc("Apply the graph operations in this file"));
-cl::opt<unsigned> budget("sluice-budget", cl::desc("The limit on isl operations for one function"), cl::init(12000000));
+cl::opt<unsigned> budget("sluice-budget", cl::desc("The limit on isl operations for one function"),
+                         cl::init(DEFAULT_BUDGET));
 cl::opt<bool> force("sluice-force", cl::desc("Lower every graph, whatever the predicted gain"));
 cl::opt<bool> verify("sluice-verify", cl::desc("Validate the graph after each pass"));
 cl::opt<bool> parallel("sluice-parallel", cl::desc("Run maps on OpenMP threads"));
@@ -34,8 +37,9 @@ cl::opt<bool> traceEntries("sluice-trace-entries", cl::desc("Make the program sa
 cl::opt<bool> warnings("sluice-warnings", cl::desc("Warn about accesses that are certainly wrong"), cl::init(true));
 
 struct SluicePass : PassInfoMixin<SluicePass> {
+  BuildStep step;
   bool printOnly;
-  explicit SluicePass(bool printOnly) : printOnly(printOnly) {}
+  explicit SluicePass(BuildStep step, bool printOnly = false) : step(step), printOnly(printOnly) {}
   static StringRef name() { return passName; }
 
   PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) const {
@@ -55,21 +59,69 @@ struct SluicePass : PassInfoMixin<SluicePass> {
     options.trace_entries = traceEntries;
     options.warnings = warnings;
     options.print_only = printOnly;
+    options.step = step;
     Host host{analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager()};
     return sluice_run(&host, wrap(&module), &options) ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
 
+struct SealPass : PassInfoMixin<SealPass> {
+  static StringRef name() { return "sluice-seal"; }
+  static bool isRequired() { return true; }
+
+  static PreservedAnalyses run(Module &module, ModuleAnalysisManager &) {
+    seal_early_copies(wrap(&module));
+    return PreservedAnalyses::none();
+  }
+};
+
+struct LinkPass : PassInfoMixin<LinkPass> {
+  // What a rewound function needs, and the link's own pipeline lacks.
+  ModulePassManager catchUp;
+  static StringRef name() { return passName; }
+
+  PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) {
+    if (!open_early_copies(wrap(&module))) return PreservedAnalyses::all();
+    analyses.invalidate(module, PreservedAnalyses::none());
+    bool hasRewound = !SluicePass(BUILD_AT_LINK).run(module, analyses).areAllPreserved();
+    close_early_copies(wrap(&module));
+    analyses.invalidate(module, PreservedAnalyses::none());
+    if (hasRewound) catchUp.run(module, analyses);
+    return PreservedAnalyses::none();
+  }
+};
+
+bool optimizesForSpeed(OptimizationLevel level) { return level.getSpeedupLevel() >= 2 && level.getSizeLevel() == 0; }
+
+bool isBeforeLink(ThinOrFullLTOPhase phase) {
+  return phase == ThinOrFullLTOPhase::ThinLTOPreLink || phase == ThinOrFullLTOPhase::FullLTOPreLink;
+}
+
 void registerCallbacks(PassBuilder &builder) {
   builder.registerPipelineEarlySimplificationEPCallback(
       [](ModulePassManager &manager, OptimizationLevel level, ThinOrFullLTOPhase phase) {
-        bool afterLink = phase == ThinOrFullLTOPhase::ThinLTOPostLink || phase == ThinOrFullLTOPhase::FullLTOPostLink;
-        if (level.getSpeedupLevel() >= 2 && level.getSizeLevel() == 0 && !afterLink) manager.addPass(SluicePass(false));
+        if (!optimizesForSpeed(level)) return;
+        if (phase == ThinOrFullLTOPhase::ThinLTOPostLink)
+          manager.addPass(LinkPass());
+        else
+          manager.addPass(SluicePass(isBeforeLink(phase) ? BUILD_BEFORE_LINK : BUILD_WITHOUT_LTO));
+      });
+  builder.registerOptimizerLastEPCallback(
+      [](ModulePassManager &manager, OptimizationLevel level, ThinOrFullLTOPhase phase) {
+        if (optimizesForSpeed(level) && isBeforeLink(phase)) manager.addPass(SealPass());
+      });
+  builder.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [&builder](ModulePassManager &manager, OptimizationLevel level) {
+        if (!optimizesForSpeed(level)) return;
+        LinkPass pass;
+        pass.catchUp.addPass(GlobalDCEPass());
+        pass.catchUp.addPass(builder.buildInlinerPipeline(level, ThinOrFullLTOPhase::None));
+        manager.addPass(std::move(pass));
       });
   builder.registerPipelineParsingCallback(
       [](StringRef name, ModulePassManager &manager, ArrayRef<PassBuilder::PipelineElement>) {
         if (name != "sluice" && name != "print<sluice>") return false;
-        manager.addPass(SluicePass(name != "sluice"));
+        manager.addPass(SluicePass(BUILD_WITHOUT_LTO, name != "sluice"));
         return true;
       });
 }

@@ -1,6 +1,7 @@
 // Copies a function into a scratch module and back. The copy shares the original's metadata, so debug information
 // needs no mapping, and the user's module is not touched before the commit.
 #include "scratch.h"
+#include "sluice/bridge_link.h"
 
 #include <llvm/Analysis/InlineCost.h>
 #include <llvm/IR/DebugInfo.h>
@@ -21,8 +22,9 @@ GlobalValue *declare(Module &module, const GlobalValue &global, const Twine &nam
   auto linkage = global.hasExternalWeakLinkage() ? GlobalValue::ExternalWeakLinkage : GlobalValue::ExternalLinkage;
   if (auto *type = dyn_cast<FunctionType>(global.getValueType())) {
     Function *result = Function::Create(type, linkage, global.getAddressSpace(), name, &module);
-    if (const auto *function = dyn_cast<Function>(&global)) {
-      result->setAttributes(function->getAttributes());
+    const auto *function = dyn_cast_or_null<Function>(global.getAliaseeObject());
+    if (function && function->getFunctionType() == type) {
+      if (function == &global || !global.isInterposable()) result->setAttributes(function->getAttributes());
       result->setCallingConv(function->getCallingConv());
     }
     return result;
@@ -199,7 +201,7 @@ bool can_inline(LLVMValueRef caller, LLVMValueRef callee) {
 bool scratch_inline(Scratch *scratch, LLVMValueRef call) {
   auto &site = *unwrap<CallBase>(call);
   Function *declaration = site.getCalledFunction();
-  auto *callee = dyn_cast_or_null<Function>(scratch->originals.lookup(declaration));
+  auto *callee = cast_or_null<Function>(unwrap(called_body(wrap(scratch->originals.lookup(declaration)))));
   if (!callee || site.isNoInline() || site.isMustTailCall()) return false;
   auto [entry, isNew] = scratch->bodies.try_emplace(callee);
   if (isNew) entry->second = copyBody(*scratch, *callee);
@@ -274,7 +276,8 @@ void inherit_attributes(LLVMValueRef function, LLVMValueRef parent) {
   for (Attribute attribute : unwrap<Function>(parent)->getAttributes().getFnAttrs()) {
     StringRef name = attribute.isStringAttribute() ? attribute.getKindAsString()
                                                    : Attribute::getNameFromAttrKind(attribute.getKindAsEnum());
-    if (!is_contained(particular, name)) unwrap<Function>(function)->addFnAttr(attribute);
+    if (!is_contained(particular, name) && !name.starts_with(LINK_ATTRIBUTE))
+      unwrap<Function>(function)->addFnAttr(attribute);
   }
 }
 
@@ -300,17 +303,21 @@ void separate_debug_info(LLVMValueRef function) {
   }
 }
 
+void replaceBody(Function &function, Function &from) {
+  for (BasicBlock &block : function) block.dropAllReferences();
+  while (!function.empty()) function.begin()->eraseFromParent();
+  function.splice(function.end(), &from);
+  for (auto [own, other] : zip(function.args(), from.args())) other.replaceAllUsesWith(&own);
+  if (from.hasPersonalityFn()) function.setPersonalityFn(from.getPersonalityFn());
+  function.setAttributes(from.getAttributes());
+}
+
 void scratch_commit(Scratch *scratch) {
   scratch_changed(scratch);
-  Function &original = *scratch->original, &copy = *scratch->copy;
-  for (BasicBlock &block : original) block.dropAllReferences();
-  while (!original.empty()) original.begin()->eraseFromParent();
-  original.splice(original.end(), &copy);
-  for (auto [from, to] : zip(copy.args(), original.args())) from.replaceAllUsesWith(&to);
-  if (copy.hasPersonalityFn()) original.setPersonalityFn(copy.getPersonalityFn());
+  Function &original = *scratch->original;
+  replaceBody(original, *scratch->copy);
 
   // The new body may allocate, start threads, and read back what it wrote.
-  original.setAttributes(copy.getAttributes());
   for (auto kind : {Attribute::Memory, Attribute::NoFree, Attribute::NoSync, Attribute::Speculatable})
     original.removeFnAttr(kind);
   for (Argument &argument : original.args())

@@ -21,6 +21,10 @@ bool isReplacedOperator(const llvm::Function &function);
 bool isContainerAllocation(const llvm::CallBase &site, const llvm::Function &caller);
 // Whether the two were built with the same builtin flags.
 bool sharesLibrary(const llvm::Function &caller, const llvm::Function &callee);
+// Whether it is an intrinsic, or is named like a function of the target's libraries.
+bool hasLibraryName(const llvm::GlobalValue &global);
+// Moves the body and the attributes of `from` to a function of the same type.
+void replaceBody(llvm::Function &function, llvm::Function &from);
 
 struct Scratch {
   llvm::Function *original = nullptr, *copy = nullptr;

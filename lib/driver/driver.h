@@ -6,6 +6,8 @@
 #include "sluice/report.h"
 #include "sluice/script.h"
 
+#include <regex.h>
+
 typedef struct {
   Host *host;
   LLVMModuleRef module;
@@ -14,7 +16,18 @@ typedef struct {
   Survey survey;
   Script script;
   Report *report; /* Null unless one is wanted. */
+  regex_t *only, *skip;
 } Run;
+
+/* Whether the options let Sluice rewrite the function. */
+bool is_chosen(Run *run, LLVMValueRef function);
+/* Optimizes the function if it is chosen and could gain. Gives the copy to commit, or null. */
+Scratch *consider_function(Run *run, LLVMValueRef function);
+/* A program that is built without OpenMP may have stubs under the runtime's names. */
+bool claims_thread_runtime(LLVMModuleRef module);
+/* Each tells whether it changed a function. */
+bool keep_early_copies(Run *run);
+bool optimize_at_link(Run *run);
 
 Target target_of(Host *host, LLVMValueRef function);
 /* The copy to commit, or null if the function stays as it is. One that the survey has passed over only gets remarks. */

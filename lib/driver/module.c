@@ -3,7 +3,6 @@
 #include "sluice/passes.h"
 #include "sluice/vector_math.h"
 
-#include <regex.h>
 #include <stdlib.h>
 
 static void release_pattern(void *pattern) { regfree(pattern); }
@@ -33,38 +32,49 @@ static bool matches(const regex_t *pattern, const char *symbol, const char *name
   return !regexec(pattern, symbol, 0, NULL, 0) || !regexec(pattern, name, 0, NULL, 0);
 }
 
-static bool optimize_module(Run *run, const regex_t *only, const regex_t *skip) {
+static const char *name_of(Run *run, LLVMValueRef function) {
+  return arena_own(run->arena, host_demangle(source_symbol(function)), free);
+}
+
+bool is_chosen(Run *run, LLVMValueRef function) {
+  if (!run->only && !run->skip) return true;
+  const char *symbol = source_symbol(function), *name = name_of(run, function);
+  return (!run->only || matches(run->only, symbol, name)) && !(run->skip && matches(run->skip, symbol, name));
+}
+
+Scratch *consider_function(Run *run, LLVMValueRef function) {
   const Options *options = run->options;
+  bool is_promising =
+      survey_is_promising(&run->survey, function, options->force || options->print_only || options->parallel);
+  /* A user who asks for remarks wants to hear of every nest. */
+  bool is_of_interest = is_promising || (host_wants_remarks(function) && survey_has_any_nest(&run->survey, function));
+  if ((!is_of_interest && !run->script.functions.count) || !is_chosen(run, function)) return NULL;
+  const char *name = name_of(run, function);
+  const FunctionScript *script = script_for_function(&run->script, source_symbol(function), name);
+  if (!is_of_interest && !script) return NULL;
+  const char *objection = survey_objection(&run->survey, function);
+  if (objection && LLVMGetLinkage(function) != LLVMAvailableExternallyLinkage)
+    host_report(function, HOST_MISSED, "FunctionSkipped", NULL,
+                arena_format(run->arena, "'%s' left alone: %s", name, objection));
+  return objection ? NULL : optimize_function(run, function, name, script, !is_promising && !script);
+}
+
+static bool optimize_module(Run *run) {
   VEC(Scratch *) results = {0};
-  for (LLVMValueRef function = LLVMGetFirstFunction(run->module); function; function = LLVMGetNextFunction(function)) {
-    if (LLVMIsDeclaration(function)) continue;
-    bool is_promising =
-        survey_is_promising(&run->survey, function, options->force || options->print_only || options->parallel);
-    /* A user who asks for remarks wants to hear of every nest. */
-    bool is_of_interest = is_promising || (host_wants_remarks(function) && survey_has_any_nest(&run->survey, function));
-    if (!is_of_interest && !run->script.functions.count) continue;
-    const char *symbol = LLVMGetValueName2(function, &(size_t){0});
-    const char *name = arena_own(run->arena, host_demangle(symbol), free);
-    const FunctionScript *script = script_for_function(&run->script, symbol, name);
-    if ((only && !matches(only, symbol, name)) || (skip && matches(skip, symbol, name))) continue;
-    const char *objection = survey_objection(&run->survey, function);
-    if (!is_of_interest && !script) continue;
-    if (objection && LLVMGetLinkage(function) != LLVMAvailableExternallyLinkage)
-      host_report(function, HOST_MISSED, "FunctionSkipped", NULL,
-                  arena_format(run->arena, "'%s' left alone: %s", name, objection));
-    Scratch *result = objection ? NULL : optimize_function(run, function, name, script, !is_promising && !script);
+  EACH_FUNCTION(function, run->module) {
+    Scratch *result = LLVMIsDeclaration(function) ? NULL : consider_function(run, function);
     if (result) PUSH(run->arena, results, result);
   }
+  bool has_copies = run->options->step == BUILD_BEFORE_LINK && keep_early_copies(run);
   /* Committing last lets each function be planned from the original bodies of its callees. */
   EACH(result, results) {
     scratch_commit(result);
     scratch_destroy(result);
   }
-  return results.count > 0;
+  return has_copies || results.count > 0;
 }
 
-/* A program that is built without OpenMP may have stubs under the runtime's names. */
-static bool claims_thread_runtime(LLVMModuleRef module) {
+bool claims_thread_runtime(LLVMModuleRef module) {
   static const char *const names[] = {"GOMP_parallel", "omp_get_thread_num", "omp_get_num_threads",
                                       "omp_get_max_threads", "omp_in_parallel"};
   for (int i = 0; i < LENGTH(names); i++)
@@ -77,19 +87,18 @@ bool sluice_run(Host *host, LLVMModuleRef module, const Options *given) {
   Options *options = arena_copy(arena, given, sizeof *given);
   options->parallel &= !claims_thread_runtime(module);
   Run run = {host, module, options, arena, .survey = {.arena = arena}};
-  regex_t *only = NULL, *skip = NULL;
   const char *error = check_pass_names(arena, "sluice-passes", options->passes);
   if (!error) error = check_pass_names(arena, "sluice-print-after", options->print_after);
   if (!error) error = check_vector_library(arena, options->vector_math);
-  if (!error) error = compile_pattern(arena, "sluice-only", options->only, &only);
-  if (!error) error = compile_pattern(arena, "sluice-skip", options->skip, &skip);
+  if (!error) error = compile_pattern(arena, "sluice-only", options->only, &run.only);
+  if (!error) error = compile_pattern(arena, "sluice-skip", options->skip, &run.skip);
   if (!error && *options->script) error = script_load(arena, options->script, &run.script);
   if (!error && *options->report) {
     size_t length;
     const char *source = LLVMGetSourceFileName(module, &length);
     run.report = report_create(arena, options->report, arena_format(arena, "%.*s", (int)length, source));
   }
-  bool changed = !error && optimize_module(&run, only, skip);
+  bool changed = !error && (options->step == BUILD_AT_LINK ? optimize_at_link(&run) : optimize_module(&run));
   if (run.report) error = report_finish(run.report);
   if (error) host_error(module, error);
   arena_destroy(arena);

@@ -24,6 +24,8 @@ typedef struct {
   bool is_opaque;    /* Apart from error paths, it holds something that cannot be modelled. */
   bool is_recursive; /* Or still being summarized. */
   bool may_recurse;  /* It calls unknown code. */
+  bool stays_opaque; /* It is opaque, and not only for its calls into other files. */
+  bool crosses_files;
 } Summary;
 
 const Summary *survey_summary(Survey *survey, LLVMValueRef function);
@@ -37,6 +39,14 @@ ValueList likely_callees(Survey *survey, LLVMValueRef caller, LLVMValueRef call)
 
 /* The bytes of a local whose size is fixed. */
 uint64_t local_bytes(LLVMValueRef local);
+
+/* records.c */
+/* Whether the pointer only serves to read and write at constant offsets. */
+bool has_only_field_accesses(LLVMValueRef pointer);
+/* `tail` says that a call touches no local of its caller. */
+void clear_tail_marks(LLVMValueRef pointer);
+/* Tells whether there were any. The function must then be simplified again. */
+bool localize_records(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 
 /* What keeps a loop out of the graph, in the user's terms. */
 typedef struct {

@@ -2,7 +2,8 @@
 """usage: same_output.py CLANG PLUGIN FILE [--enters[=FUNCTION,...]] [FLAG...]
 
 Builds a self-contained program plain, with Sluice, and with Sluice forced and verified, and requires that all three
-print the same, and print something. Sluice's own options among the flags are kept from the plain build.
+print the same, and print something. Sluice's own options among the flags are kept from the plain build. With
+-fuse-ld=lld, the linker loads the plugin too.
 
 With --enters, the default build must also get past a guard in each function that was rewritten, of which there must be
 one, or else in each of those that are named.
@@ -48,9 +49,10 @@ def split_flags(flags: list[str]) -> tuple[list[str], list[str]]:
     return common, options
 
 
-def with_sluice(plugin: str, options: list[str]) -> list[str]:
+def with_sluice(plugin: str, options: list[str], common: list[str]) -> list[str]:
+    at_link = [f"-Wl,--load-pass-plugin={plugin}"] if "-fuse-ld=lld" in common else []
     passed = [word for option in dict.fromkeys(options) for word in ("-mllvm", option)]
-    return [f"-fpass-plugin={plugin}", "-fverify-intermediate-code", *passed]
+    return [f"-fpass-plugin={plugin}", "-fverify-intermediate-code", *at_link, *passed]
 
 
 def require_entries(build: list[str], binary: str, named: list[str]) -> None:
@@ -73,8 +75,8 @@ def main(clang: str, plugin: str, source: str, flags: list[str]) -> None:
     driver = [clang, "--driver-mode=g++"] if source.endswith(".cpp") else [clang]
     builds: dict[str, list[str]] = {
         "plain": [],
-        "default": with_sluice(plugin, options),
-        "forced": with_sluice(plugin, [*options, "-sluice-force", "-sluice-verify"]),
+        "default": with_sluice(plugin, options, common),
+        "forced": with_sluice(plugin, [*options, "-sluice-force", "-sluice-verify"], common),
     }
     commands = {name: [*driver, "-O3", "-ffp-contract=off", *extra, source, *common, "-lm", "-pthread"]
                 for name, extra in builds.items()}

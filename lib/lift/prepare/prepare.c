@@ -141,32 +141,6 @@ static void expose_posix_memalign(Arena *arena, LLVMBuilderRef builder, LLVMValu
   LLVMInstructionEraseFromParent(call);
 }
 
-static bool has_only_field_accesses(LLVMValueRef pointer) {
-  EACH_USE(use, pointer) {
-    LLVMValueRef user = LLVMGetUser(use);
-    if (LLVMIsAGetElementPtrInst(user)) {
-      for (int i = 1; i < LLVMGetNumOperands(user); i++)
-        if (!LLVMIsAConstantInt(LLVMGetOperand(user, i))) return false;
-      if (!has_only_field_accesses(user)) return false;
-    } else if (is_call(user)) {
-      if (classify_call(user) < CALL_MEMSET || !LLVMIsAConstantInt(LLVMGetOperand(user, 2))) return false;
-    } else if (!(LLVMIsALoadInst(user) || (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != pointer)) ||
-               LLVMGetVolatile(user)) {
-      return false;
-    }
-  }
-  return true;
-}
-
-/* `tail` says that a call touches no local of its caller. */
-static void clear_tail_marks(LLVMValueRef pointer) {
-  EACH_USE(use, pointer) {
-    LLVMValueRef user = LLVMGetUser(use);
-    if (LLVMIsAGetElementPtrInst(user)) clear_tail_marks(user);
-    if (LLVMIsACallInst(user)) LLVMSetTailCall(user, false);
-  }
-}
-
 /* Builds a small returned object, such as a vector, in a local that is copied out on return. SROA then sees its fields.
  */
 static void localize_result(Arena *arena, LLVMBuilderRef builder, LLVMValueRef function) {
@@ -318,7 +292,8 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
   if (LLVMCountParams(function)) localize_result(survey->arena, builder, function);
   scratch_changed(scratch);
   split_pairs(survey->arena, scratch, builder);
-  scratch_run_passes(scratch, SIMPLIFY);
+  do scratch_run_passes(scratch, SIMPLIFY);
+  while (localize_records(survey->arena, scratch, builder));
   if (!has_function_attribute(original, "alwaysinline") && answer_constancy_tests(survey->arena, scratch))
     scratch_run_passes(scratch, CLEAN_UP);
   scratch_run_passes(scratch, "loop-simplify,lcssa");

@@ -55,6 +55,7 @@ static Explanation explain_call(Survey *survey, Scratch *scratch, LLVMValueRef c
   if (is_complex_helper(callee_name(call)))
     return opaque_call("a complex quotient or long product, which calls the run-time library",
                        "write out its real and imaginary parts");
+  if (called_body(callee)) callee = called_body(callee);
   if (callee && !LLVMIsAFunction(callee))
     return opaque_call("a call through an alias", "define the callee inline, or move the call out");
   if (callee && !LLVMIsDeclaration(callee)) return explain_definition(survey, scratch_source(scratch), callee);
@@ -78,7 +79,7 @@ static const char *target_name(Arena *arena, Scratch *scratch, LLVMValueRef call
     return arena_format(arena, "%.*s", (int)length, name);
   }
   LLVMValueRef original = scratch_original(scratch, LLVMGetCalledValue(call));
-  return arena_own(arena, host_demangle(original ? LLVMGetValueName2(original, &(size_t){0}) : name), free);
+  return arena_own(arena, host_demangle(original ? source_symbol(original) : name), free);
 }
 
 Explanation explain_refusal(Survey *survey, Scratch *scratch, const Refusal *refusal) {

@@ -62,8 +62,8 @@ const char *survey_objection(Survey *survey, LLVMValueRef function) {
 static const Summary *summarize(Survey *survey, LLVMValueRef function, int depth);
 
 static LLVMValueRef inlinable(Survey *survey, LLVMValueRef caller, LLVMValueRef callee, int depth) {
-  if (callee && LLVMIsAGlobalAlias(callee) && LLVMGetLinkage(callee) != LLVMWeakAnyLinkage) return NULL;
-  if (!callee || !LLVMIsAFunction(callee) || LLVMIsDeclaration(callee) || depth > MAX_SURVEY_DEPTH) return NULL;
+  callee = called_body(callee);
+  if (!callee || depth > MAX_SURVEY_DEPTH) return NULL;
   const Summary *summary = summarize(survey, callee, depth + 1);
   if (summary->is_recursive || summary->size > (summary->is_opaque ? SMALL_OPAQUE_SIZE : MAX_INLINED_SIZE)) {
     /* Opaque parts do not hide the temporaries that a callee shares with its caller. */
@@ -111,6 +111,8 @@ static void add_summary(Summary *total, const Summary *part) {
   total->has_local_array |= part->has_local_array;
   total->is_opaque |= part->is_opaque;
   total->may_recurse |= part->may_recurse;
+  total->stays_opaque |= part->stays_opaque;
+  total->crosses_files |= part->crosses_files;
 }
 
 bool is_small_helper(const Summary *callee) {
@@ -176,14 +178,18 @@ static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef c
   summary->has_slow_step |= is_foreseen;
   summary->may_recurse |= is_foreseen && !*name;
   if (kind != CALL_OPAQUE || is_foreseen || !strncmp(name, "llvm.", 5)) return;
-  LLVMValueRef callee = *name ? inlinable(survey, function, LLVMGetCalledValue(call), depth) : NULL;
+  LLVMValueRef target = LLVMGetCalledValue(call);
+  bool is_direct = LLVMIsAGlobalValue(target) && LLVMGlobalGetValueType(target) == LLVMGetCalledFunctionType(call);
+  LLVMValueRef callee = is_direct ? inlinable(survey, function, target, depth) : NULL;
   Summary part = callee ? *summarize(survey, callee, depth + 1) : (Summary){.is_opaque = true, .may_recurse = true};
+  if (!callee) part.stays_opaque = !may_be_in_other_file(target);
+  if (callee) part.crosses_files |= are_from_different_files(function, callee);
   if (!is_small_helper(&part) && !has_function_attribute(callee, "alwaysinline")) {
     part.own_loops = 0;
     part.has_own_work = part.has_slow_step = false;
     /* It will stay a call. */
     if (part.is_opaque && part.size > LARGE_HELPER)
-      part = (Summary){.is_opaque = true, .may_recurse = part.may_recurse};
+      part = (Summary){.is_opaque = true, .may_recurse = part.may_recurse, .stays_opaque = true};
   }
   add_summary(summary, &part);
   block->has_arrays |= callee != NULL;
@@ -358,7 +364,7 @@ static const Summary *summarize(Survey *survey, LLVMValueRef function, int depth
     table_put(survey->arena, &blocks, ref, arena_copy(survey->arena, &block, sizeof block));
     add_summary(&total, &block.summary);
     EACH_INSTRUCTION(instruction, ref)
-      total.is_recursive |= is_call(instruction) && LLVMGetCalledValue(instruction) == function;
+      total.is_recursive |= is_call(instruction) && called_body(LLVMGetCalledValue(instruction)) == function;
   }
   find_loops(survey->arena, function, &blocks, &total);
   total.may_recurse |= total.is_recursive;
@@ -398,3 +404,13 @@ bool survey_is_promising(Survey *survey, LLVMValueRef function, bool force) {
 }
 
 bool survey_may_recurse(Survey *survey, LLVMValueRef function) { return survey_summary(survey, function)->may_recurse; }
+
+bool survey_could_serve_others(Survey *survey, LLVMValueRef function) {
+  const Summary *summary = survey_summary(survey, function);
+  return !summary->stays_opaque && !summary->is_recursive && summary->size <= MAX_INLINED_SIZE &&
+         !has_function_attribute(function, "noinline");
+}
+
+bool survey_crosses_files(Survey *survey, LLVMValueRef function) {
+  return survey_summary(survey, function)->crosses_files;
+}

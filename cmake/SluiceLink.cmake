@@ -1,0 +1,32 @@
+# sluice_add_link_options(TARGET): a program that links TARGET, and is built with LTO, has lld load the plugin. No other
+# linker can, so a project that has chosen one, or has no lld, gets nothing.
+function(sluice_add_link_options target)
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
+  set(flags "")
+  foreach(kind C CXX EXE_LINKER SHARED_LINKER)
+    string(APPEND flags " ${CMAKE_${kind}_FLAGS} ${CMAKE_${kind}_FLAGS_${config}}")
+  endforeach()
+  get_directory_property(options LINK_OPTIONS)
+  string(REGEX MATCHALL "(-fuse-ld|--ld-path)=[^ ;]*" linkers "${flags} ${options}")
+  list(APPEND linkers ${CMAKE_LINKER_TYPE})
+  list(FILTER linkers EXCLUDE REGEX "lld|LLD")
+  set(compilers ${CMAKE_C_COMPILER} ${CMAKE_CXX_COMPILER})
+  if(linkers OR NOT compilers)
+    return()
+  endif()
+  list(GET compilers 0 compiler)
+  execute_process(COMMAND ${compiler} -fuse-ld=lld -nostdlib -Wl,--version OUTPUT_VARIABLE version ERROR_QUIET)
+  if(NOT version MATCHES "LLD 22\\.")
+    return()
+  endif()
+
+  set(has_lto 1)
+  if(NOT flags MATCHES " -flto")
+    string(CONCAT has_lto "$<OR:$<BOOL:$<TARGET_PROPERTY:INTERPROCEDURAL_OPTIMIZATION>>,"
+           "$<BOOL:$<TARGET_PROPERTY:INTERPROCEDURAL_OPTIMIZATION_$<UPPER_CASE:$<CONFIG>>>>,"
+           "$<BOOL:$<FILTER:$<TARGET_PROPERTY:COMPILE_OPTIONS>,INCLUDE,^-flto>>>")
+  endif()
+  foreach(option -fuse-ld=lld LINKER:--load-pass-plugin=$<TARGET_FILE:Sluice::Plugin>)
+    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_OPTIONS "$<BUILD_INTERFACE:$<${has_lto}:${option}>>")
+  endforeach()
+endfunction()
