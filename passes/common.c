@@ -80,3 +80,15 @@ int effective_depth(const Site *site) {
     depth--;
   return depth;
 }
+
+bool is_search(State *state, const Scope *loop) {
+  EACH(child, loop->children) {
+    const Memlet *record = child->tasklet ? child->tasklet->write : NULL;
+    if (!record || !record->container->is_value || memlet_uses_dim(state, record, loop->depth)) continue;
+    EACH(node, child->tasklet->nodes)
+      if ((node->op == OP_FCMP || node->op == OP_ICMP) &&
+          (node->operands[0]->memlet == record || node->operands[1]->memlet == record))
+        return true;
+  }
+  return false;
+}

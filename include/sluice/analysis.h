@@ -139,6 +139,8 @@ MemletList memlets_of(State *state, const Tasklet *tasklet, const Container *con
 int64_t lanes_reach(State *state, SiteList users, const Container *container, int dim);
 /* The elements that a scope may touch. */
 __isl_give isl_set *elements_used(State *state, const Scope *scope, const Container *container);
+/* The same, with what is known of the values of subscripts that data picks. */
+__isl_give isl_set *elements_in_reach(State *state, const Scope *scope, const Container *container);
 /* Replaces a container by another, whose subscripts `convert` derives from the old ones. */
 typedef void (*SubscriptConverter)(State *state, const Tasklet *tasklet, const Memlet *old, Subscript *subscripts,
                                    void *user);

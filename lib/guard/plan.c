@@ -18,6 +18,8 @@ static bool is_table_of(const Container *table, const Container *container) {
 
 static __isl_give isl_set *lifted_elements(State *state, const Container *container) {
   isl_set *elements = elements_used(state, state->lifted, container);
+  if (isl_set_is_bounded(elements) == isl_bool_false && !container->rows)
+    elements = isl_set_intersect(elements, elements_in_reach(state, state->lifted, container));
   /* Counters that data picked are now stored by a loop over all that it could pick. */
   EACH(copies, state->containers)
     if (copies->stands_for == container && scope_uses(state->root, copies))

@@ -95,15 +95,21 @@ bool is_allocation_call(LLVMValueRef value) {
 
 bool is_tally(LLVMValueRef store) {
   LLVMValueRef sum = LLVMIsAStoreInst(store) ? LLVMGetOperand(store, 0) : NULL;
-  LLVMValueRef place = sum && opcode_of(sum) == LLVMAdd ? LLVMIsAGetElementPtrInst(LLVMGetOperand(store, 1)) : NULL;
-  if (!place) return false;
-  LLVMValueRef bin = LLVMGetOperand(place, LLVMGetNumOperands(place) - 1);
+  LLVMValueRef place = sum && opcode_of(sum) == LLVMAdd ? LLVMGetOperand(store, 1) : NULL;
+  /* The call may be an operator[] that is yet to be inlined. */
+  int last = !place                            ? -1
+             : LLVMIsAGetElementPtrInst(place) ? LLVMGetNumOperands(place) - 1
+             : is_call(place)                  ? (int)LLVMGetNumArgOperands(place) - 1
+                                               : -1;
+  if (last < 1) return false;
+  LLVMValueRef bin = LLVMGetOperand(place, (unsigned)last);
   while (LLVMIsACastInst(bin) || (LLVMIsABinaryOperator(bin) && LLVMIsAConstantInt(LLVMGetOperand(bin, 1))))
     bin = LLVMGetOperand(bin, 0);
   bool is_update = false;
   for (int i = 0; i < 2; i++)
     is_update |= LLVMIsALoadInst(LLVMGetOperand(sum, i)) && LLVMGetOperand(LLVMGetOperand(sum, i), 0) == place;
-  return is_update && LLVMIsALoadInst(bin) && LLVMIsAGetElementPtrInst(LLVMGetOperand(bin, 0));
+  return is_update && LLVMIsALoadInst(bin) && LLVMGetTypeKind(LLVMTypeOf(bin)) == LLVMIntegerTypeKind &&
+         LLVMGetIntTypeWidth(LLVMTypeOf(bin)) <= 32;
 }
 
 bool is_static_alloca(LLVMValueRef value) {

@@ -49,8 +49,8 @@ const Tasklet *find_tally(State *state, const Scope *loop, const Container *cont
     if (tally || !tasklet_writes(tasklet, container)) return NULL;
     tally = tasklet;
   }
-  if (!tally || tally->update != OP_ADD || !tally->may_commute || tally->may_be_cut ||
-      container->storage != STORAGE_MEMORY || container->rows || binned_dim(tally->write, loop, tally->depth) < 0)
+  if (!tally || tally->update != OP_ADD || !tally->may_commute || tally->may_be_cut || container->stands_for ||
+      container->rows || binned_dim(tally->write, loop, tally->depth) < 0)
     return NULL;
   EACH(node, tally->nodes)
     if (node->memlet && node->memlet->container == container && node->memlet != tally->write) return NULL;

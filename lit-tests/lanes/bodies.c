@@ -52,7 +52,8 @@ KERNEL(records) {
     double x = 0, y = 0;
     FOR(j, 0, m) {
       double dx = bodies[j].x - bodies[i].x, dy = bodies[j].y - bodies[i].y;
-      double pull = bodies[j].mass / sqrt(dx * dx + dy * dy + 0.5);
+      double pull = bodies[j].mass / (dx * dx + dy * dy + 0.5);
+      if (fabs(x + y) > 20) break;
       x += dx * pull, y += dy * pull;
     }
     pulled[i].x = x, pulled[i].y = y, pulled[i].mass = bodies[i].mass;

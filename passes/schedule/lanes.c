@@ -170,13 +170,15 @@ static void improve_nest(State *state, const Site *site) {
   const Tasklet *busiest = site->tasklet;
   if (only_copies(state, site->loops[0]) && !state->options->force) return;
   Checkpoint checkpoint = state_checkpoint(state);
-  double least = 0;
+  double least = 0, margin = 0;
   const Scope *best = NULL;
   for (int d = busiest->depth - 1; d >= 0 && !budget_failed(state->isl); d--) {
     double cycles = is_candidate(site->loops[d]) ? try_gang(state, site->loops[d], busiest) : 0;
     state_restore(state, checkpoint);
-    if (cycles <= 0 || (best && cycles > 0.85 * least)) continue;
+    if (cycles <= 0 || (best && cycles > margin * least)) continue;
     least = cycles;
+    /* A search is mostly among a few, and its comparisons would stay scalar. */
+    margin = is_search(state, site->loops[d]) ? 1.3 : 0.85;
     best = site->loops[d];
   }
   if (!best) return;

@@ -300,6 +300,17 @@ static bool attempt_embedded(State *state, const Scope *nest) {
   return false;
 }
 
+/* The candidates of a search are often too few to fill a tile, so the searches themselves are left to run in lanes. */
+static bool feeds_search(State *state, const Site *site) {
+  int depth = site->tasklet->depth;
+  if (depth < 3 || !site->tasklet->write->container->is_value || !is_search(state, site->loops[depth - 2]))
+    return false;
+  ContainerList containers = scope_containers(state, site->loops[depth - 2]);
+  EACH(container, containers)
+    if (!container->is_value && scope_writes(site->loops[depth - 2], container)) return false;
+  return site->loops[depth - 3]->loop == LOOP_COUNTED && site->loops[depth - 3]->trips > TINY_LOOP;
+}
+
 static bool tile_nest(State *state, const Scope *loop) {
   const Tasklet *update = NULL;
   SiteList sites = scope_sites(state, loop);
@@ -313,7 +324,7 @@ static bool tile_nest(State *state, const Scope *loop) {
     update = site->tasklet;
     most = site_instances(site);
   }
-  if (!update) return false;
+  if (!update || feeds_search(state, site_of(scope_sites(state, state->root), update))) return false;
   /* A small array of sums would grow to the size of the result if it left the loops that now reuse it. */
   const Container *sums = update->write->container;
   if (sums->is_expanded && !is_worth_removing(sums) && !sums->is_value) {

@@ -127,6 +127,20 @@ def hinted_loop(b: Builder) -> None:
             update(b, target(b, [j]), formula(b, [i, j]))
 
 
+def nearest(b: Builder) -> None:
+    """Each point searches for its least sum, whose place then picks what the point updates."""
+    points, candidates = b.space(2)
+    with b.loop(points) as i, b.block(f"if ({b.size(candidates.symbol)} > 0)"):
+        place, least = b.fresh("place"), b.fresh("least")
+        b.emit(f"{b.pick(('int', 'long', 'unsigned'))} {place} = 0; {b.element.computed} {least} = 99;")
+        with b.loop(candidates) as j:
+            total = b.scalar(cheap(b))
+            with b.loop(b.whole()) as k:
+                b.assign(total, combine(b, [read(b, [i, k]), read(b, [j, k])]), "+=")
+            b.emit(f"if ({total} < {least}) {least} = {total}, {place} = {j};")
+        update(b, target(b, [Index(place, candidates)]), Expr(least))
+
+
 def histogram(b: Builder) -> None:
     """Integer counters that a few bits of the data pick, at times read in the same loop."""
     space, counts = b.space(b.pick((1, 2))), b.fresh("counts")
@@ -140,4 +154,6 @@ def histogram(b: Builder) -> None:
             b.assign(target(b, at), Expr(f"{counts}[3]"))
 
 
-MOTIFS = {histogram: 2, divergent_body: 8, record_fields: 3, complex_products: 1, callback: 1, hinted_loop: 1}
+MOTIFS = {
+    divergent_body: 8, record_fields: 3, nearest: 2, histogram: 2, complex_products: 1, callback: 1, hinted_loop: 1,
+}
