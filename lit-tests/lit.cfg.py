@@ -13,7 +13,7 @@ if not hasattr(config, "build_folder"):
 
 config.name = "Sluice"
 config.test_format = lit.formats.ShTest(execute_external=True)
-config.suffixes = [".c", ".cpp", ".ll", ".test"]
+config.suffixes = [".c", ".cpp", ".f90", ".ll", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = os.path.join(config.source_folder, "lit-tests")
 config.test_exec_root = os.path.join(config.build_folder, "lit-tests")
@@ -35,6 +35,9 @@ plugin = os.path.join(config.build_folder, "libSluice.so")
 loaders = os.path.join(config.build_folder, "sanitized") if config.sanitized else config.llvm_tools
 clang = os.path.join(config.llvm_tools, "clang")
 loading_clang = os.path.join(loaders, "clang")
+flang = os.path.join(config.llvm_tools, "flang")
+if os.path.exists(flang) and not config.sanitized:
+    config.available_features.add("flang")
 same_output = os.path.join(config.test_source_root, "Inputs", "same_output.py")
 remarks = os.path.join(config.test_source_root, "Inputs", "remarks.py")
 
@@ -64,6 +67,8 @@ substitutions = {
     "%clang": [clang],
     "%sluicexx": [loading_clang, "--driver-mode=g++", f"-fpass-plugin={plugin}"],
     "%sluice": [loading_clang, f"-fpass-plugin={plugin}"],
+    "%flang": [flang],
+    "%fortran_output": [same_output, flang, plugin],
     "%opt": [os.path.join(loaders, "opt"), "-load-pass-plugin", plugin],
     "%plugin": [plugin],
     "%same_output": [same_output, loading_clang, plugin],

@@ -1,5 +1,6 @@
 // The names that values have in the source, from debug information where there is any.
 #include "scratch.h"
+#include "sluice/bridge_fortran.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/BinaryFormat/Dwarf.h>
@@ -76,8 +77,34 @@ static bool holdsInField(const DILocalVariable *owner, Value *pointer) {
          (isa<LoadInst>(pointer) || isa_and_nonnull<DICompositeType>(stripped(owner->getType())));
 }
 
+// flang tags an access with its variable's symbol, as in "dummy arg data/_QMflowFstepEfield".
+static StringRef fortranVariable(Instruction *access) {
+  StringRef symbol = StringRef(access_type_name(wrap(access))).split("/_Q").second;
+  return symbol.rsplit('E').second;
+}
+
+static StringRef fortranArray(Value *pointer) {
+  for (User *user : pointer->users()) {
+    StringRef name = isa<GetElementPtrInst>(user)                  ? fortranArray(user)
+                     : getLoadStorePointerOperand(user) == pointer ? fortranVariable(cast<Instruction>(user))
+                                                                   : StringRef();
+    if (!name.empty()) return name;
+  }
+  return {};
+}
+
+static StringRef fortranName(Value *value) {
+  if (isa<Constant>(value)) return {};
+  if (value->getType()->isPointerTy()) return fortranArray(value);
+  if (auto *load = dyn_cast<LoadInst>(value)) return fortranVariable(load);
+  const auto *call = dyn_cast<CallInst>(value);
+  StringRef callee = call && call->getCalledFunction() ? call->getCalledFunction()->getName() : StringRef();
+  return callee.consume_front(ENTRY_VALUE) ? callee.split('.').second : StringRef();
+}
+
 static std::string nameOf(Value *value, Spelling spelling) {
   if (const auto *global = dyn_cast<GlobalValue>(value)) return nameOfGlobal(*global, spelling);
+  if (StringRef name = spelling == NAME_IN_SOURCE ? fortranName(value) : StringRef(); !name.empty()) return name.str();
   if (spelling == NAME_IN_SOURCE && value->getType()->isPointerTy() && isa<LoadInst, CallBase>(value))
     if (const DILocalVariable *owner = ownerOf(value, 2))
       return (owner->getName() + (holdsInField(owner, value) ? ".data" : "")).str();

@@ -165,4 +165,8 @@ void host_error(LLVMModuleRef module, const char *message) {
 
 void host_print(const char *text) { errs() << text; }
 
-char *host_demangle(const char *name) { return strdup(demangle(name).c_str()); }
+// A symbol of flang has the modules and hosts of a procedure first, and its own name after the only P.
+char *host_demangle(const char *name) {
+  StringRef procedure = StringRef(name).starts_with("_Q") ? StringRef(name).rsplit('P').second : StringRef();
+  return strdup(procedure.empty() ? demangle(name).c_str() : procedure.data());
+}

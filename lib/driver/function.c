@@ -1,5 +1,6 @@
 /* One function's way through Sluice: prepare, lift, passes, lower, commit. */
 #include "driver.h"
+#include "sluice/fortran.h"
 #include "sluice/gang.h"
 #include "sluice/guard.h"
 #include "sluice/lower.h"
@@ -217,6 +218,7 @@ static void process(Job *job, bool is_asked_for) {
   }
   summarize_loops(job);
   if (job->script) report_unused_sections(job);
+  if (job->has_lowered) generalize_fortran(job->arena, job->scratch);
   char *invalid = job->has_lowered ? arena_own(job->arena, scratch_verify(job->scratch), free) : NULL;
   if (invalid && options->verify) fail(job, (Location){0}, invalid);
   if (invalid && !options->verify)

@@ -1,5 +1,6 @@
 /* Runs the steps of one attempt to lift a region. */
 #include "lifter.h"
+#include "sluice/fortran.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -107,6 +108,7 @@ State *lift_region(Lifter *lifter) {
     refuse(lifter, budget_misuse(lifter->state->isl) ? REFUSE_ISL : REFUSE_BUDGET, NULL);
   }
   if (lifter_has_failed(lifter)) return NULL;
+  add_entry_bounds(lifter->state);
   lifter->state->lifted = lifter->state->root;
   return lifter->state;
 }

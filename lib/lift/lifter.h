@@ -478,6 +478,12 @@ isl_set *elements_in_shape(Lifter *lifter, ReferenceList references, const Shape
 bool fills_private_block(Lifter *lifter, const Reference *write, const Poly *bytes);
 bool is_whole_fill(Lifter *lifter, const Effect *effect);
 
+/* fortran/shapes.c */
+/* Moves the shape's offset so that its inner subscripts start at 0, if it has absorbed unknown lower bounds. */
+void anchor_subscripts(Lifter *lifter, ReferenceList references, Shape *shape);
+/* The distance between the two, if constant subscripts of an outer dimension may be what sets them apart; or null. */
+const Poly *distance_of_planes(Lifter *lifter, const Reference *a, const Reference *b);
+
 /* bulk.c */
 void expand_bulk_effects(Lifter *lifter);
 void unfold_flat_loops(Lifter *lifter);

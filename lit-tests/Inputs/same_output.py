@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
-"""usage: same_output.py CLANG PLUGIN FILE [--enters[=FUNCTION,...]] [FLAG...]
+"""usage: same_output.py CLANG PLUGIN FILE [--enters[=FUNCTION,...]] [--remarks=FILE] [FLAG...]
 
 Builds a self-contained program plain, with Sluice, and with Sluice forced and verified, and requires that all three
 print the same, and print something. Sluice's own options among the flags are kept from the plain build. With
 -fuse-ld=lld, the linker loads the plugin too.
 
 With --enters, the default build must also get past a guard in each function that was rewritten, of which there must be
-one, or else in each of those that are named.
+one, or else in each of those that are named. --remarks then keeps the remarks of that build in a file.
 """
 
 import difflib
@@ -16,6 +16,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 LIMIT_SECONDS = 120
 
@@ -52,11 +53,13 @@ def split_flags(flags: list[str]) -> tuple[list[str], list[str]]:
 def with_sluice(plugin: str, options: list[str], common: list[str]) -> list[str]:
     at_link = [f"-Wl,--load-pass-plugin={plugin}"] if "-fuse-ld=lld" in common else []
     passed = [word for option in dict.fromkeys(options) for word in ("-mllvm", option)]
-    return [f"-fpass-plugin={plugin}", "-fverify-intermediate-code", *at_link, *passed]
+    return [f"-fpass-plugin={plugin}", *at_link, *passed]
 
 
-def require_entries(build: list[str], binary: str, named: list[str]) -> None:
-    tracing = ["-mllvm", "-sluice-trace-entries", "-mllvm", "-sluice-trace-guards", "-Rpass-analysis=sluice"]
+def require_entries(build: list[str], binary: str, named: list[str]) -> str:
+    """Gives the remarks."""
+    tracing = ["-mllvm", "-sluice-trace-entries", "-mllvm", "-sluice-trace-guards", "-Rpass-analysis=sluice",
+               "-Rpass=sluice"]
     remarks = run([*build, *tracing, "-o", binary], "stderr")
     wanted = named or re.findall(r"remark: loops in '(.*)': .*; [1-9]\d* generated anew", remarks)
     if not wanted:
@@ -67,28 +70,35 @@ def require_entries(build: list[str], binary: str, named: list[str]) -> None:
     missing = [name for name in wanted if not any(own == name or own.startswith(f"{name}(") for own in entered)]
     if missing:
         sys.exit(f"{trace}the default build never runs the new code of {', '.join(missing)}")
+    return remarks
 
 
 def main(clang: str, plugin: str, source: str, flags: list[str]) -> None:
     enters = [flag for flag in flags if flag.partition("=")[0] == "--enters"]
-    common, options = split_flags([flag for flag in flags if flag not in enters])
+    keeps = [flag for flag in flags if flag.startswith("--remarks=")]
+    common, options = split_flags([flag for flag in flags if flag not in enters + keeps])
     driver = [clang, "--driver-mode=g++"] if source.endswith(".cpp") else [clang]
+    is_fortran = source.endswith(".f90")
+    verify = [] if is_fortran else ["-fverify-intermediate-code"]
     builds: dict[str, list[str]] = {
         "plain": [],
-        "default": with_sluice(plugin, options, common),
-        "forced": with_sluice(plugin, [*options, "-sluice-force", "-sluice-verify"], common),
+        "default": verify + with_sluice(plugin, options, common),
+        "forced": verify + with_sluice(plugin, [*options, "-sluice-force", "-sluice-verify"], common),
     }
     commands = {name: [*driver, "-O3", "-ffp-contract=off", *extra, source, *common, "-lm", "-pthread"]
                 for name, extra in builds.items()}
     printed: dict[str, list[str]] = {}
     with tempfile.TemporaryDirectory() as folder:
         for name, command in commands.items():
+            command += ["-module-dir", folder] if is_fortran else []
             binary = f"{folder}/{name}"
             run([*command, "-o", binary])
             printed[name] = run([binary]).splitlines(keepends=True)
         if enters:
             named = [name for flag in enters for name in flag.partition("=")[2].split(",") if name]
-            require_entries(commands["default"], f"{folder}/traced", named)
+            remarks = require_entries(commands["default"], f"{folder}/traced", named)
+            for flag in keeps:
+                Path(flag.partition("=")[2]).write_text(remarks)
     if not printed["plain"]:
         sys.exit("the program prints nothing, so there is nothing to compare")
     for name, lines in printed.items():

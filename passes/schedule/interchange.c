@@ -72,9 +72,19 @@ static bool sink_embedded(State *state, const Scope *loop, const Tasklet *benefi
   return result && claim_gain(state, loop, result);
 }
 
+/* Sinking would need a copy of each iteration's work array at once. In lanes, a few iterations have one each. */
+static bool suits_lanes_better(State *state, const Scope *loop) {
+  bool has_work_array = false;
+  ContainerList containers = scope_containers(state, loop);
+  EACH(container, containers)
+    has_work_array |= container->storage == STORAGE_TRANSIENT && !container->is_value && container->source_rank &&
+                      container->rank - container->source_rank > loop->depth;
+  return has_work_array && !gang_objection(state, loop, &(Obstacle){0});
+}
+
 static bool interchange(State *state, const Scope *loop) {
   const Tasklet *beneficiary = loop->trips > TINY_LOOP ? find_beneficiary(state, loop) : NULL;
-  if (!beneficiary) return false;
+  if (!beneficiary || suits_lanes_better(state, loop)) return false;
   Checkpoint checkpoint = state_checkpoint(state);
   Outcome whole, part;
   if (sink_if_better(state, loop, &whole)) return true;

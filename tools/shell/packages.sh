@@ -4,7 +4,9 @@
 packages_for() {
   case $1 in
     build) echo cmake ninja-build g++ clang-22 llvm-22 llvm-22-dev llvm-22-tools libpolly-22-dev libcmocka-dev ;;
-    test) echo python3 python3-psutil lld-22 libomp-22-dev libsleef-dev libclang-rt-22-dev graphviz chromium ccache ;;
+    test)
+      echo python3 python3-psutil lld-22 flang-22 libomp-22-dev libsleef-dev libclang-rt-22-dev graphviz chromium ccache
+      ;;
     packaging) echo git make meson pkg-config file ;;
     benchmark) echo libbenchmark-dev libopenblas-dev pkg-config ;;
     lint) echo clang-format-22 clang-tidy-22 shellcheck mypy ;;

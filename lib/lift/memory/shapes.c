@@ -261,6 +261,7 @@ static Shape divide_by_chain(const Search *search, PolyList chain, int bytes) {
     }
     if (rest->count) return (Shape){0};
   }
+  anchor_subscripts(search->lifter, search->references, &shape);
   for (int d = shape.rank - 1; d > 0; d--)
     if (!settle_dimension(search, &shape, d, false)) return (Shape){0};
   return shape;
@@ -339,15 +340,10 @@ static Shape cut_constant_rows(const Search *search, Shape shape) {
   return shape;
 }
 
-static Shape search_shape(Search search, int bytes) {
+static Shape divide_by_some_chain(Search search, PolyList coefficients, int bytes) {
   enum { ATTEMPTS = 6 };
   Lifter *lifter = search.lifter;
-  ReferenceList references = search.references;
-  PolyList coefficients = {0}, tried = {0};
-  EACH(reference, references) {
-    PolyList own = coefficients_of(lifter->arena, reference->offset);
-    EACH(coefficient, own) PUSH(lifter->arena, coefficients, coefficient);
-  }
+  PolyList tried = {0};
   Shape shape = {0};
   for (int attempt = 0; attempt < ATTEMPTS && !shape.rank; attempt++) {
     PolyList chain = stride_chain(lifter->arena, coefficients, attempt);
@@ -360,6 +356,24 @@ static Shape search_shape(Search search, int bytes) {
     }
     if (is_new) shape = divide_by_chain(&search, chain, bytes);
   }
+  return shape;
+}
+
+static Shape search_shape(Search search, int bytes) {
+  Lifter *lifter = search.lifter;
+  ReferenceList references = search.references;
+  PolyList coefficients = {0};
+  EACH(reference, references) {
+    PolyList own = coefficients_of(lifter->arena, reference->offset);
+    EACH(coefficient, own) PUSH(lifter->arena, coefficients, coefficient);
+  }
+  PolyList with_planes = coefficients;
+  EACH(reference, references) {
+    const Poly *distance = distance_of_planes(lifter, references.items[0], reference);
+    if (distance) PUSH(lifter->arena, with_planes, distance);
+  }
+  Shape shape = with_planes.count > coefficients.count ? divide_by_some_chain(search, with_planes, bytes) : (Shape){0};
+  if (!shape.rank) shape = divide_by_some_chain(search, coefficients, bytes);
   if (!shape.rank) shape = divide_by_chain(&search, (PolyList){0}, bytes);
   return shape.rank ? cut_constant_rows(&search, shape) : shape;
 }

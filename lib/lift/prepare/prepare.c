@@ -1,5 +1,6 @@
 /* Brings the scratch copy of a function into the form that lifting expects. Every step keeps its meaning. */
 #include "prepare.h"
+#include "sluice/fortran.h"
 
 enum { MAX_PREPARED_SIZE = 20000, INLINE_ROUNDS = 100 };
 
@@ -276,12 +277,14 @@ static uint64_t allowed_growth(Survey *survey, Scratch *scratch) {
 /* Tells whether the frame has stayed small enough. */
 static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef builder, bool spares_stack) {
   LLVMValueRef function = scratch_function(scratch), original = scratch_source(scratch);
+  unpack_descriptors(survey->arena, scratch);
   scratch_run_passes(scratch, "sroa,simplifycfg");
   uint64_t own_frame = frame_bytes(survey->arena, function);
   /* Small helpers go first, since they show which arrays the larger ones receive. */
   Inlining inlining = {.spares_stack = spares_stack};
   for (int round = 0; round < INLINE_ROUNDS; round++) {
     if (inline_round(survey, scratch, original, false, &inlining)) continue;
+    if (round) unpack_descriptors(survey->arena, scratch);
     if (round) scratch_run_passes(scratch, "sroa");
     if (!inline_round(survey, scratch, original, true, &inlining) && !guess_callbacks(survey, scratch)) break;
   }
@@ -292,6 +295,7 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
   if (LLVMCountParams(function)) localize_result(survey->arena, builder, function);
   scratch_changed(scratch);
   split_pairs(survey->arena, scratch, builder);
+  specialize_fortran(survey->arena, scratch);
   do scratch_run_passes(scratch, SIMPLIFY);
   while (localize_records(survey->arena, scratch, builder));
   if (!has_function_attribute(original, "alwaysinline") && answer_constancy_tests(survey->arena, scratch))

@@ -117,6 +117,15 @@ static const Form *division_form(Lifter *lifter, LLVMValueRef value) {
                        .is_signed = true,
                        .pending = oblige(lifter, low_half->pending, low_half->poly, INT32_MIN, INT32_MAX, value)});
   }
+  if (opcode == LLVMAShr && divisor == 32 && opcode_of(left) == LLVMAdd) {
+    const Form *sum = plain_form(lifter, left);
+    const Poly *low_half =
+        poly_divide_exactly(lifter->arena, sum->poly, poly_constant(lifter->arena, (int64_t)1 << 32));
+    if (!low_half || poly_has_data(lifter, low_half)) return NULL;
+    return form_create(lifter, (Form){.poly = low_half,
+                                      .is_signed = true,
+                                      .pending = oblige(lifter, sum->pending, low_half, INT32_MIN, INT32_MAX, value)});
+  }
   if (!is_shift && !LLVMIsAConstant(right)) return wrapped_form(lifter, value);
   if (divisor <= 0 || divisor >= (is_shift ? 31 : INT32_MAX)) return NULL;
   if (is_shift) divisor = (int64_t)1 << divisor;

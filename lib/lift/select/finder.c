@@ -4,6 +4,7 @@
  * one, which is simplest while that one is still intact. */
 #include "../lifter.h"
 #include "../survey.h"
+#include "sluice/fortran.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -346,7 +347,7 @@ void finder_finish(Finder *finder, Survey *survey, Sdfg *graph) {
     if (region && region->entry == block->ref) {
       region->state->index = finder->states++;
       PUSH(arena, graph->outline, (OutlineNode){nesting, region->state, NULL, region->state->location});
-    } else if (!region && own && own->culprit && !is_static_alloca(own->culprit)) {
+    } else if (!region && own && own->culprit && !is_static_alloca(own->culprit) && !is_entry_value(own->culprit)) {
       PUSH(arena, graph->outline,
            (OutlineNode){nesting, NULL, explain_refusal(survey, finder->scratch, own).found,
                          location_of(arena, LLVMInstructionGetDebugLoc(own->culprit))});

@@ -1,5 +1,6 @@
 /* Decides which functions are worth copying at all. Most are not, and cost one walk over their instructions. */
 #include "../survey.h"
+#include "sluice/fortran.h"
 
 enum { MAX_INLINED_SIZE = 3000, MAX_SURVEY_DEPTH = 40, SMALL_OPAQUE_SIZE = 60 };
 /* In code that is not numerical, loops are incidental if they are rare or their function is large. */
@@ -178,6 +179,10 @@ static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef c
   summary->has_slow_step |= is_foreseen;
   summary->may_recurse |= is_foreseen && !*name;
   if (kind != CALL_OPAQUE || is_foreseen || !strncmp(name, "llvm.", 5)) return;
+  if (is_array_runtime_call(call)) {
+    add_summary(summary, &(Summary){.copies = 1, .allocates = true, .releases = true});
+    return;
+  }
   LLVMValueRef target = LLVMGetCalledValue(call);
   bool is_direct = LLVMIsAGlobalValue(target) && LLVMGlobalGetValueType(target) == LLVMGetCalledFunctionType(call);
   LLVMValueRef callee = is_direct ? inlinable(survey, function, target, depth) : NULL;

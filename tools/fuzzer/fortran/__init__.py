@@ -1,0 +1,1 @@
+"""Writes Fortran programs, and compares their results with and without Sluice."""
