@@ -147,4 +147,17 @@ typedef void (*SubscriptConverter)(State *state, const Tasklet *tasklet, const M
 const Scope *replace_container(State *state, const Scope *root, const Container *old, const Container *replacement,
                                SubscriptConverter convert, void *user);
 
+/* ---- Nominal sizes ---- */
+
+enum { NOMINAL_TRIPS = 500, NOMINAL_WHILE_TRIPS = 8 };
+
+double estimate_trips(TaskletList tasklets, int dim, bool is_while);
+/* Issue slots for one scalar evaluation, reads included. */
+int expr_cost(State *state, const Expr *expr);
+int node_cost(const Expr *node);
+/* How often the site runs in one run of the scope that it was found in. */
+double site_instances(const Site *site);
+/* The site that runs most often; the one with the most work among equals. */
+Site *hottest_site(State *state, const Scope *scope);
+
 #endif

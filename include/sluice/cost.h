@@ -9,10 +9,6 @@ enum { TINY_LOOP = 8 };
 /* In a nest with more tasklets than this, few rewrites are worth an analysis of all pairs. */
 enum { MANY_TASKLETS = 64 };
 
-double estimate_trips(TaskletList tasklets, int dim, bool is_while);
-/* Issue slots for one scalar evaluation, reads included. */
-int expr_cost(State *state, const Expr *expr);
-int node_cost(const Expr *node);
 /* Whether the operation has no vector form. */
 bool runs_lane_by_lane(const Expr *node);
 bool tasklet_is_widenable(const Tasklet *tasklet);
@@ -22,10 +18,6 @@ bool loop_vectorizes(State *state, const Scope *loop);
 int loop_latency(State *state, const Scope *loop);
 /* Cycles for one run of the scope, at nominal sizes. */
 double estimate_cycles(State *state, const Scope *scope);
-/* How often the site runs in one run of the scope that it was found in. */
-double site_instances(const Site *site);
-/* The site that runs most often; the one with the most work among equals. */
-Site *hottest_site(State *state, const Scope *scope);
 
 /* The sizes at which the state's schedule, with the checks that it has so far, is faster than its original. */
 const Crossing *find_crossing(State *state);

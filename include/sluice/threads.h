@@ -2,7 +2,7 @@
 #ifndef SLUICE_THREADS_H
 #define SLUICE_THREADS_H
 
-#include "sluice/cost.h"
+#include "sluice/analysis.h"
 
 /* A container whose elements several iterations update, in any order. Each thread updates a copy. */
 typedef struct {

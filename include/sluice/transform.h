@@ -118,6 +118,9 @@ Outcome inspect_tables(State *state, const Scope *loop, bool may_fall_back);
 /* The only tasklet of the loop that uses the container, if it adds to one of a few integers that data picks. */
 const Tasklet *find_tally(State *state, const Scope *loop, const Container *container);
 Outcome spread_counters(State *state, const Scope *loop, const Container *container);
+void form_selects(State *state);
+/* The same as a line of the script, and as a pass. */
+void select_writes(State *state);
 Outcome flatten_loop(State *state, const Scope *loop);
 Outcome cut_into_strips(State *state, const Scope *loop, int size);
 Outcome separate_loop(State *state, const Scope *loop);

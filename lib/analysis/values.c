@@ -70,9 +70,12 @@ isl_set *elements_in_reach(State *state, const Scope *scope, const Container *co
         isl_map *own = isl_map_from_pw_aff(COPY(subscript.affine));
         isl_set *values =
             subscript.computed ? values_of(&(Search){state, .tasklets = tasklets}, tasklet, subscript.computed) : NULL;
-        if (subscript.computed)
-          own = isl_map_sum(own, isl_map_from_domain_and_range(COPY(tasklet->domain),
-                                                               values ? COPY(values) : state_universe(state, 1)));
+        if (subscript.computed) {
+          isl_map *picked =
+              isl_map_from_domain_and_range(COPY(tasklet->domain), values ? COPY(values) : state_universe(state, 1));
+          own = isl_map_align_params(own, isl_map_get_space(picked));
+          own = isl_map_sum(own, isl_map_align_params(picked, isl_map_get_space(own)));
+        }
         relation = isl_map_flat_range_product(relation, own);
       }
       elements = isl_set_union(elements, isl_map_range(relation));

@@ -14,12 +14,17 @@ typedef struct {
   double arithmetic, memory;
 } Ports;
 
+typedef VEC(const Poly *) StrideList;
+
+enum { NEAR_BYTES = 256 };
+
 typedef struct {
   const Worker *worker;
   Ports plain, vector; /* For one instance as the graph has it, and for one vector of LLVM's. */
   int depth;           /* Without the loops of a register tile. */
   int tile_points;
-  int far; /* Its accesses that need a new line in each iteration. */
+  double partial; /* The share that a tile costs more if it is not full. */
+  StrideList far; /* Of its accesses that may need a new line in each iteration; null where it is not known. */
   const Scope *gang;
 } Work;
 
@@ -87,7 +92,7 @@ static double vector_access(const Pricing *pricing, const Memlet *memlet, bool i
   if (is_masked && (!machine->has_masked_memory || distance != 1))
     return one_by_one + pricing->lanes * TUNING.branch / 2;
   if (is_masked && is_write) each += machine->has_slow_masked_stores ? TUNING.slow_masked_store : TUNING.store;
-  if (distance == 1) return vectors * each;
+  if (distance == 1) return vectors * (is_write && !is_masked ? TUNING.vector_store : each);
   /* A gang loads short pieces of its rows, and transposes them. */
   if (!is_write && pricing->gang && pricing->loop != pricing->gang->loop &&
       is_transposable(pricing->state, pricing->gang, pricing->loop, pricing->tasklet, memlet))
@@ -136,19 +141,23 @@ static Ports price(const Pricing *pricing) {
   return ports;
 }
 
-static int far_accesses(State *state, const Tasklet *tasklet, int dim) {
+static StrideList far_accesses(State *state, const Tasklet *tasklet, int dim) {
+  StrideList strides = {0};
   Table containers = {0};
   AccessList accesses = tasklet_accesses(state, tasklet);
   EACH(access, accesses)
     if (!lives_in_registers(access.memlet->container) && memlet_is_affine(access.memlet) &&
         stride_class(state, access.memlet, dim) == STRIDE_LONG) {
       int64_t bytes;
-      bool is_near = access.memlet->container->storage != STORAGE_MEMORY
-                         ? access.memlet->container->is_panel || access.memlet->container->private_depth
-                         : poly_is_constant(stride_bytes(state, access.memlet, dim), &bytes) && llabs(bytes) <= 256;
-      if (!is_near) table_add(state->arena, &containers, access.memlet->container);
+      bool is_near =
+          access.memlet->container->storage != STORAGE_MEMORY
+              ? access.memlet->container->is_panel || access.memlet->container->private_depth
+              : poly_is_constant(stride_bytes(state, access.memlet, dim), &bytes) && llabs(bytes) <= NEAR_BYTES;
+      if (!is_near && table_add(state->arena, &containers, access.memlet->container))
+        PUSH(state->arena, strides,
+             access.memlet->container->storage == STORAGE_MEMORY ? stride_bytes(state, access.memlet, dim) : NULL);
     }
-  return (int)containers.count;
+  return strides;
 }
 
 static int widest_element(State *state, const Scope *loop) {
@@ -220,6 +229,9 @@ static void add_work(Builder *builder, const Worker *worker) {
   State *state = builder->state;
   const Site *site = worker->site;
   Work work = {worker, .depth = site->tasklet->depth, .tile_points = 1};
+  work.partial = !state->target->has_masked_memory       ? TUNING.unmasked_tile
+                 : state->target->has_slow_masked_stores ? 2 * TUNING.partial_tile
+                                                         : TUNING.partial_tile;
   Pricing pricing = {state, .tasklet = site->tasklet, .vector_dim = -1, .lanes = 1, .row_dim = -1};
   for (; work.depth && site->loops[work.depth - 1] && scope_is_lanes(site->loops[work.depth - 1]); work.depth--) {
     const Scope *lanes = site->loops[work.depth - 1];
@@ -254,7 +266,7 @@ static void add_work(Builder *builder, const Worker *worker) {
   if (depth < work.depth && !work.gang && loop_vectorizes(state, site->loops[work.depth - 1]))
     work.plain = (Ports){work.plain.arithmetic / 2, work.plain.memory / 2};
   if (pricing.loop) {
-    work.far = work.tile_points == 1 ? far_accesses(state, site->tasklet, depth - 1) : 0;
+    if (work.tile_points == 1) work.far = far_accesses(state, site->tasklet, depth - 1);
     bool is_reordered = site->tasklet->may_commute && (body->lanes > 1 || pricing.loop->gang);
     if (!is_reordered) body->latency = fmax(body->latency, chain_in(state, pricing.loop, site));
   }
@@ -272,7 +284,9 @@ static double overlapped(double a, double b) { return fmax(a, b) + TUNING.unhidd
 /* The steps of a gang for each of its iterations. */
 static double steps_per_iteration(const Work *work) {
   double trips = work->gang ? mean_trips(&work->worker->counts, work->gang->depth) : 0;
-  return trips > 0 ? ceil(trips / work->gang->gang) / trips : 1;
+  if (trips <= 0) return 1;
+  double steps = trips / work->gang->gang;
+  return (ceil(steps) + (steps < ceil(steps) ? TUNING.partial_gang : 0)) / trips;
 }
 
 /* How often the work is done. A register tile that sticks out of its domain costs more than a full one. */
@@ -281,7 +295,7 @@ static double repetitions(const Work *work) {
   double tiles = counts->points[work->depth] * steps_per_iteration(work);
   if (work->tile_points == 1 || tiles <= 0) return tiles;
   double empty = 1 - counts->points[work->worker->site->tasklet->depth] / (tiles * work->tile_points);
-  return tiles * (1 + TUNING.partial_tile * fmin(1, 3 * fmax(0, empty)));
+  return tiles * (1 + work->partial * fmin(1, 3 * fmax(0, empty)));
 }
 
 static void add_ports(Ports *sum, Ports part, double times) {
@@ -289,7 +303,7 @@ static void add_ports(Ports *sum, Ports part, double times) {
   sum->memory += times * part.memory;
 }
 
-double body_cycles(const Body *body) {
+double body_cycles(const Body *body, Sizes sizes) {
   int dim = body->loop ? body->loop->depth : -1;
   Ports plain = {0}, vector = {0};
   double iterations = 0, runs = 0, far = 0;
@@ -297,7 +311,9 @@ double body_cycles(const Body *body) {
     const Counts *counts = &work->worker->counts;
     double times = repetitions(work), trips = dim < 0 ? 1 : mean_trips(counts, dim), steps = steps_per_iteration(work);
     add_ports(&plain, work->plain, times);
-    far += trips > 64 ? times * work->far * TUNING.far_access : 0;
+    EACH(stride, work->far)
+      if (trips > 64 && (!stride || !sizes || fabs(poly_value(stride, sizes)) > NEAR_BYTES))
+        far += times * TUNING.far_access;
     if (dim >= 0 && counts->points[dim + 1] * steps > iterations) {
       iterations = counts->points[dim + 1] * steps;
       runs = counts->points[dim] * (work->gang == body->loop ? 1 : steps);

@@ -265,13 +265,27 @@ static void draw_range(Search *search) {
     if (is_first) open_ends(search, &range);
     point->is_covered = true;
     covered++;
-    search->crossing->gain = fmax(search->crossing->gain, point->gain);
   }
   open_ends(search, &range);
   if (covered) reach_down(search, &range);
   /* A further range must be worth its test. */
   if (covered > (search->crossing->ranges.count ? search->points.count / 25 : 0))
     PUSH(search->state->arena, search->crossing->ranges, range);
+}
+
+static void note_gains(Search *search) {
+  Text text = {.arena = search->state->arena};
+  for (int g = 0; g < LENGTH(grid); g++) {
+    const Point *found = NULL;
+    for (const Point *point = search->points.items; point < search->points.items + search->points.count; point++) {
+      bool is_cube = true;
+      for (int k = 0; k < search->count; k++) is_cube &= point->sizes[k] == grid[g];
+      if (is_cube) found = point;
+    }
+    if (found && (search->count || !g)) text_add(&text, "%s%.1f", text.length ? ", " : "", found->gain);
+    if (found && search->count) text_add(&text, " at %d", (int)grid[g]);
+  }
+  search->crossing->gains = text_string(&text);
 }
 
 const Crossing *find_crossing(State *state) {
@@ -284,6 +298,7 @@ const Crossing *find_crossing(State *state) {
   if (budget_failed(state->isl)) return search.crossing;
   sample_points(&search);
   discount_idle_points(&search);
+  note_gains(&search);
   for (int r = 0; r < MAX_RANGES; r++) draw_range(&search);
   return search.crossing;
 }

@@ -7,6 +7,7 @@ const Tuning TUNING = {
     .multiplication = 0.5,
     .load = 0.45,
     .store = 0.8,
+    .vector_store = 0.4,
     .move_lane = 0.6,
     .slow_masked_store = 12,
     .masked_reload = 60,
@@ -17,12 +18,14 @@ const Tuning TUNING = {
     .vector_loop_start = 6,
     .overlapped_iterations = 16,
     .partial_tile = 1.5,
+    .unmasked_tile = 7,
+    .partial_gang = 2,
     .byte_from = {1.0 / 40, 1.0 / 28, 1.0 / 9},
     .cache_share = 0.75,
     .unhidden = 0.3,
     .allocation = 50,
     .fresh_byte = 0.3,
-    .fresh_from_bytes = 128 << 10,
+    .fresh_from_bytes = 32 << 20,
     .entry = 30,
     .check = 3,
     .row_check = 60,
@@ -32,7 +35,7 @@ const Tuning TUNING = {
     .register_array_bytes = 256,
     .doubt = 0.2,
     .least_gain = 1.1,
-    .least_tolerated = 0.98,
+    .least_tolerated = 1.02,
 };
 
 /* LLVM gives one size of cache for all x86 processors. The last level is what one core can count on. */

@@ -102,7 +102,7 @@ static double running_cycles(Model *model, const Model *original, Sizes sizes) {
   model->resident = resident;
   EACH(nest, model->nests) {
     double busy = 0, moving = traffic_cycles(nest.traffic, resident, sizes);
-    EACH(body, nest.bodies) busy += body_cycles(body);
+    EACH(body, nest.bodies) busy += body_cycles(body, sizes);
     double alone = fmax(busy, moving) + TUNING.unhidden * fmin(busy, moving);
     /* The built program forks only where that pays. */
     cycles += nest.has_threads && sizes ? fmin(alone, alone / 2 + TUNING.fork) : alone;

@@ -9,23 +9,25 @@
 
 #include "sluice/cost.h"
 
-enum { NOMINAL_TRIPS = 500, NOMINAL_WHILE_TRIPS = 8 };
-
 /* In cycles, where the name does not say otherwise. */
 typedef struct {
   double operation, vector_operation, multiplication, load, store;
-  double move_lane; /* Between a vector and a scalar. */
+  double vector_store; /* It has a port of its own, and mostly hides behind the loads. */
+  double move_lane;    /* Between a vector and a scalar. */
   double slow_masked_store;
   double masked_reload; /* From a store under a mask to a load of the same place. */
   double far_access;    /* What a walk with a long stride loses on sets, pages and prefetching. */
   double branch, iteration, loop_start, vector_loop_start;
   double overlapped_iterations;   /* Of a chain, with those of the next run of its loop. */
   double partial_tile;            /* The share that masks add to a register tile. */
+  double unmasked_tile;           /* The same, where loads and stores have no masks. */
+  double partial_gang;            /* The steps that masks add to the last one of a gang. */
   double byte_from[CACHE_LEVELS]; /* To bring a byte into that level. */
   double cache_share;             /* Of a cache, which data can fill without evictions. */
   double unhidden;                /* Of the smaller of two costs that overlap. */
-  double allocation, fresh_byte, fresh_from_bytes;
-  double entry; /* To call the new code, and to set up its bounds. */
+  double allocation, fresh_byte;
+  double fresh_from_bytes; /* glibc learns to keep smaller blocks, so that their pages are mapped only once. */
+  double entry;            /* To call the new code, and to set up its bounds. */
   double check, row_check, fork;
   double unrolled_trips, unrolled_size;
   int register_array_bytes;
@@ -87,7 +89,7 @@ typedef VEC(Worker *) WorkerList;
 typedef struct Body Body;
 typedef VEC(Body *) BodyList;
 BodyList build_bodies(State *state, WorkerList workers, bool is_original);
-double body_cycles(const Body *body);
+double body_cycles(const Body *body, Sizes sizes);
 bool lives_in_registers(const Container *container);
 
 /* caches.c */

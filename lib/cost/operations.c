@@ -1,33 +1,6 @@
 /* What single operations cost: issue slots, and the latency of chains. */
 #include "model.h"
 
-int node_cost(const Expr *node) {
-  switch (node->op) {
-  case OP_NONE: return node->kind == EXPR_READ;
-  case OP_CALL: return node->callee->cost;
-  case OP_FREM: return 60;
-  case OP_FDIV:
-  case OP_SQRT: return 10;
-  case OP_SDIV:
-  case OP_UDIV:
-  case OP_SREM:
-  case OP_UREM: return node->operands[1]->kind == EXPR_CONSTANT ? 3 : 12;
-  case OP_BITCAST:
-  case OP_FREEZE:
-  case OP_TRUNC:
-  case OP_SEXT:
-  case OP_ZEXT: return 0;
-  default: return 1;
-  }
-}
-
-int expr_cost(State *state, const Expr *expr) {
-  int cost = 0;
-  ExprList nodes = expr_nodes(state, expr);
-  EACH(node, nodes) cost += node_cost(node);
-  return cost;
-}
-
 /* LLVM would choose between the addresses, and then gather. */
 static bool chooses_element(const Expr *node) {
   const Memlet *yes = node->op == OP_CHOOSE ? node->operands[1]->memlet : NULL,

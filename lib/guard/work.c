@@ -43,6 +43,8 @@ bool check_work(State *state) {
   if (!crossing->ranges.count) return is_wanted_anyway(state);
   Check *check = add_work_check(state);
   check->crossing = crossing;
+  state_remark(state, REMARK_ANALYSIS, "ExpectedGain", state->location,
+               "expected gains in '%s', if all its loops are equally long: %s", state->function, crossing->gains);
   /* The guard finds in these which symbols the test needs. */
   EACH(size, crossing->sizes)
     PUSH(state->arena, check->work, KEEP(state->arena, isl_pw_aff_pos_set(isl_pw_aff_from_aff(COPY(size)))));

@@ -1,5 +1,4 @@
 /* Finds the loops and arrays that a script's commands name, and applies their steps. */
-#include "sluice/passes.h"
 #include "sluice/script.h"
 #include "sluice/threads.h"
 

@@ -65,7 +65,8 @@ KERNEL(records) {
 KERNEL(triangle) {
   FOR(i, 0, n) {
     double x = a[i];
-    FOR(j, 0, i) x = (x + c[j]) / (2 + x * x);
+    double y = 1;
+    FOR(j, 0, i) y = (x + c[j]) / (2 + y * y), x -= y;
     b[i] = x;
   }
 }

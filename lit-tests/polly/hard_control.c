@@ -4,7 +4,7 @@
 #include "../Inputs/kernels.h"
 
 // CHECK-LABEL: sdfg two_exits
-// CHECK: i = 0:n (scev)
+// CHECK: i = 0:n (exits)
 // CHECK: j = {{.*}} (polly)
 KERNEL(two_exits) {
   FOR(i, 0, n)

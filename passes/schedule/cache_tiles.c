@@ -2,7 +2,7 @@
  * slices where a few passes read the same large array. */
 #include "sluice/passes.h"
 
-enum { TILE_ROWS = 32, TILE_COLUMNS = 32 };
+enum { TILE_SIZE = 32 };
 
 static bool crosses(State *state, const Memlet *memlet, int outer, int inner) {
   return memlet && !memlet->container->is_value && memlet_is_affine(memlet) &&
@@ -14,23 +14,24 @@ static bool tile(State *state, const Scope *loop) {
   const Site *site = hottest_site(state, loop);
   const Tasklet *tasklet = site->tasklet;
   int inner = effective_depth(site) - 1;
-  if (inner <= loop->depth || loop->trips < 4 * TILE_ROWS || site->loops[inner]->trips < 4 * TILE_COLUMNS) return false;
+  if (inner <= loop->depth || loop->trips < 4 * TILE_SIZE || site->loops[inner]->trips < 4 * TILE_SIZE) return false;
+  int size = tasklet->write && type_bytes(tasklet->write->container->type) == 1 ? 2 * TILE_SIZE : TILE_SIZE;
   bool writes_across = crosses(state, tasklet->write, loop->depth, inner), is_crossed = writes_across;
   EACH(node, tasklet->nodes) is_crossed |= crosses(state, node->memlet, loop->depth, inner);
   for (int d = loop->depth; d < inner; d++)
     is_crossed &= site->loops[d]->children.count == 1 && !site->loops[d + 1]->is_settled;
   if (!is_crossed || loop_latency(state, site->loops[inner]) ||
-      !apply_step(state, (Step){STEP_TILE, site->loops[inner], .number = TILE_COLUMNS}).result)
+      !apply_step(state, (Step){STEP_TILE, site->loops[inner], .number = size}).result)
     return false;
   const Scope *tiles =
-      apply_step(state, (Step){STEP_TILE, loop_holding(state, state->root, tasklet, loop->depth), .number = TILE_ROWS})
+      apply_step(state, (Step){STEP_TILE, loop_holding(state, state->root, tasklet, loop->depth), .number = size})
           .result;
   const Scope *sunk =
       tiles ? apply_step(state, (Step){STEP_SINK, tiles->children.items[0], .number = inner - loop->depth}).result
             : NULL;
   if (!sunk) return false;
-  /* Scattered stores cost more than scattered loads. */
-  if (writes_across && inner == loop->depth + 1)
+  /* The fields of a record would be scattered stores each, so those go along the rows. */
+  if (writes_across && inner == loop->depth + 1 && tasklet->depth > inner + 1)
     apply_step(state, (Step){STEP_SINK, sunk->children.items[0], .number = 1});
   state_remark(state, REMARK_PASSED, "CacheTile", loop->location, "tiled the loops over '%s' and '%s' for the cache",
                loop->name, site->loops[inner]->name);

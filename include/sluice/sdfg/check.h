@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
   AffList sizes; /* The trips of loops, as functions of the symbols. */
   VEC(SizeRange) ranges;
-  double gain; /* The greatest that is predicted. */
+  const char *gains; /* In words: those that are predicted if all sizes are equal. */
 } Crossing;
 
 typedef enum {

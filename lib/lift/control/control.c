@@ -302,7 +302,7 @@ static void pass_exits_outward(Lifter *lifter, LoopModel *loop, EdgeList exits) 
 
 static void walk_loop(Lifter *lifter, LoopModel *parent, const Loop *source) {
   LoopModel *loop = NEW(lifter->arena, LoopModel);
-  *loop = (LoopModel){source, parent, parent->depth, parent->depth + 1, .domain_source = "scev"};
+  *loop = (LoopModel){source, parent, parent->depth, parent->depth + 1, .domain_source = "exits"};
   LLVMValueRef branch = terminator_of(source->header);
   if (loop->depth > MAX_SOURCE_DEPTH) {
     refuse(lifter, REFUSE_LARGE, NULL);

@@ -1,5 +1,33 @@
-/* Nominal sizes: guesses at the trips of loops, by which passes find the work that matters. */
-#include "model.h"
+/* Nominal sizes: guesses at the trips of loops and the weight of statements, by which passes find the work that
+ * matters. */
+#include "sluice/analysis.h"
+
+int node_cost(const Expr *node) {
+  switch (node->op) {
+  case OP_NONE: return node->kind == EXPR_READ;
+  case OP_CALL: return node->callee->cost;
+  case OP_FREM: return 60;
+  case OP_FDIV:
+  case OP_SQRT: return 10;
+  case OP_SDIV:
+  case OP_UDIV:
+  case OP_SREM:
+  case OP_UREM: return node->operands[1]->kind == EXPR_CONSTANT ? 3 : 12;
+  case OP_BITCAST:
+  case OP_FREEZE:
+  case OP_TRUNC:
+  case OP_SEXT:
+  case OP_ZEXT: return 0;
+  default: return 1;
+  }
+}
+
+int expr_cost(State *state, const Expr *expr) {
+  int cost = 0;
+  ExprList nodes = expr_nodes(state, expr);
+  EACH(node, nodes) cost += node_cost(node);
+  return cost;
+}
 
 double estimate_trips(TaskletList tasklets, int dim, bool is_while) {
   if (is_while) return NOMINAL_WHILE_TRIPS;

@@ -1,0 +1,57 @@
+/* Joins two tasklets that write one place under opposite predicates. */
+#include "sluice/transform.h"
+
+/* Splits a predicate into all but its last conjunct, and that one. */
+static const Expr *last_conjunct(const Expr *predicate, const Expr **rest) {
+  *rest = predicate->op == OP_AND_THEN ? predicate->operands[0] : NULL;
+  return *rest ? predicate->operands[1] : predicate;
+}
+
+static const Tasklet *join(State *state, const Tasklet *a, const Tasklet *b) {
+  if (!a || !b || !a->write || a->write != b->write || !a->predicate || !b->predicate || a->errno_effect ||
+      b->errno_effect)
+    return NULL;
+  const Expr *shared, *other, *test = last_conjunct(a->predicate, &shared);
+  if (last_conjunct(b->predicate, &other) != expr_not(state, test) || shared != other ||
+      !set_is_equal(a->domain, b->domain))
+    return NULL;
+  ExprList nodes = expr_nodes(state, b->predicate);
+  EACH(node, nodes)
+    if (node->memlet && node->memlet->container == a->write->container) return NULL;
+  Tasklet model = {a->domain, a->write,      expr_choice(state, OP_CHOOSE, test, a->value, b->value),
+                   shared,    a->may_be_cut, .location = a->location};
+  return tasklet_create(state, model);
+}
+
+static const Scope *join_children(State *state, const Scope *scope) {
+  ScopeList items = scope_items(state, scope_body(state, scope));
+  for (int b = 1; b < items.count; b++)
+    for (int a = b - 1; a >= 0 && items.items[b]->tasklet; a--) {
+      const Scope *earlier = items.items[a];
+      const Tasklet *joined = earlier ? join(state, earlier->tasklet, items.items[b]->tasklet) : NULL;
+      bool is_free = joined != NULL;
+      for (int between = a + 1; between < b && is_free; between++) {
+        const Scope *item = items.items[between];
+        is_free = !item || ((!item->tasklet || item->tasklet->write) && !scopes_conflict(state, earlier, item));
+      }
+      if (!is_free) continue;
+      if (!joined->write->container->is_value)
+        state_remark(state, REMARK_PASSED, "Select", joined->location, "joined two conditional writes of '%s' into one",
+                     joined->write->container->name);
+      items.items[a] = NULL;
+      items.items[b] = scope_tasklet(state, joined);
+      a = b;
+    }
+  return scope_with_children(state, scope, items);
+}
+
+void form_selects(State *state) {
+  state->root = scope_map_loops(state, state->root, join_children);
+  if (state->root && state->root->kind == SCOPE_SEQUENCE) state->root = join_children(state, state->root);
+}
+
+void select_writes(State *state) {
+  const Scope *before = state->root;
+  form_selects(state);
+  if (state->root != before) PUSH(state->arena, state->script, "select");
+}
