@@ -251,6 +251,8 @@ Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, co
              .is_passed_over = is_passed_over};
   Target target = target_of(run->host, function);
   Options *options = arena_copy(job.arena, run->options, sizeof *options);
+  /* What is certain for the arguments that Fortran is specialized for may never happen. */
+  options->warnings &= !is_fortran(function);
   bool is_asked_for = script || options->force || options->print_only;
   if (!is_asked_for && !survey_is_numerical(&run->survey, function)) options->budget /= 16;
   job.model = (State){job.arena, budget_create_context(job.arena), options, &target, .function = name};

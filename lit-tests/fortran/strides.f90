@@ -1,5 +1,5 @@
 ! Assumed shapes lift like C arrays. Other strides, overlaps and empty arrays get the same results.
-! RUN: %fortran_output %s --enters=smooth,relax,aimed -sluice-only=_QM --remarks=%t
+! RUN: %fortran_output %s --enters=smooth,relax,ranged,aimed -sluice-only=_QM --remarks=%t
 ! RUN: FileCheck %s < %t
 module kernels
   implicit none
@@ -33,6 +33,15 @@ contains
     end do
   end subroutine
 
+  ! CHECK: loops in 'ranged': 4 exact, 0 approximated, 0 opaque
+  subroutine ranged(first, last, m, a)
+    integer, intent(in) :: first, last, m
+    real(8), intent(inout) :: a(first - 1:last + 1, m)
+    real(8) :: work(first:last, m)
+    work = a(first - 1:last - 1, :) + a(first + 1:last + 1, :)
+    a(first:last, :) = work / 2
+  end subroutine
+
   ! CHECK: loops in 'aimed': {{.*}} 0 approximated, 0 opaque
   subroutine aimed(p, q)
     real(8), pointer :: p(:, :), q(:, :)
@@ -56,6 +65,7 @@ program main
     allocate (field(0:n + 1, m), next(n, 0:m))
     field = x(:n + 2, :m); next = 0
     call relax(n, m); call show(next)
+    call ranged(-4, n - 5, m, field); call show(field)
     deallocate (field, next)
     p => y(:n, :m); q => x(:n, :m); call aimed(p, q); call show(y)
     p => x(2:n + 1, :m); call aimed(p, q); call show(x)

@@ -50,6 +50,22 @@ static int most_lanes(State *state, const Scope *loop) {
   return MIN(MAX_LANES, width * vectors);
 }
 
+/* Whether the lanes lie side by side in memory, and a recurrence takes them from one distant row to the next. One
+ * vector then waits for its chain and for a new line in each step, and no prefetcher follows it. */
+static bool sweeps_columns(State *state, const Scope *loop) {
+  EACH(inner, loop->children) {
+    if (inner->kind != SCOPE_LOOP || !scope_is_innermost(inner) || loop_is_map(state, inner)) continue;
+    TaskletList tasklets = scope_tasklets(state, inner);
+    EACH(tasklet, tasklets) {
+      const Memlet *write = tasklet->write;
+      if (write && write->container->storage == STORAGE_MEMORY && is_contiguous(state, write, loop->depth) &&
+          stride_class(state, write, inner->depth) == STRIDE_LONG)
+        return true;
+    }
+  }
+  return false;
+}
+
 typedef struct {
   double cycles;
   int lanes;
@@ -64,7 +80,9 @@ static Choice best_lanes(State *state, const Scope *loop) {
   const Scope *plain = loops.items[place_among_loops(state, loop)];
   int width = native_lanes(state, loop), most = most_lanes(state, loop);
   /* Another number than that of one vector must be clearly better. */
-  for (int lanes = MAX(2, width / 4); lanes <= most; lanes *= 2) {
+  int least = MAX(2, width / 4);
+  if (loop->trips >= 2 * MAX_LANES && sweeps_columns(state, plain)) least = most = MIN(MAX_LANES, 8 * width);
+  for (int lanes = least; lanes <= most; lanes *= 2) {
     Scope gang = *plain;
     gang.gang = lanes;
     double cycles = estimate_cycles(

@@ -65,6 +65,7 @@ static int likely_byte(const Editor *editor, Value root, int64_t offset, int dep
           strip_offsets(editor->module, LLVMGetOperand(store, 1), &at) != root || at != offset)
         continue;
       Value value = LLVMGetOperand(store, 0);
+      if (LLVMIsAPHINode(value)) value = LLVMGetIncomingValue(value, 0);
       if (LLVMIsAConstantInt(value)) return (int)LLVMConstIntGetZExtValue(value);
       if (!LLVMIsALoadInst(value)) continue;
       Value source = strip_offsets(editor->module, LLVMGetOperand(value, 0), &at);

@@ -81,7 +81,11 @@ void store_descriptor(const Editor *editor, Value address, const Descriptor *des
 #define USUALLY "sluice.usually"
 #define APART "sluice.apart"
 
-void expand_runtime_calls(const Editor *editor);
+/* The tag of a call that writes only reals, and the descriptors that are its first two operands. */
+#define MOVES_REALS "moves reals"
+
+/* Tells whether there was an ALLOCATE with STAT=. */
+bool expand_runtime_calls(const Editor *editor);
 
 /* ---- entry.c: values that are known as the function begins, and the test on them ---- */
 
@@ -98,6 +102,7 @@ typedef struct Cell {
   bool is_in_descriptor, is_replaced;
   int64_t constant; /* The first factor, unless there is `multiple_of`. */
   const struct Cell *multiple_of, *factor;
+  const struct Cell *first; /* If set, the product counts from this, and the cell is the last of so many. */
 } Cell;
 
 typedef struct {
@@ -124,6 +129,8 @@ Cell *add_narrow_cell(Entry *entry, Value in_the_test, const Cell *origin);
 void name_cells(const Entry *entry);
 /* Tests that the cell equals the constant times the other cell, if there is one, and lets the body use that. */
 void equate_cell(Entry *entry, Cell *cell, int64_t constant, const Cell *other);
+/* Lets the body compute the upper bound of a range from the lower one and a new cell, its length. */
+void measure_range(Entry *entry, const Cell *lower, Cell *upper);
 /* Tests that the cell is no smaller, and lets lifting know. */
 void bound_cell(Entry *entry, const Cell *cell, int64_t least);
 Cell *cell_at(const Entry *entry, Value root, int64_t offset);

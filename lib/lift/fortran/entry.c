@@ -119,7 +119,10 @@ static Value build_meaning(Entry *entry, const Cell *cell) {
   Value product = cell->multiple_of ? build_meaning(entry, cell->multiple_of) : as_index(&entry->body, cell->constant);
   if (!cell->factor) return product;
   Value factor = build_meaning(entry, cell->factor);
-  return is_number(product, 1) ? factor : LLVMBuildNSWMul(builder, product, factor, "");
+  product = is_number(product, 1) ? factor : LLVMBuildNSWMul(builder, product, factor, "");
+  if (!cell->first) return product;
+  Value end = LLVMBuildNSWAdd(builder, build_meaning(entry, cell->first), product, "");
+  return LLVMBuildNSWSub(builder, end, as_index(&entry->body, 1), "");
 }
 
 bool replace_cells(Entry *entry) {
@@ -183,6 +186,16 @@ void equate_cell(Entry *entry, Cell *cell, int64_t constant, const Cell *other) 
   cell->factor = other;
   cell->is_replaced = true;
   if (other && constant == 1 && least_entry_value(cell->value, &constant)) bound_cell(entry, other, constant);
+}
+
+void measure_range(Entry *entry, const Cell *lower, Cell *upper) {
+  LLVMBuilderRef builder = entry->test.builder;
+  Value last = wide_in_test(entry, upper), distance = LLVMBuildSub(builder, last, wide_in_test(entry, lower), "");
+  upper->factor = add_narrow_cell(entry, LLVMBuildAdd(builder, distance, as_index(&entry->test, 1), ""), NULL);
+  bound_cell(entry, upper->factor, 1);
+  upper->first = lower;
+  upper->constant = 1;
+  upper->is_replaced = true;
 }
 
 bool least_entry_value(Value value, int64_t *least) {

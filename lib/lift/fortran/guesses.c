@@ -122,6 +122,23 @@ static Guess guess_for_large_sizes(Value comparison) {
   }
 }
 
+static bool may_be_bound(const Cell *cell) {
+  return cell && !cell->is_replaced && !is_index(cell->value) && !cell->origin &&
+         !least_entry_value(cell->value, &(int64_t){0});
+}
+
+/* With a(first:last), shapes and loops are simpler in terms of the length than of both ends. */
+static void measure_if_range(Entry *entry, const Poly *size) {
+  Cell *ends[2] = {0};
+  if (!size || size->count != 2 + (poly_constant_term(size) != 0) || poly_constant_term(size) < 0) return;
+  for (int i = 0; i < 2; i++) {
+    Term term = size->items[i];
+    if (term.degree == 1 && (term.coefficient == 1 || term.coefficient == -1))
+      ends[term.coefficient > 0] = entry->cells.items[term.variables[0]];
+  }
+  if (may_be_bound(ends[0]) && may_be_bound(ends[1])) measure_range(entry, ends[0], ends[1]);
+}
+
 static bool assume_large_sizes(Entry *entry, ValueList comparisons) {
   bool has_changed = false;
   EACH(comparison, comparisons) {
@@ -129,6 +146,7 @@ static bool assume_large_sizes(Entry *entry, ValueList comparisons) {
     if (guess == NO_GUESS || !LLVMGetFirstUse(comparison) || !is_known_at_entry(entry, comparison)) continue;
     const Poly *size = size_poly(entry, LLVMGetOperand(comparison, 0));
     if (sole_cell(entry, size)) bound_cell(entry, sole_cell(entry, size), 1 - poly_constant_term(size));
+    measure_if_range(entry, size);
     assume(entry, comparison, guess == GUESS_TRUE);
     has_changed = true;
   }

@@ -83,8 +83,23 @@ static bool is_real_store(Value instruction) {
   return kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
 }
 
+static bool may_share(const Editor *editor, Value operand, Value root) {
+  if (LLVMTypeOf(operand) != editor->pointer || LLVMIsNull(operand) || LLVMIsAAllocaInst(underlying_object(operand)))
+    return false;
+  return scratch_objects_may_alias(editor->scratch, operand, root);
+}
+
+/* Whether it reads an integer variable of a module that has its storage to itself. */
+static bool is_lone_scalar(Read read) {
+  return LLVMIsAGlobalVariable(read.root) && LLVMGlobalGetValueType(read.root) == LLVMTypeOf(read.load);
+}
+
 static bool may_overwrite(const Search *search, Value writer, Read read) {
   const Editor *editor = search->editor;
+  if (!strcmp(access_type_name(writer), MOVES_REALS) && is_descriptor_access(read.load))
+    return may_share(editor, LLVMGetOperand(writer, 0), read.root) ||
+           may_share(editor, LLVMGetOperand(writer, 1), read.root);
+  if (!strcmp(access_type_name(writer), MOVES_REALS) && is_lone_scalar(read)) return false;
   bool is_store = LLVMIsAStoreInst(writer) != NULL;
   if (!is_store && (!is_call(writer) || is_opaque_call(writer))) return !is_hidden(editor, read.root);
   Value address = LLVMGetOperand(writer, is_store), object = underlying_object(address);
@@ -94,8 +109,11 @@ static bool may_overwrite(const Search *search, Value writer, Read read) {
   /* Reals and integers share storage only by EQUIVALENCE and in COMMON, which show in the address. */
   bool is_typed = is_descriptor_access(read.load) || (*access_root_name(read.load) && object != read.root);
   if (LLVMIsAAllocaInst(object) || is_allocation_call(object) || (is_typed && is_real_store(writer))) return false;
-  return object == read.root || (scratch_objects_may_alias(editor->scratch, address, read.root) &&
-                                 scratch_types_may_alias(editor->scratch, writer, read.load));
+  if (object == read.root) return true;
+  /* The tag of a dummy says nothing about another inlined call of its procedure. */
+  bool has_true_tag = is_descriptor_access(read.load) || LLVMIsAGlobalVariable(read.root);
+  return scratch_objects_may_alias(editor->scratch, address, read.root) &&
+         (!has_true_tag || scratch_types_may_alias(editor->scratch, writer, read.load));
 }
 
 static bool may_have_changed(Search *search, Read read) {

@@ -66,6 +66,10 @@ static Value call_library(const CallSite *site, const Value replacements[2]) {
   for (unsigned i = 0; i < 2; i++)
     if (replacements[i]) LLVMSetOperand(call, i, replacements[i]);
   LLVMSetTailCall(call, false);
+  LLVMTypeKind kind = site->element ? LLVMGetTypeKind(site->element) : LLVMVoidTypeKind;
+  if (kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind)
+    LLVMSetMetadata(call, LLVMGetMDKindIDInContext(site->editor->context, "tbaa", strlen("tbaa")),
+                    unrelated_access_tag(site->editor->context, MOVES_REALS));
   LLVMInsertIntoBuilder(site->builder, call);
   return call;
 }
@@ -279,17 +283,12 @@ static void expand_allocate(const CallSite *site) {
   allocate(site, &array);
   if (LLVMIsNull(operand(site, 2))) end_if_null(site, array.base);
   store_descriptor(site->editor, operand(site, 0), &array);
-  Value has_failed = LLVMBuildIsNull(site->builder, array.base, "");
-  LLVMTypeRef status = LLVMTypeOf(site->call);
-  if (has_source) {
-    LLVMBasicBlockRef after = append_block(site->editor);
-    continue_if(site, LLVMBuildNot(site->builder, has_failed, ""), after);
-    copy_array(site, &array, &source);
-    LLVMBuildBr(site->builder, after);
-    LLVMPositionBuilderAtEnd(site->builder, after);
-  }
-  finish_with(site, LLVMBuildSelect(site->builder, has_failed, LLVMConstInt(status, STATUS_NO_MEMORY, false),
-                                    LLVMConstNull(status), ""));
+  LLVMBasicBlockRef failure = append_block(site->editor);
+  continue_if(site, LLVMBuildIsNotNull(site->builder, array.base, ""), failure);
+  if (has_source) copy_array(site, &array, &source);
+  finish(site);
+  LLVMPositionBuilderAtEnd(site->builder, failure);
+  finish_with(site, LLVMConstInt(LLVMTypeOf(site->call), STATUS_NO_MEMORY, false));
 }
 
 static void release_operand(const CallSite *site, int index, Descriptor array) {
@@ -477,12 +476,18 @@ static void expand(CallSite *site, const RuntimeFunction *function) {
   replace_instruction(site->call, site->result ? LLVMBuildLoad2(site->builder, type, site->result, "") : NULL);
 }
 
-void expand_runtime_calls(const Editor *editor) {
+bool expand_runtime_calls(const Editor *editor) {
   Value source = scratch_source(editor->scratch);
-  if (!may_call(source, "malloc") || !may_call(source, "free")) return;
+  if (!may_call(source, "malloc") || !may_call(source, "free")) return false;
   ValueList calls = instructions_where(editor, is_array_runtime_call);
   VEC(CallSite) sites = {0};
   EACH(call, calls) PUSH(editor->arena, sites, examine(editor, call, runtime_function(call)));
-  EACH(site, sites)
-    if (runtime_function(site.call)->applies(&site)) expand(&site, runtime_function(site.call));
+  bool has_status = false;
+  EACH(site, sites) {
+    const RuntimeFunction *function = runtime_function(site.call);
+    if (!function->applies(&site)) continue;
+    has_status |= function->expand == expand_allocate && !LLVMIsNull(operand(&site, 2));
+    expand(&site, function);
+  }
+  return has_status;
 }

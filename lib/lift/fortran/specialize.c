@@ -50,11 +50,12 @@ void specialize_fortran(Arena *arena, Scratch *scratch) {
   if (!is_fortran(source) || !can_append_original(scratch)) return;
   Entry entry = entry_create(arena, scratch);
   drop_unsigned_flags(&entry.body);
-  expand_runtime_calls(&entry.body);
+  bool has_status = expand_runtime_calls(&entry.body);
   scratch_changed(scratch);
   int round = 0;
   do {
-    scratch_run_passes(scratch, TIDY);
+    /* The test of a status then joins that of its allocation. */
+    scratch_run_passes(scratch, has_status ? TIDY ",jump-threading,simplifycfg" : TIDY);
   } while (round++ < MAX_ROUNDS && take_step(&entry));
   name_cells(&entry);
   remove_markers(&entry);

@@ -5,6 +5,7 @@
  * their types only if neither is written without first being read. */
 #include "../lifter.h"
 #include "sluice/analysis.h"
+#include "sluice/fortran.h"
 
 static ReferenceList references_of(const Lifter *lifter, const Container *container) {
   return *(ReferenceList *)table_get(&lifter->origins, container);
@@ -76,6 +77,8 @@ static void compare_containers(Lifter *lifter, Container *a, Container *b) {
   bool has_cell = a->is_hoisted || b->is_hoisted;
   /* LLVM believes addresses before types, so programs get away with reading one object as two types. */
   bool may_see = (!has_cell && is_same_storage) || types_may_alias(lifter, of_a, of_b);
+  /* flang's tags keep the dummies of one call apart. Two inlined calls have the same tags, and other arguments. */
+  may_see |= !has_cell && is_fortran(scratch_source(lifter->scratch));
   if (!may_see && (has_cell || !(may_change_type(lifter, of_a) || may_change_type(lifter, of_b)))) return;
   table_add(lifter->arena, &a->may_overlap, b);
   table_add(lifter->arena, &b->may_overlap, a);

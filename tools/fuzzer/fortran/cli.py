@@ -12,6 +12,8 @@ from .program import make_program
 
 FLANG = os.environ.get("SLUICE_FLANG", "flang-22")
 LIMIT_SECONDS = 120
+MODES: list[tuple[list[str], list[str]]] = [(["-O3", "-march=native"], []),
+                                            (["-O2", "-g"], ["-mllvm", "-sluice-force", "-mllvm", "-sluice-verify"])]
 
 
 class Failure(Exception):
@@ -47,7 +49,7 @@ def check(sources: tuple[str, str], plugin: Path, folder: str) -> int:
         print(f"Skipped, since it fails without Sluice: {failure}", flush=True)
         return 0
     entered: set[str] = set()
-    for flags, options in (["-O3", "-march=native"], []), (["-O2", "-g"], ["-mllvm", "-sluice-force", "-mllvm", "-sluice-verify"]):
+    for flags, options in MODES:
         result = printed(*flags, *sluice, *options)
         entered.update(re.findall(r"(k\d+): the new code runs", result.stderr))
         lines = result.stdout.splitlines()

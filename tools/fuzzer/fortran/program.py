@@ -94,8 +94,10 @@ def interface(random: Random, name: str, low: int) -> Interface:
         Interface(", a, b, c", [f"real(wp), dimension({low}:, {low}:) :: a, b, c"], plain, call(passed, "pool")),
         Interface(", a, b, c", [f"real(wp), dimension({low}:, {low}:) :: a, b, c"], plain, call(passed, "pool")),
         Interface(", a, b, c", [f"real(wp), dimension({bounds}) :: a, b, c"], plain, call(passed, "pool")),
-        Interface(", a, b, c", ["real(wp), pointer, dimension(:, :) :: a, b, c"], plain, aimed + call(", pa, pb, pc", "pool")),
-        Interface(", a, b, c", ["real(wp), allocatable, dimension(:, :) :: a, b, c"], plain, allocated(module, ", ga, gb, gc")),
+        Interface(", a, b, c", ["real(wp), pointer, dimension(:, :) :: a, b, c"], plain,
+                  aimed + call(", pa, pb, pc", "pool")),
+        Interface(", a, b, c", ["real(wp), allocatable, dimension(:, :) :: a, b, c"], plain,
+                  allocated(module, ", ga, gb, gc")),
         Interface("", [], module, allocated(module, "")),
         Interface(", f", ["type(fields) :: f"], owned, allocated(owned, ", f")),
     ])
@@ -107,7 +109,7 @@ def temporary(random: Random, name: str, writer: Writer) -> tuple[str, list[str]
     bounds, matrix = f"{low}:n + ({low - 1}), {low}:m + ({low - 1})", Matrix(name, (str(low), str(low)))
     inherited = Matrix(name, (f"lbound({name}, 1)", f"lbound({name}, 2)"))
     allocatable = f"real(wp), allocatable :: {name}(:, :)"
-    declaration, setup, matrix = random.choice([
+    ways: list[tuple[str, list[str], Matrix]] = [
         (f"real(wp) :: {name}({bounds})", [], matrix),
         (f"real(wp) :: {name}(size({like}, 1), size({like}, 2))", [], Matrix(name, ("1", "1"))),
         (allocatable, [], inherited),
@@ -116,7 +118,8 @@ def temporary(random: Random, name: str, writer: Writer) -> tuple[str, list[str]
         (allocatable, [f"allocate({name}({bounds}))"], matrix),
         (allocatable, [f"allocate({name}({bounds}), stat = status)", "if (status /= 0) stop 1"], matrix),
         (allocatable, [f"allocate({name}, {random.choice(['mold', 'source'])} = {like})"], inherited),
-    ] if like[0] not in "tuv" else [(allocatable, [], inherited)])
+    ]
+    declaration, setup, matrix = ways[2] if like in ("t", "u") else random.choice(ways)
     lines = setup + writer.assignment(matrix)
     writer.defined.append(matrix)
     return declaration, lines

@@ -61,7 +61,8 @@ class Writer:
                 triplets.append(f"{last}:{first}:-1")
             else:
                 is_open = self.random.random() < 0.5
-                triplets.append(f"{'' if is_open and not skipped else first}:{'' if is_open and skipped == margin else last}")
+                first, last = "" if is_open and not skipped else first, "" if is_open and skipped == margin else last
+                triplets.append(f"{first}:{last}")
         return f"{matrix.name}({', '.join(triplets)})"
 
     def stencil(self, target: Matrix) -> list[str]:
@@ -84,7 +85,8 @@ class Writer:
         return [f"forall (i = 2:n - 1, j = 2:m) {target.element()} = {self.combine(self.neighbour, 1)}"]
 
     def concurrent(self, target: Matrix) -> list[str]:
-        return ["do concurrent (j = 1:m, i = 1:n)", f"{target.element()} = 0.5_wp * {target.element()} + 0.1_wp", "end do"]
+        element = target.element()
+        return ["do concurrent (j = 1:m, i = 1:n)", f"{element} = 0.5_wp * {element} + 0.1_wp", "end do"]
 
     def lines(self, target: Matrix) -> list[str]:
         """Calls on rows or columns, which may need copies."""
