@@ -92,3 +92,10 @@ bool is_search(State *state, const Scope *loop) {
   }
   return false;
 }
+
+bool is_innermost_when_unrolled(State *state, const Scope *loop) {
+  ScopeList loops = scope_loops(state, loop);
+  EACH(inner, loops)
+    if (inner != loop && (inner->loop != LOOP_COUNTED || inner->trips > 4 * TINY_LOOP)) return false;
+  return loop->trips > 4 * TINY_LOOP || scope_is_innermost(loop);
+}

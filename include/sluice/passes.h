@@ -30,6 +30,7 @@ void diagnose_sizes(State *state);
   X(choose_among_reads, "choices")                                                                                     \
   X(detect_updates, "updates")                                                                                         \
   X(expose_square_roots, "square-roots")                                                                               \
+  X(reverse_loops, "reverse")                                                                                          \
   X(split_borders, "borders")                                                                                          \
   X(tile_registers, "register-tiles")                                                                                  \
   X(block_pivots, "pivots")                                                                                            \
@@ -39,6 +40,7 @@ void diagnose_sizes(State *state);
   X(fuse_nests, "fuse")                                                                                                \
   X(free_from_tables, "tables")                                                                                        \
   X(select_writes, "selects")                                                                                          \
+  X(run_records_in_lanes, "records")                                                                                   \
   X(run_in_lanes, "lanes")                                                                                             \
   X(jam_rows, "jam")                                                                                                   \
   X(isolate_scalar_work, "distribute")                                                                                 \
@@ -58,7 +60,7 @@ void diagnose_sizes(State *state);
 #define LAST_REPEATED_PASS "copies"
 
 /* A script replaces the passes from the one up to the other, which stays, and also the last pass. */
-#define FIRST_SCHEDULE_PASS "borders"
+#define FIRST_SCHEDULE_PASS "reverse"
 #define FIRST_STORAGE_PASS "contract"
 
 #define DECLARE_PASS(function, name) void function(State *state);
@@ -84,5 +86,7 @@ void settle_loop(State *state, const Scope *loop, double trips);
 bool is_search(State *state, const Scope *loop);
 /* The first depth from which all loops around the site are tiny, or end by data: what LLVM sees as straight code. */
 int effective_depth(const Site *site);
+/* Whether all loops inside it are short enough for LLVM to unroll, like those over the taps of a filter. */
+bool is_innermost_when_unrolled(State *state, const Scope *loop);
 
 #endif

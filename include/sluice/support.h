@@ -134,6 +134,9 @@ bool set_constant_volume(__isl_keep isl_set *set, int depth, double *volume);
 /* The pairs that agree in the first `depth` dimensions. Null stays null. */
 __isl_give isl_map *map_equate_outer(__isl_take isl_map *pairs, int depth);
 
+/* The sums of their images, also if the two know different symbols. */
+__isl_give isl_map *map_sum(__isl_take isl_map *a, __isl_take isl_map *b);
+
 __isl_give isl_aff *aff_constant(__isl_take isl_space *space, int64_t value);
 __isl_give isl_aff *aff_dim(__isl_take isl_space *space, int dim);
 __isl_give isl_aff *aff_scale(__isl_take isl_aff *aff, int64_t factor);

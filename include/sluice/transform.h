@@ -11,6 +11,7 @@ typedef enum {
   STEP_ISOLATE,     /* Runs the calls and recurrences of `loop` apart from the rest, in strips of `number`. */
   STEP_INTERCHANGE, /* Makes `loop` and `other`, of which one holds the other, trade places. */
   STEP_RESCHEDULE,  /* Moves the node `loop` before its sibling `other`; with `number` 1, after it. */
+  STEP_REVERSE,     /* Makes `loop`, which walks down its arrays, walk up. */
   STEP_SINK,        /* Moves `loop` inside `number` levels of loops; 0 means down to the innermost long loops. */
   STEP_SKEW,        /* Adds `number` times the counter of `other`, an outer loop, to that of `loop`. */
   STEP_SPLIT,       /* Cuts `loop` in two, of which the second begins at `cut`. */
@@ -19,6 +20,7 @@ typedef enum {
                    tables that never are. */
   STEP_TILE,    /* Cuts `loop` into tiles of `number` iterations. */
   STEP_UNROLL,  /* Runs `number` iterations of `loop` side by side, through all loops inside it. */
+  STEP_UNWIND,  /* Replaces `loop`, which has a few iterations, by a copy of its body for each. */
   STEP_VECTORIZE,   /* The same, as vectors. */
   STEP_LANES,       /* Runs the whole body of `loop` for `number` iterations at once, as a gang. */
   STEP_PEEL,        /* Cuts `loop` where its register tiles begin and cease to be full. */
@@ -121,6 +123,10 @@ Outcome spread_counters(State *state, const Scope *loop, const Container *contai
 void form_selects(State *state);
 /* The same as a line of the script, and as a pass. */
 void select_writes(State *state);
+/* A subscript that falls by one in each iteration, without the inner counters; null if none does, or one rises. */
+isl_aff *falling_subscript(State *state, const Scope *loop);
+Outcome reverse_loop(State *state, const Scope *loop);
+Outcome unwind_loop(State *state, const Scope *loop);
 Outcome flatten_loop(State *state, const Scope *loop);
 Outcome cut_into_strips(State *state, const Scope *loop, int size);
 Outcome separate_loop(State *state, const Scope *loop);

@@ -74,7 +74,7 @@ isl_set *elements_in_reach(State *state, const Scope *scope, const Container *co
           isl_map *picked =
               isl_map_from_domain_and_range(COPY(tasklet->domain), values ? COPY(values) : state_universe(state, 1));
           own = isl_map_align_params(own, isl_map_get_space(picked));
-          own = isl_map_sum(own, isl_map_align_params(picked, isl_map_get_space(own)));
+          own = map_sum(own, picked);
         }
         relation = isl_map_flat_range_product(relation, own);
       }

@@ -99,8 +99,8 @@ double operation_cycles(const Machine *machine, const Expr *node, int lanes) {
 }
 
 double hidden_division_cycles(const Scope *loop) {
-  const double each = 6;
-  double cycles = each * loop->divisions;
+  const double division = 6, wrap = 1;
+  double cycles = division * loop->divisions + wrap * loop->wraps;
   /* Once unrolled, the loops inside share many of theirs. */
   EACH(child, loop->children)
     if (child->kind == SCOPE_LOOP && child->trips <= TINY_LOOP) cycles += hidden_division_cycles(child);

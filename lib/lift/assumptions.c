@@ -87,6 +87,7 @@ static bool is_good_guess(Lifter *lifter, const Obligation *guess, isl_set *doma
   enum { NEAR = 16 };
   isl_set *large = large_sizes(lifter, domain);
   if (set_was_empty(isl_set_intersect(COPY(large), COPY(violation)))) return true;
+  if (!guess->shortfall) return false;
   const Poly *nearness = poly_sub(lifter->arena, poly_constant(lifter->arena, NEAR), guess->shortfall);
   isl_set *near =
       isl_set_intersect(isl_pw_aff_nonneg_set(poly_function(lifter, nearness, set_depth(domain))), COPY(domain));
@@ -109,7 +110,7 @@ static void discharge_affine(Lifter *lifter, Commitment commitment, isl_set *dom
   }
   KEEP(lifter->arena, outside);
   isl_set *violation = possible_part(lifter, isl_set_params(isl_set_intersect(COPY(outside), COPY(domain))));
-  bool is_wrong_guess = violation && obligation->shortfall && !is_good_guess(lifter, obligation, domain, violation);
+  bool is_wrong_guess = violation && obligation->is_guess && !is_good_guess(lifter, obligation, domain, violation);
   if (is_wrong_guess || (violation && !is_plausible(lifter, domain, violation))) demote(lifter, obligation->culprit);
   if (!violation) return;
   const Place *end = table_get(&lifter->places, terminator_of(commitment.block->block));

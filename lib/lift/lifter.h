@@ -32,6 +32,7 @@ typedef struct Obligation {
   int64_t low, high;
   LLVMValueRef culprit;
   const struct Obligation *next;
+  bool is_guess; /* It must hold for all but tiny sizes, or else the form is given up. */
   /* Set for the guess that a numerator wraps at most once: how far it stays below the divisor. */
   const Poly *shortfall;
 } Obligation;
@@ -84,11 +85,13 @@ typedef struct {
 
 typedef struct Scop Scop;
 
-/* Of a loop that has two counters from the start, for a row and a column. */
+/* Of a loop that has several counters from the start: for a row and a column, and perhaps first for a plane. */
 typedef struct {
-  const Poly *length;
-  const Poly *number; /* Of the iteration. */
+  int counters;
+  const Poly *extents[3]; /* The first is unknown. */
+  const Poly *number;     /* Of the iteration. */
   isl_set *iterations;
+  ValueList guessed; /* The phis that are taken to be its counters. */
 } Rows;
 
 typedef struct LoopModel {
@@ -109,7 +112,7 @@ typedef struct LoopModel {
   const char *name, *domain_source;
   const Poly *unfolded; /* If the loop became a nest over rows, its old counter in terms of the new ones. */
   const Rows *rows;
-  int divisions; /* By symbols, in one iteration, which have become affine. */
+  int divisions, wraps; /* As in a Scope. */
 } LoopModel;
 
 typedef struct {
@@ -243,6 +246,7 @@ typedef struct {
   Table turns;        /* From the stores that rotate a ring to their loop. */
   Table table_stores; /* The stores to tables that have been dropped. */
   VEC(TableEntry) entries;
+  ValueList index_entries; /* The loads that are known from the stores to their table. */
   LoopModel *top;
   VEC(LoopModel *) loops;
   VEC(BlockModel *) blocks;
@@ -325,6 +329,8 @@ const Form *form_of(Lifter *lifter, LLVMValueRef value);
 const Form *plain_form(Lifter *lifter, LLVMValueRef value);
 /* The same, exact under the signed or unsigned reading. */
 const Form *exact_form(Lifter *lifter, LLVMValueRef value, bool is_signed);
+/* Equal in its low 32 bits, with the first int in place of each pair of ints that came as one value. */
+const Poly *in_low_halves(Lifter *lifter, const Poly *poly);
 const Form *opaque_form(Lifter *lifter, LLVMValueRef value);
 /* Whether the form says no more than that the value is itself. */
 bool form_is_data(const Lifter *lifter, const Form *form, LLVMValueRef value);
@@ -355,8 +361,16 @@ const Poly *extreme_choice(Lifter *lifter, const Poly *poly, bool is_greatest);
 void cut_into_rows(Lifter *lifter, LoopModel *loop);
 /* After that walk. */
 void settle_rows(Lifter *lifter, LoopModel *loop);
+/* Whether the polynomial is a position within a row or plane of that length, in `loop` or one around it. */
+bool is_within_rows(Lifter *lifter, const LoopModel *loop, const Poly *poly, const Poly *length);
 /* Starts the attempt again, with one counter for each loop. */
 void give_up_rows(Lifter *lifter);
+
+/* wrapping_counters.c */
+/* The length at which a counter of the loop seems to return to 0, or null. */
+const Form *wrapping_length(Lifter *lifter, const Loop *loop);
+void guess_wrapping_counters(Lifter *lifter, const LoopModel *loop, Rows *rows);
+bool confirm_wrapping_counters(Lifter *lifter, const LoopModel *loop);
 
 /* distances.c */
 /* An exact division, or a step from one end to the other, shows the size of the elements between two pointers. */
@@ -413,6 +427,10 @@ const Form *ring_difference(Lifter *lifter, const Form *a, const Form *b, int64_
 /* tables.c */
 const Form *table_entry_form(Lifter *lifter, LLVMValueRef load, const Form *address);
 void settle_tables(Lifter *lifter);
+
+/* index_tables.c */
+const Form *index_entry_form(Lifter *lifter, LLVMValueRef load);
+void settle_index_tables(Lifter *lifter);
 
 /* symbols.c */
 /* The value as an expression over symbols, or null. */

@@ -171,17 +171,19 @@ static const Scope *nest_effects(Lifter *lifter, const LoopModel *loop, int *nex
                    .domain_source = child->domain_source,
                    .hints = hints_of(lifter, child),
                    .has_conditions = child->has_conditions,
-                   .divisions = child->divisions};
+                   .divisions = child->divisions,
+                   .wraps = child->wraps};
     model.location = location_of(lifter->arena, scratch_loop_location(lifter->scratch, child->loop->header->ref));
     const Scope *body = nest_effects(lifter, child, next);
     if (!body &&
         set_was_empty(isl_set_intersect_params(COPY(block_domain(lifter, block_model(lifter, child->loop->latch))),
                                                COPY(lifter->state->context))))
       PUSH(lifter->arena, lifter->state->dead_loops, model.location);
-    if (child->rows) {
-      body = wrap_in_loops(lifter, body, model, child->dim + 1);
-      model.name = body ? arena_format(lifter->arena, "%s_row", body->name) : NULL;
-      model.divisions = 0;
+    for (int inner = child->rows && body ? child->rows->counters - 1 : 0; inner; inner--) {
+      body = wrap_in_loops(lifter, body, model, child->dim + inner);
+      model.name = arena_format(lifter->arena, "%s_%s", child->name ? child->name : "i",
+                                inner + 1 == child->rows->counters ? "row" : "plane");
+      model.divisions = model.wraps = 0;
     }
     PUSH(lifter->arena, items, wrap_in_loops(lifter, body, model, child->dim));
   }

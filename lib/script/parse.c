@@ -23,6 +23,7 @@ static const Verb verbs[] = {
     {"peel", "l", "LOOP", .step = STEP_PEEL},
     {"privatize", "lcA", "LOOP ARRAY [all]", .step = STEP_PRIVATIZE},
     {"reschedule", "lbo", "NODE before|after NODE", .step = STEP_RESCHEDULE},
+    {"reverse", "l", "LOOP", .step = STEP_REVERSE},
     {"select", "", "", .action = ACTION_SELECT},
     {"separate", "l", "LOOP", .step = STEP_SEPARATE},
     {"sink", "lN", "LOOP [LEVELS]", STEP_SINK, 1, .most = MAX_DEPTH},
@@ -33,6 +34,7 @@ static const Verb verbs[] = {
     {"threshold", "n", "WORK", .least = 1, .most = INT32_MAX, .action = ACTION_THRESHOLD},
     {"tile", "ln", "LOOP SIZE", STEP_TILE, 2, .most = 65536},
     {"unroll", "ln", "LOOP COUNT", STEP_UNROLL, 2, .most = 32},
+    {"unwind", "l", "LOOP", .step = STEP_UNWIND},
     {"vectorize", "ln", "LOOP LANES", STEP_VECTORIZE, 2, .most = 128},
     {"weigh", "", "", .action = ACTION_WEIGH},
 };

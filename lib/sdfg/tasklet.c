@@ -156,8 +156,7 @@ isl_map *memlet_relation(State *state, const Memlet *memlet, isl_set *domain) {
       isl_set *offsets = isl_set_lower_bound_si(state_universe(state, 1), isl_dim_set, 0, (int)least);
       offsets = isl_set_upper_bound_si(offsets, isl_dim_set, 0, (int)most);
       isl_map *near = isl_map_from_domain_and_range(state_universe(state, set_depth(domain)), offsets);
-      isl_map *centre = isl_map_align_params(isl_map_from_pw_aff(COPY(subscript.affine)), isl_map_get_space(near));
-      anywhere = isl_map_intersect(anywhere, isl_map_sum(centre, near));
+      anywhere = isl_map_intersect(anywhere, map_sum(isl_map_from_pw_aff(COPY(subscript.affine)), near));
     }
     relation = isl_map_flat_range_product(relation, anywhere);
   }

@@ -164,3 +164,9 @@ AffList inequalities_of(Arena *arena, isl_set *polyhedron) {
   isl_set_foreach_basic_set(polyhedron, collect_part, &collector);
   return collector.inequalities;
 }
+
+isl_map *map_sum(isl_map *a, isl_map *b) {
+  a = isl_map_align_params(a, isl_map_get_space(b));
+  b = isl_map_align_params(b, isl_map_get_space(a));
+  return isl_map_sum(a, b);
+}

@@ -131,6 +131,10 @@ static Outcome perform(State *state, Step step) {
     return unless_same(loop, drop_single_iterations(state, split_loop(state, loop, step.cut), false),
                        "the budget is spent");
   case STEP_INSPECT: return inspect_tables(state, loop, !step.number);
+  case STEP_REVERSE:
+    return holds_lanes(state, loop) ? refused("it already holds register tiles") : reverse_loop(state, loop);
+  case STEP_UNWIND:
+    return holds_lanes(state, loop) ? refused("it already holds register tiles") : unwind_loop(state, loop);
   case STEP_SEPARATE: return separate_loop(state, loop);
   case STEP_TILE: return unless_same(loop, strip_mine(state, loop, step.number), "the budget is spent");
   case STEP_UNROLL:
@@ -172,6 +176,7 @@ static const char *format_step(State *state, Step step) {
       [STEP_ISOLATE] = "isolate",
       [STEP_INTERCHANGE] = "interchange",
       [STEP_RESCHEDULE] = "reschedule",
+      [STEP_REVERSE] = "reverse",
       [STEP_SINK] = "sink",
       [STEP_SKEW] = "skew",
       [STEP_SPLIT] = "split",
@@ -179,6 +184,7 @@ static const char *format_step(State *state, Step step) {
       [STEP_INSPECT] = "inspect",
       [STEP_TILE] = "tile",
       [STEP_UNROLL] = "unroll",
+      [STEP_UNWIND] = "unwind",
       [STEP_VECTORIZE] = "vectorize",
       [STEP_LANES] = "lanes",
       [STEP_PEEL] = "peel",

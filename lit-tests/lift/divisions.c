@@ -1,5 +1,5 @@
 // RUN: %remarks %s -sluice-force | FileCheck %s --implicit-check-not='twin{{.*}} Passed DivisionRemoved'
-// RUN: %same_output %s --enters=recycled,cells,torus,shifted
+// RUN: %same_output %s --enters=recycled,cells,torus,shifted,volume,by_hand
 #include "../Inputs/kernels.h"
 
 // CHECK: recycled Passed DivisionRemoved
@@ -38,6 +38,34 @@ KERNEL(shifted) {
   FOR(i, 0, n) b[(i + (m < 0 ? 0 : m)) % n] = a[i];
 }
 
+// CHECK: volume Passed DivisionRemoved
+// CHECK: volume Analysis Loops: {{.*}} 3 exact
+KERNEL(volume) {
+  int depth = n / 9, height = n % 9;
+  FOR(k, 0, depth * height * m) b[k] = k / (m * height) + a[k / m % height] * c[k % m];
+}
+
+// CHECK: by_hand Passed DivisionRemoved
+// CHECK: by_hand Analysis Loops: {{.*}} 2 exact
+KERNEL(by_hand) {
+  int x = 0, y = 0;
+  if (m > 0)
+    FOR(i, 0, 90 * n) {
+      b[i] = a[x] * c[y];
+      if (++x == m) x = 0, y++;
+    }
+}
+
+// CHECK: twin_skipping Analysis Loops: {{.*}} 1 approximated
+KERNEL(twin_skipping) {
+  int x = 0;
+  FOR(i, 0, n) {
+    b[i] = a[x];
+    x += 2;
+    if (x >= m) x = 0;
+  }
+}
+
 // CHECK: twin_squared Analysis Loops: {{.*}} 1 approximated
 KERNEL(twin_squared) {
   if (m > 0)
@@ -49,4 +77,4 @@ KERNEL(twin_changing) {
   FOR(i, 0, n) b[i] = a[i % (1 + (c[i] > 0.2) + i / 2)];
 }
 
-RUN_KERNELS(recycled, cells, torus, shifted, twin_squared, twin_changing)
+RUN_KERNELS(recycled, cells, torus, shifted, volume, by_hand, twin_skipping, twin_squared, twin_changing)

@@ -15,10 +15,8 @@ static bool reaches_middle(State *state, isl_set *part, isl_set *domain, int dim
 
 /* Adds the iterations in which the subscript is not always the one of the interior. */
 static __isl_give isl_set *add_border(State *state, __isl_take isl_set *border, const Tasklet *tasklet,
-                                      const Memlet *memlet, int dim) {
-  isl_pw_aff *subscript =
-      memlet && memlet->container->rank ? memlet->subscripts[memlet->container->rank - 1].affine : NULL;
-  if (!subscript || isl_pw_aff_n_piece(subscript) < 2) return border;
+                                      isl_pw_aff *subscript, int dim) {
+  if (isl_pw_aff_n_piece(subscript) < 2) return border;
   isl_set *interior = NULL;
   PieceList pieces = pw_aff_pieces(state->arena, subscript);
   EACH(piece, pieces) {
@@ -34,9 +32,13 @@ static __isl_give isl_set *add_border(State *state, __isl_take isl_set *border, 
 static isl_set *find_border(State *state, const Scope *loop) {
   isl_set *border = NULL;
   TaskletList tasklets = scope_tasklets(state, loop);
+  /* Rows may wrap as they like, but not the records that the loop itself walks over. */
+  bool is_line = is_innermost_when_unrolled(state, loop);
   EACH(tasklet, tasklets) {
-    border = add_border(state, border, tasklet, tasklet->write, loop->depth);
-    EACH(node, tasklet->nodes) border = add_border(state, border, tasklet, node->memlet, loop->depth);
+    AccessList accesses = tasklet_accesses(state, tasklet);
+    EACH(access, accesses)
+      for (int rank = access.memlet->container->rank, d = is_line ? 0 : MAX(0, rank - 1); d < rank; d++)
+        border = add_border(state, border, tasklet, access.memlet->subscripts[d].affine, loop->depth);
   }
   if (!border || set_is_empty(KEEP(state->arena, border))) return NULL;
   return KEEP(state->arena, isl_set_coalesce(isl_set_remove_divs(COPY(border))));
@@ -50,7 +52,7 @@ static const Scope *cut_off(State *state, const Scope *loop, isl_set *part) {
   EACH(constraint, constraints) {
     int64_t coefficient = aff_coefficient(constraint, dim);
     if (coefficient != 1 && coefficient != -1) continue;
-    isl_set *outside = isl_aff_lt_set(COPY(constraint), aff_constant(state_space(state, dim + 1), 0));
+    isl_set *outside = isl_aff_lt_set(COPY(constraint), aff_constant(isl_aff_get_domain_space(constraint), 0));
     if (!reaches_middle(state, KEEP(state->arena, outside), whole, dim)) continue;
     isl_aff *cut = cut_at(state, COPY(constraint), dim);
     ContainerList locals = local_values(state, loop);
@@ -89,9 +91,9 @@ void split_borders(State *state) {
   /* Lifting has already cut a loop that divides its counter. */
   ScopeList loops = scope_loops(state, state->root);
   EACH(loop, loops)
-    if (loop->divisions) {
-      state_remark(state, REMARK_PASSED, "DivisionRemoved", loop->location, "the loop over '%s' needs no division",
-                   loop->name);
+    if (loop->divisions || loop->wraps) {
+      state_remark(state, REMARK_PASSED, "DivisionRemoved", loop->location, "the loop over '%s' needs no %s",
+                   loop->name, loop->divisions ? "division" : "index that wraps around");
       state_propose(state);
     }
   visit_loops(state, split);

@@ -73,7 +73,7 @@ static bool is_good(State *state, const Scope *a, const Scope *b, const Scope *f
   TaskletList tasklets = scope_tasklets(state, fused);
   /* Shifting a short loop leaves few iterations that both share. */
   if (a->trips <= 2 * TINY_LOOP && estimate_trips(tasklets, fused->depth, false) > fused->trips) return false;
-  if (!scope_is_innermost(fused)) return true;
+  if (!is_innermost_when_unrolled(state, fused)) return true;
   /* Conditions on outer counters would stand in the way of vectors. */
   isl_set *around = KEEP(state->arena, set_at_depth(COPY(tasklets.items[0]->domain), fused->depth));
   isl_set *other = KEEP(state->arena, set_at_depth(COPY(tasklets.items[tasklets.count - 1]->domain), fused->depth));
@@ -83,6 +83,7 @@ static bool is_good(State *state, const Scope *a, const Scope *b, const Scope *f
       isl_set_involves_dims(back, isl_dim_set, 0, fused->depth))
     return false;
   if (scope_containers(state, fused).count > MAX_STREAMS && sharing != SHARES_TRANSIENT) return false;
+  if (!scope_is_innermost(fused)) return !loop_is_map(state, a) || !loop_is_map(state, b) || loop_is_map(state, fused);
   /* Reading what the last iteration has just stored stalls vectors, even where it is legal. */
   if (loop_vectorizes(state, a) && loop_vectorizes(state, b))
     return loop_vectorizes(state, fused) &&

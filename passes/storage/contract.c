@@ -100,12 +100,19 @@ static void permute(State *state, const Tasklet *tasklet, const Memlet *old, Sub
   for (int d = 0; d < old->container->rank; d++) subscripts[d] = old->subscripts[((Permutation *)user)->order[d]];
 }
 
+/* Lanes lose far more than scalars do from a long stride. */
+static double say_in_layout(const Site *site) {
+  bool is_in_gang = false;
+  for (int d = 0; d < site->tasklet->depth; d++) is_in_gang |= site->loops[d]->gang;
+  return site_instances(site) * (is_in_gang ? 4 : 1);
+}
+
 /* The dimension that the busiest user walks along goes last. An array keeps its order unless that user is a vector. */
 static void lay_out(State *state, const Container *container) {
   const Site *busiest = NULL;
   SiteList users = sites_using(state, scope_sites(state, state->root), container, &(int){0});
   EACH(site, users)
-    if (!busiest || site_instances(site) > site_instances(busiest)) busiest = site;
+    if (!busiest || say_in_layout(site) > say_in_layout(busiest)) busiest = site;
   const Memlet *memlet = memlets_of(state, busiest->tasklet, container).items[0];
   int last = container->rank - 1, walked = last, inner = busiest->tasklet->depth - 1;
   for (int d = container->private_depth; d < inner; d++)

@@ -12,7 +12,7 @@ from .kernels import KERNELS
 from .render import render
 from .spelling import Spelling, all_spellings, sample
 
-NEAR_BEST, WANTED_SHARE, LIMIT_SECONDS = 0.75, 0.95, 120
+NEAR_BEST, WANTED_SHARE, TURNS, LIMIT_SECONDS = 0.75, 0.95, 3, 120
 CLANG = os.environ.get("SLUICE_CLANG", "clang-22")
 
 
@@ -24,14 +24,24 @@ def compile_command(spelling: Spelling, folder: Path, flags: Sequence[str]) -> l
     is_cpp = spelling.storage == "vector"
     source = folder / ("kernel.cpp" if is_cpp else "kernel.c")
     source.write_text(render(spelling))
-    return [CLANG, *["--driver-mode=g++"] * is_cpp, "-O3", *flags, source, "-o", folder / "kernel"]
+    return [CLANG, *["--driver-mode=g++"] * is_cpp, "-O3", *flags, source, "-o", folder / str(spelling)]
 
 
-def measure(spelling: Spelling, folder: Path, flags: Sequence[str]) -> tuple[str, float]:
+def measure(spelling: Spelling, folder: Path) -> tuple[str, float]:
     """The checksum, and the seconds."""
-    run(compile_command(spelling, folder, ["-march=native", *flags]))
-    checksum, seconds = run([folder / "kernel"]).split()
+    checksum, seconds = run([folder / str(spelling)]).split()
     return checksum, float(seconds)
+
+
+def build_and_measure(spelling: Spelling, folder: Path, flags: Sequence[str]) -> tuple[str, float]:
+    run(compile_command(spelling, folder, ["-march=native", *flags]))
+    return measure(spelling, folder)
+
+
+def speed_in_turns(spelling: Spelling, best: Spelling, folder: Path) -> float:
+    """The load of a machine changes, so a spelling that seems slow is run again, in turns with the best one."""
+    times = [(measure(best, folder)[1], measure(spelling, folder)[1]) for _ in range(TURNS)]
+    return min(theirs for theirs, _ in times) / min(own for _, own in times)
 
 
 def is_rewritten(spelling: Spelling, folder: Path, plugin: str) -> bool:
@@ -56,18 +66,17 @@ def compare_speeds(spellings: Sequence[Spelling], folder: Path, plugin: str) -> 
         own = [spelling for spelling in spellings if spelling.kernel == kernel]
         if not own:
             continue
-        expected, plain = measure(all_spellings(kernel)[0], folder, [])
-        results = {spelling: measure(spelling, folder, [plugin]) for spelling in own}
-        best = min(seconds for _, seconds in results.values())
-        print(f"{kernel.name}: {1e3 * best:.2f} ms at best, and {1e3 * plain:.2f} ms without Sluice", flush=True)
+        expected, plain = build_and_measure(all_spellings(kernel)[0], folder, [])
+        results = {spelling: build_and_measure(spelling, folder, [plugin]) for spelling in own}
+        least, best = min(((seconds, spelling) for spelling, (_, seconds) in results.items()), key=lambda pair: pair[0])
+        print(f"{kernel.name}: {1e3 * plain:.2f} ms without Sluice, and {1e3 * least:.2f} ms as {best}", flush=True)
         for spelling, (checksum, seconds) in results.items():
-            # Another program may have held the processor, so a slow spelling gets a second chance.
-            seconds = seconds if best >= NEAR_BEST * seconds else min(seconds, measure(spelling, folder, [plugin])[1])
-            near += best >= NEAR_BEST * seconds
+            speed = least / seconds if least >= NEAR_BEST * seconds else speed_in_turns(spelling, best, folder)
+            near += speed >= NEAR_BEST
             wrong += checksum != expected
-            if checksum != expected or best < NEAR_BEST * seconds:
+            if checksum != expected or speed < NEAR_BEST:
                 fault = ", WRONG RESULT" * (checksum != expected)
-                print(f"  {spelling}: {best / seconds:.2f} of that speed{fault}", flush=True)
+                print(f"  {spelling}: {speed:.2f} of that speed{fault}", flush=True)
     print(f"{near} of {len(spellings)} spellings reach {NEAR_BEST} of the speed of their kernel's best")
     return wrong > 0 or near < WANTED_SHARE * len(spellings)
 

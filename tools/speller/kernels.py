@@ -41,6 +41,7 @@ class Kernel:
     arrays: tuple[Array, ...]
     body: tuple[Node, ...]
     remarks: tuple[str, ...]
+    runs: int = 6
 
 
 def image(top: int, side: int, *body: Node) -> Stage:
@@ -66,7 +67,7 @@ KERNELS = (
            (image(0, 4, "float sum = 0;", taps("source[y, x + k - 4]"), "across[y, x] = sum;"),
             image(4, 4, "float sum = 0;", taps("across[y + k - 4, x]"), "down[y, x] = sum;"),
             image(4, 4, "result[y, x] = 2 * source[y, x] - down[y, x];")),
-           ("Contracted",)),
+           ("Contracted",), runs=16),
     Kernel("stencil", "double", (("h", 1500), ("w", 1500), ("steps", 8)), planes(a="output", b="output"),
            (Loop("t", "0", "steps", tuple(
                image(1, 1, f"{to}[y, x] = 0.25 * ({of}[y - 1, x] + {of}[y + 1, x] + {of}[y, x - 1] + {of}[y, x + 1]);")
@@ -77,7 +78,7 @@ KERNELS = (
            (Stage(Loop("i", "0", "n", (Loop("j", "0", "m", (
                "double sum = 0;", Loop("k", "0", "p", ("sum += a[i, k] * b[k, j];",), ordered=True),
                "c[i, j] = sum;")),))),),
-           ("RegisterTile",)),
+           ("RegisterTile",), runs=16),
     Kernel("factorization", "double", (("n", 640),), (Array("a", ("n", "n"), "output"),),
            (Loop("k", "0", "n", (
                Stage(Loop("i", "k + 1", "n", ("a[i, k] /= a[k, k] + 1024;",))),
@@ -89,11 +90,11 @@ KERNELS = (
            (Stage(Loop("x", "0", "w", (
                "double sum = 0;", Loop("y", "0", "h", ("sum += a[y, x] * a[y, x];",), ordered=True),
                "squares[x] = sum;"))),),
-           ("Interchanged", "RegisterTile", "Lanes")),
+           ("Interchanged", "RegisterTile", "Lanes"), runs=60),
     Kernel("element_chain", "double", (("h", 1000), ("w", 1200)),
            planes(a="input", b="input", scaled="temporary", shifted="temporary", result="output"),
            (image(0, 0, "scaled[y, x] = 3 * a[y, x] + b[y, x];"),
             image(0, 0, "shifted[y, x] = scaled[y, x] * scaled[y, x] - 1;"),
             image(0, 0, "result[y, x] = shifted[y, x] * b[y, x] + scaled[y, x];")),
-           ("Forwarded", "Contracted")),
+           ("Forwarded", "Contracted"), runs=40),
 )

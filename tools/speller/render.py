@@ -21,7 +21,7 @@ __attribute__((noinline)) void kernel({parameters}) {{
 __attribute__((optnone, noinline)) int main(void) {{
 {setup}
   double best = 1e9;
-  for (int run = 0; run < 5; run++) {{
+  for (int run = 0; run < {runs}; run++) {{
     struct timespec start, end;
     clock_gettime(CLOCK_MONOTONIC, &start);
     kernel({arguments});
@@ -204,6 +204,7 @@ class Writer:
         parameters, arguments = self.signature((), outside)
         return FRAME.format(
             declarations="\n".join([*declarations, *self.helpers]), parameters=parameters, arguments=arguments,
+            runs=kernel.runs,
             body="\n".join(indented(body)), setup="\n".join(indented(setup)), checksum="\n".join(indented(sums)))
 
 

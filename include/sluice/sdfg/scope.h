@@ -37,10 +37,11 @@ struct Scope {
   int gang;         /* If not 0, its whole body runs for that many iterations at once, in the lanes of vectors. */
   Hints hints;
   bool has_conditions; /* In the source, its body branches on its counter. */
-  int divisions;       /* Those in one iteration of the source that lifting has made affine. */
-  bool is_settled;     /* Its schedule is final. */
-  bool is_threaded;    /* Its iterations are shared among threads. */
-  bool is_flat;        /* It runs over the ends of rows, and carries no dependence through memory. */
+  /* In one iteration of the source, and affine since lifting: divisions by symbols, and cheaper ways to wrap. */
+  int divisions, wraps;
+  bool is_settled;  /* Its schedule is final. */
+  bool is_threaded; /* Its iterations are shared among threads. */
+  bool is_flat;     /* It runs over the ends of rows, and carries no dependence through memory. */
 };
 
 /* A tasklet, with the loops around it and its position in each. */

@@ -3,7 +3,8 @@
  *   for (k = 0; k < n; k++) sum[k] = a[k] + b[k % m];
  *
  * It gets two counters, with k = m * row + column and 0 <= column < m. The quotient and the remainder are then affine,
- * and a[k] is a[row][column]. The first and the last row may be partial. */
+ * and a[k] is a[row][column]. The first and the last row may be partial. A loop over whole planes gets three counters.
+ */
 #include "../lifter.h"
 
 /* A shorter constant row would not fill vectors. Up to so many rows are better seen as a boundary that wraps. */
@@ -49,14 +50,15 @@ static bool is_division(LLVMValueRef value) {
   return opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem;
 }
 
-/* The users of the counter, also through casts and sums with fixed values. */
+/* The users of the counter, also through casts, remainders, and sums with fixed values. */
 static void find_users(Lifter *lifter, LLVMValueRef value, int hops, ValueList *users) {
   EACH_USE(use, value) {
     LLVMValueRef user = LLVMGetUser(use);
     bool is_first = LLVMGetOperand(user, 0) == value;
     if (is_first) PUSH(lifter->arena, *users, user);
     bool is_shifted = opcode_of(user) == LLVMAdd && !is_inside(lifter, LLVMGetOperand(user, is_first));
-    if (hops && (LLVMIsACastInst(user) || is_shifted)) find_users(lifter, user, hops - 1, users);
+    bool is_rest = is_first && (opcode_of(user) == LLVMSRem || opcode_of(user) == LLVMURem);
+    if (hops && (LLVMIsACastInst(user) || is_shifted || is_rest)) find_users(lifter, user, hops - 1, users);
   }
 }
 
@@ -98,23 +100,51 @@ static bool holds_long_loop(Lifter *lifter, const Loop *loop) {
   return false;
 }
 
-/* The first length that the loop divides its counter by, and that `end` is not known to stay near. */
+static bool is_worth_cutting(Lifter *lifter, const Loop *loop, Count count, const Form *length) {
+  const Form *end = is_size(lifter, length) ? exact_form(lifter, count.bound, true) : NULL;
+  if (!is_size(lifter, end)) return false;
+  const Poly *rest, *rows = poly_divide(lifter->arena, end->poly, length->poly, &rest);
+  int64_t size, total;
+  if (poly_is_constant(length->poly, &size) && size < SHORTEST_ROW) return false;
+  bool are_constant = !poly_degree(length->poly) && poly_is_constant(end->poly, &total);
+  bool is_short = are_constant ? total <= FEW_ROWS * size : rows && !poly_degree(rows) && !poly_degree(rest);
+  /* Around another loop the division costs little, and is worth removing only for the sake of a plain nest. */
+  bool is_plain = rows && !rest->count && poly_degree(length->poly);
+  return !is_short && (is_plain || !holds_long_loop(lifter, loop));
+}
+
+/* The first length that the loop divides its counter by, or else a factor of it that the loop divides by too. */
 static const Form *own_length(Lifter *lifter, const Loop *loop, Count count) {
   ValueList users = {0};
   find_users(lifter, count.counter, 2, &users);
+  const Form *shortest = NULL;
   for (int i = users.count - 1; i >= 0; i--) {
     const Block *block = cfg_block_of(lifter->cfg, users.items[i]);
     const Form *length = block && loop_contains(loop, block) ? suggested_length(lifter, users.items[i]) : NULL;
-    const Form *end = is_size(lifter, length) ? exact_form(lifter, count.bound, true) : NULL;
-    if (!is_size(lifter, end)) continue;
-    const Poly *rest, *rows = poly_divide(lifter->arena, end->poly, length->poly, &rest);
-    int64_t size, total;
-    bool are_constant = poly_is_constant(length->poly, &size) && poly_is_constant(end->poly, &total);
-    bool is_short = are_constant ? total <= FEW_ROWS * size : rows && !poly_degree(rows) && !poly_degree(rest);
-    /* Around another loop the division costs little, and is worth removing only for the sake of a plain nest. */
-    bool is_plain = rows && !rest->count && poly_degree(length->poly);
-    if (!is_short && (is_plain || !holds_long_loop(lifter, loop))) return length;
+    if (is_worth_cutting(lifter, loop, count, length) &&
+        (!shortest || poly_divide_exactly(lifter->arena, shortest->poly, length->poly)))
+      shortest = length;
   }
+  return shortest;
+}
+
+/* The rows in a plane, if the loop runs over whole planes and divides by their size or their height; or null. */
+static const Poly *plane_height(Lifter *lifter, const Loop *loop, const Poly *length, const Poly *end) {
+  const Poly *rows = poly_divide_exactly(lifter->arena, end, length);
+  EACH(block, loop->members)
+    EACH_INSTRUCTION(division, block->ref) {
+      const Form *divisor =
+          rows && block->loop == loop && is_division(division) && invariant_of(lifter, LLVMGetOperand(division, 1))
+              ? exact_form(lifter, LLVMGetOperand(division, 1), true)
+              : NULL;
+      if (!is_size(lifter, divisor)) continue;
+      LLVMOpcode source = opcode_of(without_extension(LLVMGetOperand(division, 0)));
+      const Poly *height = source == LLVMSDiv || source == LLVMUDiv
+                               ? divisor->poly
+                               : poly_divide_exactly(lifter->arena, divisor->poly, length);
+      const Poly *planes = height && poly_degree(height) ? poly_divide_exactly(lifter->arena, rows, height) : NULL;
+      if (planes && !poly_equal(planes, poly_constant(lifter->arena, 1))) return height;
+    }
   return NULL;
 }
 
@@ -170,25 +200,82 @@ static Position position_of(Lifter *lifter, const LoopModel *loop, const Poly *i
   return position;
 }
 
+/* The points before the position; with `further`, up to that many columns on. A plane's rows are all whole. */
 static __isl_give isl_set *iterations_before(Lifter *lifter, const LoopModel *loop, Position position, int further) {
-  const Poly *limits[] = {position.row,
-                          poly_add(lifter->arena, position.column, poly_constant(lifter->arena, further))};
-  return points_before(lifter, loop->dim, limits, LENGTH(limits));
+  const Poly *limits[] = {position.row, poly_constant(lifter->arena, 0), NULL};
+  limits[loop->rows->counters - 1] = poly_add(lifter->arena, position.column, poly_constant(lifter->arena, further));
+  return points_before(lifter, loop->dim, limits, loop->rows->counters);
+}
+
+/* The old counter's distance from the start of the row or plane that the counters before `level` name. */
+static const Poly *index_from(Lifter *lifter, const LoopModel *loop, int level) {
+  const Poly *index = counter_poly(lifter, loop->dim + level);
+  for (int d = level + 1; d < loop->rows->counters; d++)
+    index = poly_add(lifter->arena, poly_mul(lifter->arena, index, loop->rows->extents[d]),
+                     counter_poly(lifter, loop->dim + d));
+  return index;
+}
+
+bool is_within_rows(Lifter *lifter, const LoopModel *loop, const Poly *poly, const Poly *length) {
+  for (; loop; loop = loop->parent) {
+    const Poly *size = poly_constant(lifter->arena, 1);
+    for (int d = loop->rows ? loop->rows->counters - 1 : 0; d; d--) {
+      size = poly_mul(lifter->arena, size, loop->rows->extents[d]);
+      if ((poly_equal(length, loop->rows->extents[d]) && poly_equal(poly, counter_poly(lifter, loop->dim + d))) ||
+          (poly_equal(length, size) && poly_equal(poly, index_from(lifter, loop, d))))
+        return true;
+    }
+  }
+  return false;
+}
+
+/* Gives the loop its counters, the iterations of its header, and the outcome of its test. */
+static Rows *set_counters(Lifter *lifter, LoopModel *loop, Count count, const Poly *start, const Poly *end,
+                          Rows model) {
+  Arena *arena = lifter->arena;
+  Rows *rows = arena_copy(arena, &model, sizeof model);
+  loop->rows = rows;
+  loop->depth = loop->dim + rows->counters;
+  const Poly *unit = poly_constant(arena, 1);
+  isl_set *all = state_universe(lifter->state, loop->depth);
+  for (int d = 1; d < rows->counters; d++) {
+    const Poly *counter = counter_poly(lifter, loop->dim + d);
+    all = isl_set_intersect(all, isl_pw_aff_nonneg_set(poly_function(lifter, counter, loop->depth)));
+    all = isl_set_intersect(
+        all, isl_pw_aff_pos_set(poly_function(lifter, poly_sub(arena, rows->extents[d], counter), loop->depth)));
+    require_at_least(lifter, loop, rows->extents[d], 1);
+    unit = poly_mul(arena, unit, rows->extents[d]);
+  }
+  Position first = position_of(lifter, loop, start, unit), last = position_of(lifter, loop, end, unit);
+  all = isl_set_subtract(isl_set_intersect(all, iterations_before(lifter, loop, last, 1)),
+                         iterations_before(lifter, loop, first, 0));
+  loop->origin = first.row;
+  rows->iterations = KEEP(arena, isl_set_coalesce(all));
+  rows->number = poly_sub(arena, index_from(lifter, loop, 0), start);
+  table_put(arena, &lifter->forms, count.counter,
+            form_create(lifter, (Form){NULL, index_from(lifter, loop, 0), true, true, NULL}));
+  isl_set *stays = iterations_before(lifter, loop, last, 0);
+  bool stays_if_true =
+      loop_contains(loop->loop, cfg_block(lifter->cfg, LLVMGetSuccessor(terminator_of(loop->loop->header), 0)));
+  AffineCondition test = {.set = KEEP(arena, stays_if_true ? stays : isl_set_complement(stays))};
+  table_put(arena, &lifter->conditions, count.test, arena_copy(arena, &test, sizeof test));
+  return rows;
 }
 
 static const void *hint_of(const Loop *loop) { return LLVMGetOperandUse(terminator_of(loop->header), 0); }
 
 void cut_into_rows(Lifter *lifter, LoopModel *loop) {
-  Arena *arena = lifter->arena;
   Count count;
-  if (loop->depth >= MAX_SOURCE_DEPTH || !find_count(lifter, loop->loop, &count) ||
+  if (loop->depth + 2 > MAX_SOURCE_DEPTH || !find_count(lifter, loop->loop, &count) ||
       table_get(lifter->demoted, hint_of(loop->loop)))
     return;
-  const Form *length = own_length(lifter, loop->loop, count);
-  bool is_own = length != NULL;
-  if (!length) length = borrowed_length(lifter, loop->loop, count);
-  const Form *start = length ? exact_form(lifter, incoming_value(count.counter, loop->loop->preheader), true) : NULL;
-  const Form *end = length ? exact_form(lifter, count.bound, true) : NULL;
+  LLVMValueRef first = incoming_value(count.counter, loop->loop->preheader);
+  const Form *divisor = own_length(lifter, loop->loop, count);
+  const Form *period = !divisor && LLVMIsNull(first) ? wrapping_length(lifter, loop->loop) : NULL;
+  if (!is_worth_cutting(lifter, loop->loop, count, period)) period = NULL;
+  const Form *length = divisor ? divisor : period ? period : borrowed_length(lifter, loop->loop, count);
+  const Form *start = length ? exact_form(lifter, first, true) : NULL,
+             *end = length ? exact_form(lifter, count.bound, true) : NULL;
   if (!is_size(lifter, start) || !is_size(lifter, end)) return;
 
   /* The counter then goes from `start` to `end` without a wrap, however it is compared and extended. */
@@ -196,30 +283,16 @@ void cut_into_rows(Lifter *lifter, LoopModel *loop) {
   const Obligation *pending =
       merge_obligations(lifter, merge_obligations(lifter, start->pending, end->pending), length->pending);
   pending = oblige(lifter, pending, end->poly, 0, most, count.test);
-  pending = oblige(lifter, pending, poly_sub(arena, end->poly, start->poly), 0, INT64_MAX, count.test);
+  pending = oblige(lifter, pending, poly_sub(lifter->arena, end->poly, start->poly), 0, INT64_MAX, count.test);
   commit(lifter, pending, block_model(lifter, loop->loop->preheader));
-  Position first = position_of(lifter, loop, start->poly, length->poly);
-  Position last = position_of(lifter, loop, end->poly, length->poly);
 
-  loop->depth++;
+  const Poly *height =
+      divisor && !start->poly->count ? plane_height(lifter, loop->loop, length->poly, end->poly) : NULL;
+  Rows model = height ? (Rows){3, .extents = {NULL, height, length->poly}} : (Rows){2, .extents = {NULL, length->poly}};
+  Rows *rows = set_counters(lifter, loop, count, start->poly, end->poly, model);
+  if (period) guess_wrapping_counters(lifter, loop, rows);
   /* Divisions by symbols are counted as they are met. */
-  loop->divisions = is_own && !poly_degree(length->poly);
-  loop->origin = first.row;
-  const Poly *column = counter_poly(lifter, loop->dim + 1);
-  const Poly *index = poly_add(arena, poly_mul(arena, length->poly, counter_poly(lifter, loop->dim)), column);
-  isl_set *all =
-      isl_set_intersect(isl_pw_aff_nonneg_set(poly_function(lifter, column, loop->depth)),
-                        isl_pw_aff_pos_set(poly_function(lifter, poly_sub(arena, length->poly, column), loop->depth)));
-  all = isl_set_subtract(isl_set_intersect(all, iterations_before(lifter, loop, last, 1)),
-                         iterations_before(lifter, loop, first, 0));
-  Rows rows = {length->poly, poly_sub(arena, index, start->poly), KEEP(arena, isl_set_coalesce(all))};
-  loop->rows = arena_copy(arena, &rows, sizeof rows);
-  table_put(arena, &lifter->forms, count.counter, form_create(lifter, (Form){NULL, index, true, true, NULL}));
-  isl_set *stays = iterations_before(lifter, loop, last, 0);
-  bool stays_if_true =
-      loop_contains(loop->loop, cfg_block(lifter->cfg, LLVMGetSuccessor(terminator_of(loop->loop->header), 0)));
-  AffineCondition test = {.set = KEEP(arena, stays_if_true ? stays : isl_set_complement(stays))};
-  table_put(arena, &lifter->conditions, count.test, arena_copy(arena, &test, sizeof test));
+  loop->wraps = period || (divisor && !poly_degree(length->poly));
 }
 
 void settle_rows(Lifter *lifter, LoopModel *loop) {
@@ -228,6 +301,7 @@ void settle_rows(Lifter *lifter, LoopModel *loop) {
   EACH(block, lifter->blocks)
     EACH_INSTRUCTION(instruction, block->block->ref)
       if (block->loop == loop && is_division(instruction)) form_of(lifter, instruction);
+  if (!confirm_wrapping_counters(lifter, loop)) give_up_rows(lifter);
 }
 
 void give_up_rows(Lifter *lifter) {

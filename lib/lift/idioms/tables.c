@@ -23,7 +23,7 @@ static const Obligation *substitute_in(Lifter *lifter, const Obligation *pending
   const Obligation *result = NULL;
   for (; pending; pending = pending->next) {
     const Poly *poly = poly_substitute(lifter->arena, pending->poly, variable, value);
-    *is_valid &= poly && !pending->shortfall;
+    *is_valid &= poly && !pending->is_guess;
     if (poly) result = oblige(lifter, result, poly, pending->low, pending->high, pending->culprit);
   }
   return result;

@@ -160,17 +160,25 @@ static void settle_pieces(Lifter *lifter, isl_set *domain, const Poly **outer, c
     return;
   PieceList own = pieces_of(lifter, *inner, set_depth(domain)), others = pieces_of(lifter, *outer, set_depth(domain));
   if (own.count * others.count > MAX_PIECES) return;
-  const Poly *new_outer = *outer, *new_inner = *inner;
+  const Poly *new_outer = *outer, *new_inner = *inner, *common = NULL;
+  bool is_uniform = true;
   EACH(piece, own)
     EACH(other, others) {
       isl_set *both = KEEP(arena, isl_set_intersect(COPY(piece.where), COPY(other.where)));
       isl_set *where = KEEP(arena, isl_set_intersect(COPY(both), COPY(domain)));
       const Poly *rows =
           where && !set_is_empty(where) ? surplus_rows(lifter, where, piece.value, *inner, extent) : NULL;
-      if (!rows || !rows->count) continue;
+      if (!rows) continue;
+      is_uniform &= !common || poly_equal(common, rows);
+      common = rows;
+      if (!rows->count) continue;
       new_outer = poly_add(arena, new_outer, only_within(lifter, both, rows));
       new_inner = poly_sub(arena, new_inner, only_within(lifter, both, poly_mul(arena, rows, extent)));
     }
+  if (is_uniform) {
+    new_outer = poly_add(arena, *outer, common);
+    new_inner = poly_sub(arena, *inner, poly_mul(arena, common, extent));
+  }
   if (!new_outer || !new_inner) return;
   *outer = new_outer;
   *inner = new_inner;
@@ -221,6 +229,12 @@ static bool mentions(const Poly *poly, int variable) {
   return false;
 }
 
+static bool counts_down(const Poly *offset) {
+  EACH(term, *offset)
+    if (term.coefficient < 0 && term_varying_part(term).degree && term_invariant_part(term).degree) return true;
+  return false;
+}
+
 /* What all offsets have in common, and no subscript should carry. */
 static const Poly *common_offset(const Search *search, PolyList chain, int bytes) {
   Arena *arena = search->lifter->arena;
@@ -235,7 +249,10 @@ static const Poly *common_offset(const Search *search, PolyList chain, int bytes
       const Poly *without = poly_sub(arena, reference->offset, poly_term(arena, term));
       is_common = is_common && without && without->count == reference->offset->count - 1;
     }
-    if (is_common && is_in_way) common = poly_add(arena, common, poly_term(arena, term));
+    /* A loop that counts down starts so many rows in. */
+    bool is_start = counts_down(first) && chain.count &&
+                    poly_divide_exactly(arena, poly_term(arena, term), chain.items[chain.count - 1]);
+    if (is_common && is_in_way && !is_start) common = poly_add(arena, common, poly_term(arena, term));
   }
   return common;
 }

@@ -75,7 +75,8 @@ const Poly *data_atom(Lifter *lifter, LLVMValueRef value) {
        loop && table_get(&lifter->inside, loop->header->ref) && loop->header->ref != lifter->region->entry;
        loop = loop->parent)
     depth++;
-  EACH(loop, lifter->loops) depth += loop->rows && loop_contains(loop->loop, block);
+  EACH(loop, lifter->loops)
+    if (loop->rows && loop_contains(loop->loop, block)) depth += loop->rows->counters - 1;
   return add_atom(lifter, (Atom){.value = value, .depth = depth});
 }
 
@@ -238,7 +239,7 @@ const Poly *simplest_subscript(Lifter *lifter, const Poly *poly, isl_set *domain
     simple = isl_pw_aff_union_add(simple, own ? own : isl_pw_aff_alloc(COPY(piece.where), COPY(piece.value)));
   }
   simple = KEEP(arena, isl_pw_aff_coalesce(simple));
-  if (isl_pw_aff_n_piece(simple) < 1 || (!is_unwrapped && isl_pw_aff_n_piece(simple) >= pieces.count)) return poly;
+  if (isl_pw_aff_n_piece(simple) < 1 || (!is_unwrapped && pieces.count == 1)) return poly;
   const Poly *atom = function_atom(lifter, isl_pw_aff_coalesce(isl_pw_aff_gist(COPY(simple), COPY(domain))));
   return poly_is_affine(lifter, atom) ? atom : poly;
 }

@@ -179,11 +179,25 @@ static const Form *half_form(Lifter *lifter, LLVMValueRef value) {
                                     is_zero_extended ? oblige(lifter, NULL, half, 0, INT64_MAX, value) : NULL});
 }
 
+const Poly *in_low_halves(Lifter *lifter, const Poly *poly) {
+  State *state = lifter->state;
+  const Poly *narrow = poly;
+  EACH(term, *poly)
+    for (int i = term_varying_part(term).degree; i < term.degree; i++) {
+      const Symbol *whole = state->symbols.items[term.variables[i]];
+      if (!whole->value || whole->type.kind != TYPE_INTEGER || !is_packed(lifter, whole->value)) continue;
+      const Symbol *half = state_derive_symbol(state, half_of(state, expr_symbol(state, whole), false));
+      narrow = poly_substitute(lifter->arena, narrow, whole->index, poly_variable(lifter->arena, half->index));
+    }
+  return narrow ? narrow : poly;
+}
+
 static const Form *cast_form(Lifter *lifter, LLVMValueRef value) {
   LLVMValueRef operand = LLVMGetOperand(value, 0);
   if (opcode_of(value) == LLVMTrunc) {
     const Form *wide = plain_form(lifter, operand);
-    return form_create(lifter, (Form){.poly = wide->poly, .pending = wide->pending});
+    const Poly *poly = value_type(lifter, value).bits <= 32 ? in_low_halves(lifter, wide->poly) : wide->poly;
+    return form_create(lifter, (Form){.poly = poly, .pending = wide->pending});
   }
   if (value_type(lifter, operand).bits == 1) {
     const AffineCondition *condition = condition_of(lifter, operand);
@@ -226,7 +240,8 @@ static const Form *structured_form(Lifter *lifter, LLVMValueRef value) {
   }
   LLVMOpcode opcode = opcode_of(value);
   if (opcode == LLVMGetElementPtr) return address_form(lifter, value);
-  if (opcode == LLVMLoad) return loaded_pointer_form(lifter, value);
+  if (opcode == LLVMLoad)
+    return type.kind == TYPE_POINTER ? loaded_pointer_form(lifter, value) : index_entry_form(lifter, value);
   if (!LLVMIsAInstruction(value) || type.bits == 1 || instruction_refusal(lifter->module, value)) return NULL;
   Operator op = operator_of(value);
   const Form *half = op == OP_TRUNC || op == OP_AND || op == OP_LSHR || op == OP_ASHR ? half_form(lifter, value) : NULL;

@@ -27,17 +27,9 @@ static const Form *invariant_quotient(Lifter *lifter, LLVMValueRef value, const 
   return quotient;
 }
 
-/* Whether the polynomial is the column in a loop over rows of that length. */
-static bool is_column(Lifter *lifter, const LoopModel *loop, const Poly *poly, const Poly *length) {
-  for (; loop; loop = loop->parent)
-    if (loop->rows && poly_equal(loop->rows->length, length) && poly_equal(poly, counter_poly(lifter, loop->dim + 1)))
-      return true;
-  return false;
-}
-
 static const Obligation *guess(Lifter *lifter, const Obligation *pending, const Poly *poly, const Poly *shortfall,
                                LLVMValueRef culprit) {
-  Obligation model = {poly, 0, INT64_MAX, culprit, pending, shortfall};
+  Obligation model = {poly, 0, INT64_MAX, culprit, pending, true, shortfall};
   return arena_copy(lifter->arena, &model, sizeof model);
 }
 
@@ -58,18 +50,17 @@ static const Form *wrapped_form(Lifter *lifter, LLVMValueRef value) {
       !poly_is_invariant(n->poly))
     return NULL;
   const Poly *rest, *whole = poly_divide(arena, x->poly, n->poly, &rest), *one = poly_constant(arena, 1);
-  const Poly *shortfall = poly_sub(arena, n->poly, rest),
-             *room = poly_sub(arena, poly_add(arena, n->poly, shortfall), one);
-  if (!poly_is_affine(lifter, whole) || !poly_is_affine(lifter, rest) || !poly_is_affine(lifter, room)) return NULL;
   bool is_remainder = opcode == LLVMSRem || opcode == LLVMURem;
   const Obligation *pending = merge_obligations(lifter, x->pending, n->pending);
-  if (is_column(lifter, block->loop, rest, n->poly)) {
+  if (whole && !poly_has_data(lifter, whole) && is_within_rows(lifter, block->loop, rest, n->poly)) {
     count_division(lifter, block->loop, x->poly);
-    if (!poly_equal(whole, counter_poly(lifter, poly_depth(lifter, rest) - 2)))
-      pending = oblige(lifter, pending, whole, 0, INT64_MAX, value);
+    if (!x->is_unsigned) pending = oblige(lifter, pending, whole, 0, INT64_MAX, value);
     return form_create(lifter, (Form){NULL, is_remainder ? rest : whole, true, true, pending});
   }
-  if (!is_remainder) return NULL;
+  const Poly *shortfall = poly_sub(arena, n->poly, rest),
+             *room = poly_sub(arena, poly_add(arena, n->poly, shortfall), one);
+  if (!is_remainder || !poly_is_affine(lifter, whole) || !poly_is_affine(lifter, rest) || !poly_is_affine(lifter, room))
+    return NULL;
   /* A signed division rounds toward zero, and so leaves a small negative numerator alone. */
   bool keeps_sign = opcode == LLVMSRem && !whole->count;
   int depth = poly_depth(lifter, x->poly);
@@ -112,10 +103,10 @@ static const Form *division_form(Lifter *lifter, LLVMValueRef value) {
   if (opcode == LLVMAShr && divisor == 32 && opcode_of(left) == LLVMShl && LLVMGetOperand(left, 1) == right) {
     const Form *low_half = plain_form(lifter, LLVMGetOperand(left, 0));
     if (poly_has_data(lifter, low_half->poly)) return NULL;
-    return form_create(
-        lifter, (Form){.poly = low_half->poly,
-                       .is_signed = true,
-                       .pending = oblige(lifter, low_half->pending, low_half->poly, INT32_MIN, INT32_MAX, value)});
+    const Poly *poly = in_low_halves(lifter, low_half->poly);
+    return form_create(lifter, (Form){.poly = poly,
+                                      .is_signed = true,
+                                      .pending = oblige(lifter, low_half->pending, poly, INT32_MIN, INT32_MAX, value)});
   }
   if (opcode == LLVMAShr && divisor == 32 && opcode_of(left) == LLVMAdd) {
     const Form *sum = plain_form(lifter, left);

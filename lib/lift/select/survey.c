@@ -204,21 +204,32 @@ static bool is_step_of(LLVMValueRef next, LLVMValueRef phi) {
   return LLVMIsABinaryOperator(next) && LLVMGetOperand(next, 0) == phi;
 }
 
-/* Whether the value is an address, or `hops` operations away from one, whose index wraps around or is chosen. */
-static bool is_bent_index(LLVMValueRef value, int hops) {
-  enum { MAX_HOPS = 4 };
-  if (!hops)
-    return LLVMIsAGetElementPtrInst(value) && is_bent_index(LLVMGetOperand(value, LLVMGetNumOperands(value) - 1), 1);
+/* Whether the value is chosen or wraps around, or is a few operations away from one that does. */
+static bool is_bent(LLVMValueRef value, int hops) {
   LLVMOpcode opcode = opcode_of(value);
   if (opcode == LLVMSRem || opcode == LLVMURem || opcode == LLVMSelect) return true;
-  if (opcode == LLVMSDiv || opcode == LLVMUDiv) return !LLVMIsAConstant(LLVMGetOperand(value, 1));
   if (opcode == LLVMPHI)
     return LLVMCountIncoming(value) == 2 && !is_step_of(LLVMGetOperand(value, 0), value) &&
            !is_step_of(LLVMGetOperand(value, 1), value);
-  if (hops == MAX_HOPS || (!LLVMIsACastInst(value) && !LLVMIsABinaryOperator(value))) return false;
-  for (int i = 0; i < LLVMGetNumOperands(value); i++)
-    if (is_bent_index(LLVMGetOperand(value, i), hops + 1)) return true;
+  for (int i = 0; hops && (LLVMIsACastInst(value) || LLVMIsABinaryOperator(value)) && i < LLVMGetNumOperands(value);
+       i++)
+    if (is_bent(LLVMGetOperand(value, i), hops - 1)) return true;
   return false;
+}
+
+/* An accessor, such as operator[], takes its index last. */
+static bool has_bent_index(LLVMValueRef instruction) {
+  enum { MAX_HOPS = 3 };
+  LLVMOpcode opcode = opcode_of(instruction);
+  if (opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem)
+    return !LLVMIsAConstant(LLVMGetOperand(instruction, 1)) &&
+           LLVMIsAPHINode(without_casts(LLVMGetOperand(instruction, 0)));
+  bool is_accessor = is_call(instruction) && LLVMGetNumArgOperands(instruction) > 1 &&
+                     LLVMGetTypeKind(LLVMTypeOf(instruction)) == LLVMPointerTypeKind;
+  if (!is_accessor && !LLVMIsAGetElementPtrInst(instruction)) return false;
+  LLVMValueRef index = LLVMGetOperand(
+      instruction, (is_accessor ? (int)LLVMGetNumArgOperands(instruction) : LLVMGetNumOperands(instruction)) - 1);
+  return LLVMGetTypeKind(LLVMTypeOf(index)) == LLVMIntegerTypeKind && is_bent(index, MAX_HOPS);
 }
 
 static BlockSummary summarize_block(Survey *survey, LLVMValueRef function, LLVMBasicBlockRef ref, int depth) {
@@ -230,7 +241,7 @@ static BlockSummary summarize_block(Survey *survey, LLVMValueRef function, LLVMB
     if (LLVMIsAAllocaInst(instruction))
       block.summary.has_local_array |=
           LLVMGetTypeKind(LLVMGetAllocatedType(instruction)) == LLVMArrayTypeKind || !is_static_alloca(instruction);
-    block.has_bent_index |= is_bent_index(instruction, 0);
+    block.has_bent_index |= has_bent_index(instruction);
     block.has_arrays |= LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction);
   }
   if (is_error_path(ref)) block = (BlockSummary){.summary.size = block.summary.size};

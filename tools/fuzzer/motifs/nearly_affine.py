@@ -90,7 +90,47 @@ def flat_grid(b: Builder) -> None:
             b.assign(target(b, [y, x]), combine(b, values))
 
 
+def flat_volume(b: Builder) -> None:
+    space = b.space(3)
+    depth, height, width = (grouped(b.size(part.symbol)) for part in space)
+    k, source = b.fresh("k"), existing(b, space)
+    with b.block(f"for ({b.size_type} {k} = 0; {k} < {depth} * {height} * {width}; {k}++)"):
+        row = b.pick((f"{k} / {width} % {height}", f"{k} % ({width} * {height}) / {width}"))
+        plane = b.pick((f"{k} / {width} / {height}", f"{k} / ({width} * {height})"))
+        at = [Index(f"({text})", part) for text, part in zip((plane, row, f"{k} % {width}"), space)]
+        b.assign(target(b, at), formula(b, at, load(b, source, *(bent(b, index) for index in at))))
+
+
+def wrapped_by_hand(b: Builder) -> None:
+    """A column that returns to 0 at the end of a row, or a little sooner, and a count of the rows."""
+    span, short = b.whole(), b.whole().narrowed(0, -2)
+    x, y, kind = Index(b.fresh("x"), short), b.fresh("y"), b.pick((b.size_type, "int", "unsigned char"))
+    length, last = grouped(b.size(short.symbol, 2)), grouped(b.size(short.symbol, 1))
+    step = b.pick((f"if (++{x} == {length}) {x} = 0, {y}++;", f"{x} = ({x} + 1) % {length};",
+                   f"if ({x} == {last}) {x} = 0, {y}++; else {x}++;", f"{x}++; if ({x} > {last}) {x} = 0, {y} += 2;",
+                   f"{x} += 2; if ({x} >= {length}) {x} = 0, {y}++;", f"{x} = {x} + 1 < {last} ? {x} + 1 : 0;"))
+    b.emit(f"{kind} {x} = {b.pick((0, 0, 0, 1))}, {y} = 0;")
+    i = Index(b.fresh("i"), span)
+    with b.counting(f"for ({b.size_type} {i} = 0; {i} < {b.size(span.symbol)}; {i}++)", i, tail=step):
+        b.assign(target(b, [i]), combine(b, [read(b, [x]), read(b, [i]), Expr(f"({b.element.computed}){y}")]))
+    b.assign("result", Expr(b.pick(("0", "0", x.text, y))), "+=")
+
+
+def own_neighbours(b: Builder, span: Range) -> Callable[[Index], Index]:
+    """A table that the kernel fills itself, and at times changes again."""
+    name, n = b.fresh("t"), grouped(b.size(span.symbol))
+    i, statements = Index(b.fresh("i"), span), b.scopes[-1].statements
+    each = f"for ({b.size_type} {i} = 0; {i} < {n}; {i}++) {name}[{i}] ="
+    fill = b.pick((f"{each} {i} + 1; if ({n}) {name}[{n} - 1] = {b.pick(('0', f'{n} - 1'))};", f"{each} {bent(b, i)};"))
+    statements.append(Statement(Expr(f"int *{name} = calloc({n} + 1, sizeof(int)); {fill}"), owner=name))
+    b.emit(b.pick(("", "", f"if ({n} > 4) {name}[{n} / 2] = 1;", f"if ({n} > 9) memset({name}, 0, 12);")), owner=name)
+    b.scopes[-1].cleanup.append(Statement(Expr(f"free({name});"), owner=name))
+    return lambda index: Index(f"{name}[{index}]", span)
+
+
 def new_neighbours(b: Builder, span: Range) -> Callable[[Index], Index]:
+    if b.chance(0.25):
+        return own_neighbours(b, span)
     value = f"new_neighbours({len(b.inputs)}, size.{span.symbol}, {b.pick((-2, -1, -1, 0, 1, 1))})"
     kind = b.pick(("int", "int", "unsigned"))
     place = "field" if "field" in b.layouts else "parameter"
@@ -127,6 +167,25 @@ def upwind(b: Builder) -> None:
             b.assign(target(b, at, reuse=0.8), formula(b, at))
         values = [load(b, source, *place) for place in places]
         b.assign(target(b, places[0] if b.chance(0.15) else at), formula(b, at, *values))
+
+
+def lattice(b: Builder) -> None:
+    """Records that stream to their neighbours by a table of directions, and are then mixed under a condition."""
+    span, fields, kind = b.whole(), b.pick((5, 9)), b.element.computed
+    record = Range("steps", 0, fields)
+    cells, mixed, table = new_argument(b, [span, record], flat=True), b.fresh("t"), b.fresh("x")
+    n, each = grouped(b.size(span.symbol)), f"for (int q = 0; q < {fields}; q++)"
+    turns = ", ".join(map(str, b.shuffled(range(fields))))
+
+    def field(cell: str, q: str) -> str:
+        return f"{cells.name}[({cell}) * {fields} + {q}]"
+
+    b.emit(f"static const int {table}[] = {{{{{turns}}}}}; {kind} {mixed}[{fields}] = {{{{0}}}};", owner=mixed)
+    out = new_argument(b, [span, record], flat=True).name if b.chance(0.6) else cells.name
+    with b.loop(span) as i, b.block("if ({})", data_condition(b, read(b, [i]))) if b.chance(0.6) else b.block(""):
+        source = b.pick((i.text, f"({i} + {table}[q] % 2) % {n}"))
+        b.emit(f"{each} if (q || {b.pick(('1', '1', f'{i} % 2'))}) {mixed}[q] = {field(source, 'q')};")
+        b.emit(f"{each} {out}[{i} * {fields} + q] = {mixed}[{table}[q]] + {{}};", cheap(b))
 
 
 def prefix_sums(b: Builder) -> None:
@@ -172,5 +231,5 @@ def shared_block(b: Builder) -> None:
 
 MOTIFS = {
     periodic: 3, flat_clamps: 2, recycled: 3, flat_grid: 2, neighbour_tables: 3, upwind: 3, prefix_sums: 2,
-    shared_block: 3,
+    shared_block: 3, flat_volume: 1, wrapped_by_hand: 2, lattice: 2,
 }
