@@ -145,7 +145,9 @@ static double guard_cycles(Search *search, const Model *original) {
   EACH(check, state->checks) {
     cycles += TUNING.check * (check->kind == CHECK_SYMBOLS ? 0.3 : 1);
     if (check->inspector) cycles += model_cycles(model_of(state, check->inspector, false), NULL, search->values);
-    EACH(container, check->containers) cycles += TUNING.row_check * rows_in_use(original, container);
+    EACH(container, check->containers)
+      cycles += (scope_writes(state->lifted, container) ? TUNING.row_check : TUNING.read_row_check) *
+                rows_in_use(original, container);
   }
   return cycles;
 }

@@ -29,6 +29,7 @@ const Tuning TUNING = {
     .entry = 30,
     .check = 3,
     .row_check = 60,
+    .read_row_check = 20,
     .fork = 20000,
     .unrolled_trips = 32,
     .unrolled_size = 300,

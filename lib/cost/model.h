@@ -28,7 +28,7 @@ typedef struct {
   double allocation, fresh_byte;
   double fresh_from_bytes; /* glibc learns to keep smaller blocks, so that their pages are mapped only once. */
   double entry;            /* To call the new code, and to set up its bounds. */
-  double check, row_check, fork;
+  double check, row_check, read_row_check, fork;
   double unrolled_trips, unrolled_size;
   int register_array_bytes;
   double doubt; /* The share that a large state loses to what LLVM does better with its original. */

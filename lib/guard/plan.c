@@ -16,17 +16,22 @@ static bool is_table_of(const Container *table, const Container *container) {
   return container->rows && (container->rows == table || is_table_of(table, container->rows));
 }
 
-static __isl_give isl_set *lifted_elements(State *state, const Container *container) {
+static __isl_give isl_set *bounded_elements(State *state, const Container *container) {
   isl_set *elements = elements_used(state, state->lifted, container);
-  if (isl_set_is_bounded(elements) == isl_bool_false && !container->rows)
-    elements = isl_set_intersect(elements, elements_in_reach(state, state->lifted, container));
+  return isl_set_is_bounded(elements) == isl_bool_false
+             ? isl_set_intersect(elements, elements_in_reach(state, state->lifted, container))
+             : elements;
+}
+
+static __isl_give isl_set *lifted_elements(State *state, const Container *container) {
+  isl_set *elements = bounded_elements(state, container);
   /* Counters that data picked are now stored by a loop over all that it could pick. */
   EACH(copies, state->containers)
     if (copies->stands_for == container && scope_uses(state->root, copies))
       elements = isl_set_intersect(elements, elements_used(state, state->root, container));
   EACH(other, state->containers)
     if (is_table_of(container, other))
-      elements = isl_set_union(elements, set_at_depth(elements_used(state, state->lifted, other), container->rank));
+      elements = isl_set_union(elements, set_at_depth(bounded_elements(state, other), container->rank));
   EACH(check, state->checks)
     if (check->verdict) elements = isl_set_union(elements, elements_used(state, check->inspector, container));
   return elements;

@@ -11,6 +11,8 @@
 #include <isl/ast.h>
 #include <llvm-c/DebugInfo.h>
 
+enum { SMALLEST_PAGE = 4096 };
+
 typedef LLVMValueRef Value;
 
 /* Where a container's elements are. Strides are in bytes. */

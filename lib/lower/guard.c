@@ -11,7 +11,6 @@ void require(Emitter *emitter, Value condition, const char *failure, Location lo
 }
 
 static void require_one_page(Emitter *emitter, const Symbol *symbol, Value address) {
-  enum { SMALLEST_PAGE = 4096 };
   LLVMBuilderRef builder = emitter->builder;
   Value number = LLVMBuildPtrToInt(builder, address, emitter->index, "");
   Value first = LLVMBuildSub(builder, number, index_constant(emitter, symbol->load.bytes_before), "");

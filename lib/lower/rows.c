@@ -90,11 +90,31 @@ typedef struct {
   Interval box[MAX_RANK];
 } Rows;
 
+/* The original reads one entry of the table, and only the data tells which. The others can be read if they share its
+ * page. */
+static void require_one_page(Emitter *emitter, const Rows *rows) {
+  const Container *table = rows->container->rows;
+  Value ends[2];
+  emitter->has_failed |= table->rank != 1;
+  for (int i = 0; i < 2; i++) {
+    Value entry = emit_address(emitter, table, (Value[MAX_RANK]){i ? rows->box[0].high : rows->box[0].low}, NULL);
+    entry = build_offset(emitter, entry, index_constant(emitter, (int64_t)i * (type_bytes(table->type) - 1)));
+    ends[i] = LLVMBuildPtrToInt(emitter->builder, entry, emitter->index, "");
+  }
+  Value is_near = build_compare(emitter, LLVMIntULT, LLVMBuildXor(emitter->builder, ends[0], ends[1], ""),
+                                index_constant(emitter, SMALLEST_PAGE));
+  require(emitter,
+          LLVMBuildSelect(emitter->builder, rows->is_empty, bool_constant(emitter, true),
+                          LLVMBuildFreeze(emitter->builder, is_near, ""), ""),
+          arena_format(emitter->arena, "the table '%s' lies in two pages", table->name), rows->container->location);
+}
+
 static Rows find_rows(Emitter *emitter, const Container *container) {
   const Footprint *footprint = footprint_of(emitter->state, container);
   placement_of(emitter, container);
   Rows rows = {container, .is_empty = emit_footprint(emitter, footprint).is_empty};
   for (int d = 0; d < table_rank(container); d++) rows.box[d] = emit_bounds(emitter, footprint->points, d);
+  if (container->has_picked_rows) require_one_page(emitter, &rows);
   return rows;
 }
 
@@ -118,7 +138,10 @@ static Walk open_walk(Emitter *emitter, const Rows *rows) {
   }
   isl_set *used = KEEP(emitter->arena, set_at_depth(COPY(footprint_of(emitter->state, container)->points), walk.rank));
   if (walk.rank) continue_if(emitter, emit_member(emitter, used, subscripts), walk.next);
-  walk.bytes = bytes_at(emitter, container, emit_address(emitter, container, subscripts, NULL));
+  Value start = emit_address(emitter, container, subscripts, NULL);
+  /* Only a volatile load may leave its object. */
+  if (container->has_picked_rows) LLVMSetVolatile(underlying_object(start), true);
+  walk.bytes = bytes_at(emitter, container, start);
   return walk;
 }
 
@@ -157,11 +180,54 @@ static Value count_rows(Emitter *emitter, const Rows *rows) {
   return count;
 }
 
-/* Appends an entry for each row. The local `filled` counts them. */
-static void list_rows(Emitter *emitter, const Rows *rows, Value entries, Value filled) {
+/* Locals with the least and the greatest address of some rows. */
+typedef struct {
+  Value low, high;
+} Hull;
+
+typedef VEC(Hull) HullList;
+
+static Value load_index(Emitter *emitter, Value local) {
+  return LLVMBuildLoad2(emitter->builder, emitter->index, local, "");
+}
+
+static Hull add_hull(Emitter *emitter, HullList *hulls) {
+  Hull hull = {build_local(emitter, emitter->index, 8), build_local(emitter, emitter->index, 8)};
+  LLVMBuildStore(emitter->builder, index_constant(emitter, -1), hull.low);
+  LLVMBuildStore(emitter->builder, index_constant(emitter, 0), hull.high);
+  PUSH(emitter->arena, *hulls, hull);
+  return hull;
+}
+
+static void widen_hull(Emitter *emitter, Hull hull, Interval bytes) {
+  Value ends[][2] = {{load_index(emitter, hull.low), bytes.low}, {load_index(emitter, hull.high), bytes.high}};
+  for (int i = 0; i < 2; i++)
+    LLVMBuildStore(emitter->builder,
+                   call_intrinsic(emitter, i ? "llvm.umax" : "llvm.umin", &emitter->index, 1, ends[i], 2),
+                   i ? hull.high : hull.low);
+}
+
+static Value meets_hull(Emitter *emitter, HullList hulls, Interval bytes) {
+  Value meets = build_compare(emitter, LLVMIntUGT, bytes.low, bytes.high);
+  EACH(hull, hulls)
+    meets =
+        LLVMBuildOr(emitter->builder, meets,
+                    build_and(emitter, build_compare(emitter, LLVMIntULT, bytes.low, load_index(emitter, hull.high)),
+                              build_compare(emitter, LLVMIntUGT, bytes.high, load_index(emitter, hull.low))),
+                    "");
+  return meets;
+}
+
+/* Appends an entry for each row that is written, or that lies among those. The local `filled` counts them. */
+static void list_rows(Emitter *emitter, const Rows *rows, Value entries, Value filled, HullList *written) {
   LLVMBuilderRef builder = emitter->builder;
+  Hull hull = scope_writes(emitter->state->lifted, rows->container) ? add_hull(emitter, written) : (Hull){0};
   Walk walk = open_walk(emitter, rows);
-  Value is_written = index_constant(emitter, scope_writes(emitter->state->lifted, rows->container));
+  Value is_written = index_constant(emitter, hull.low != NULL);
+  if (hull.low)
+    widen_hull(emitter, hull, walk.bytes);
+  else
+    continue_if(emitter, meets_hull(emitter, *written, walk.bytes), walk.next);
   Value fields[] = {walk.bytes.low, walk.bytes.high, is_written},
         number = LLVMBuildLoad2(builder, emitter->index, filled, "");
   Value entry = build_offset(emitter, entries, LLVMBuildMul(builder, number, index_constant(emitter, ENTRY_BYTES), ""));
@@ -192,7 +258,11 @@ Value emit_rows_apart(Emitter *emitter, const Check *check) {
   require(emitter, LLVMBuildIsNotNull(builder, entries, ""), "memory is exhausted", check->location);
   Value filled = build_local(emitter, emitter->index, 8);
   LLVMBuildStore(builder, index_constant(emitter, 0), filled);
-  for (int c = 0; c < check->containers.count; c++) list_rows(emitter, &all[c], entries, filled);
+  HullList written = {0};
+  for (int writes = 1; writes >= 0; writes--)
+    for (int c = 0; c < check->containers.count; c++)
+      if (scope_writes(emitter->state->lifted, all[c].container) == writes)
+        list_rows(emitter, &all[c], entries, filled, &written);
   Value arguments[] = {entries, LLVMBuildLoad2(builder, emitter->index, filled, "")};
   Value apart = call_library(emitter, "sluice.rows_apart", emitter->boolean, arguments, LENGTH(arguments));
   emit_release(emitter, "free", entries);

@@ -1,6 +1,7 @@
 // Each load of a guard waits for the exits and stores that come before it in the original. The guard must still get
 // past all of them when the data is in order.
-// RUN: %same_output %s --enters=behind_data,behind_later_size,in_second_nest,field_in_row,inverse_first
+// RUN: %same_output %s --enters=behind_data,behind_later_size,in_second_nest,inverse_first
+// RUN: %same_output %s --enters=field_in_row -sluice-force
 // RUN: %remarks %s | FileCheck %s
 #include <setjmp.h>
 #include <stdio.h>

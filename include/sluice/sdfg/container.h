@@ -31,6 +31,7 @@ typedef struct Container {
   int first_use, last_use; /* Positions in the original code, widened to whole loop nests. */
   bool is_hoisted;         /* The guard has read it, as a symbol. */
   bool may_be_spared;      /* An error exit may keep the original from some of its accesses. */
+  bool has_picked_rows;    /* Data picks the entries of `rows`. */
   bool is_field;           /* One field of an array of records. */
   bool is_unobserved;      /* Only this state uses it, but one run of the state may read what the last one wrote. */
 

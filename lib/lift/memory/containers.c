@@ -203,6 +203,7 @@ static void build_container(Lifter *lifter, ReferenceList references, int bytes,
   }
   for (int r = 0; r < references.count; r++) {
     Reference *reference = references.items[r];
+    container->has_picked_rows |= reference->base->row && !poly_is_affine(lifter, reference->base->row);
     leading_subscripts(lifter, reference, privacy == PRIVATE, reference->subscripts);
     for (int d = 0; d < shape.rank; d++) {
       reference->subscripts[leading + d] =
@@ -259,6 +260,10 @@ static void build_group(Lifter *lifter, ReferenceList references) {
     EACH(write, references)
       if (write->is_write && outermost_loop(write->place) != outermost_loop(reference->place))
         refuse(lifter, REFUSE_POINTER, write->instruction);
+    /* Without a while loop around it, a nest may well be sure to load its rows. */
+    for (const LoopModel *loop = reference->place.block->loop->parent; loop && !lifter->refusal; loop = loop->parent)
+      if (loop->is_while && !block_always_runs(reference->place.block))
+        refuse(lifter, REFUSE_POINTER, terminator_of(loop->loop->header));
     if (!lifter->refusal && (is_written || !block_always_runs(reference->place.block)))
       demote(lifter, reference->instruction);
   }

@@ -129,8 +129,9 @@ static void keep_apart_from_errno(Lifter *lifter, const Container *container, co
   Container start = *container;
   start.type = (Type){TYPE_INTEGER, 8};
   start.offset = poly_constant(lifter->arena, 0);
-  isl_set *rows = container->rows ? set_at_depth(elements_used(state, state->root, container), container->rows->rank)
-                                  : state_universe(state, 0);
+  isl_set *rows = container->rows
+                      ? set_at_depth(elements_in_reach(state, state->root, container), container->rows->rank)
+                      : state_universe(state, 0);
   Check *check = state_add_check(state, CHECK_APART, container->location,
                                  arena_format(lifter->arena, "'%s' is errno", container->name));
   check->first = *errno_bytes;

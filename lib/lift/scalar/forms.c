@@ -55,11 +55,24 @@ static const Form *base_form(Lifter *lifter, Base base, const Obligation *pendin
                                     .pending = pending});
 }
 
+/* Whether a variable picks the entry of a plain table, as the result of a search does. Its values may well be known. */
+static bool is_picked_entry(const Lifter *lifter, const Form *address) {
+  const Poly *poly = address->poly;
+  if (address->base->row || address->base->count > 1 || poly->count != 1 || poly->items[0].degree != 1 ||
+      poly->items[0].variables[0] < FIRST_ATOM)
+    return false;
+  LLVMValueRef value = lifter->atoms.items[poly->items[0].variables[0] - FIRST_ATOM].value;
+  while (value && LLVMIsACastInst(value)) value = LLVMGetOperand(value, 0);
+  return value && LLVMIsAPHINode(value);
+}
+
 /* A pointer that is loaded from a table, at an affine place. */
 static const Form *row_form(Lifter *lifter, LLVMValueRef load) {
   if (!LLVMIsALoadInst(load) || table_get(lifter->demoted, load)) return NULL;
   const Form *address = form_of(lifter, LLVMGetOperand(load, 0));
-  if (!address || indirections(address->base) == MAX_INDIRECTIONS || !poly_is_affine(lifter, address->poly) ||
+  if (!address || indirections(address->base) == MAX_INDIRECTIONS ||
+      (address->base->row && !poly_is_affine(lifter, address->base->row)) ||
+      !(poly_is_affine(lifter, address->poly) || is_picked_entry(lifter, address)) ||
       (poly_is_invariant(address->poly) && address->base->count == 1 && !address->base->row))
     return NULL;
   Base base = *address->base;

@@ -138,7 +138,11 @@ def nearest(b: Builder) -> None:
             with b.loop(b.whole()) as k:
                 b.assign(total, combine(b, [read(b, [i, k]), read(b, [j, k])]), "+=")
             b.emit(f"if ({total} < {least}) {least} = {total}, {place} = {j};")
-        update(b, target(b, [Index(place, candidates)]), Expr(least))
+        if b.chance(0.5):
+            update(b, target(b, [Index(place, candidates)]), Expr(least))
+            return
+        with b.loop(b.whole()) as k:
+            update(b, target(b, [Index(place, candidates), k]), read(b, [i, k]))
 
 
 def histogram(b: Builder) -> None:
