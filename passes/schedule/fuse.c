@@ -61,6 +61,8 @@ static bool is_worth_trying(State *state, const Scope *a, const Scope *b, Sharin
       (a->trips <= TINY_LOOP && scope_is_innermost(a)) || exclude_each_other(state, a, b))
     return false;
   if (sharing == SHARES_TRANSIENT) return true;
+  /* Deep in a nest, a lone loop walks a line that is in the cache already. */
+  if (state->is_in_nest && !a->depth && scope_is_innermost(a)) return false;
   if (scope_tasklets(state, a).count + scope_tasklets(state, b).count > MANY_TASKLETS / 2) return false;
   /* Searches gain nothing from each other, and a loop that vectorizes must not be tied to one that does not. */
   if (hottest_site(state, a)->tasklet->may_be_cut || hottest_site(state, b)->tasklet->may_be_cut) return false;

@@ -23,6 +23,7 @@ struct State {
   int index;
   Location location;
 
+  bool is_in_nest;     /* Two or more loops that are not modelled lie around it. */
   int first_loop;      /* The number of its first loop among those of the function, from 1. Scripts name it by that. */
   bool is_alone;       /* It is one nest of an earlier state, which fell back or failed. */
   bool is_speculative; /* Its guard assumes that an array has room, which may well be false. */

@@ -241,6 +241,8 @@ static State *attempt(Finder *finder, Region *region, const Refusal **refusal) {
     state->may_use_stack = model->may_use_stack;
     state->location = *(Location *)table_get(&finder->locations, region->headers.items[0]);
     state->first_loop = loop_number(finder, region->headers.items[0]);
+    const Loop *around = cfg_block(finder->original, region->entry)->loop;
+    state->is_in_nest = around && around->parent;
     Lifter lifter = {state,
                      finder->arena,
                      finder->scratch,
