@@ -115,7 +115,8 @@ static void bound_sizes(Search *search) {
     isl_set *values = isl_set_apply(COPY(allowed), isl_map_from_aff(COPY(search->crossing->sizes.items[k])));
     isl_val *most = isl_set_dim_max_val(values, 0);
     bool is_bounded = isl_val_is_int(most) == isl_bool_true && isl_val_cmp_si(most, INT32_MAX) < 0;
-    search->sizes[k].most = is_bounded ? isl_val_get_num_si(most) : INT64_MAX;
+    /* Programs mostly fill such an array, but for a border. */
+    search->sizes[k].most = is_bounded ? isl_val_get_num_si(most) * 7 / 8 : INT64_MAX;
     isl_val_free(most);
   }
   isl_set_free(allowed);
@@ -152,7 +153,7 @@ static double guard_cycles(Search *search, const Model *original) {
   return cycles;
 }
 
-static const int64_t grid[] = {1, 2, 4, 8, 16, 32, 64, 256, 1024, 4096, 1 << 16, 1 << 20, 1 << 23};
+static const int64_t grid[] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 4096, 1 << 16, 1 << 20, 1 << 23};
 
 static void add_point(Search *search, uint64_t number) {
   /* No run lasts that long. */
@@ -181,7 +182,7 @@ static void sample_points(Search *search) {
   for (int k = 0; k < search->count; k++) cube += all, all *= LENGTH(grid);
   for (uint64_t g = 0; g < LENGTH(grid) && all > MAX_POINTS; g++) add_point(search, g * cube);
   /* A stride that shares no factor with the grid's length visits each point once, and soon some of each kind. */
-  uint64_t stride = (uint64_t)(0.618034 * (double)all) / LENGTH(grid) * LENGTH(grid) + 5;
+  uint64_t stride = (uint64_t)(0.618034 * (double)all) / LENGTH(grid) * LENGTH(grid) + 7;
   int wanted = search->count <= 3 ? 3 * MAX_POINTS : 2 * MAX_POINTS;
   for (uint64_t n = 0; n < all && search->points.count < wanted; n++) add_point(search, n * stride % all);
 }
@@ -230,7 +231,8 @@ static void reach_down(const Search *search, SizeRange *range) {
   for (int k = 0; k < search->count; k++) {
     SizeRange wider = *range;
     for (int g = 1; g < LENGTH(grid); g++)
-      if (grid[g] == range->least[k]) wider.least[k] = grid[g - 1];
+      if (grid[g - 1] < range->least[k]) wider.least[k] = grid[g - 1];
+    if (wider.least[k] == range->least[k]) continue;
     wider.volume = range->volume * wider.least[k] / range->least[k];
     if (widen(search, range, wider) && range->least[k] > 1) range->least[k]++;
   }

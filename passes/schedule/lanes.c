@@ -135,6 +135,13 @@ static const Scope *pack_rows(State *state, const Scope *loop, Choice *choice) {
   return loop;
 }
 
+static bool writes_rows(State *state, const Scope *loop, const Container *container) {
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets)
+    if (tasklet_writes(tasklet, container) && !is_contiguous(state, tasklet->write, loop->depth)) return true;
+  return false;
+}
+
 /* Rows of the program that the lanes only work in can become arrays of vectors. A loop around the gang overwrites them
  * again and again, so only its last iteration needs to store them. */
 static const Scope *own_rows(State *state, const Scope *loop, Choice *choice) {
@@ -142,7 +149,7 @@ static const Scope *own_rows(State *state, const Scope *loop, Choice *choice) {
   EACH(container, containers) {
     const Site *site = site_of(scope_sites(state, state->root), hottest_site(state, loop)->tasklet);
     if (!loop->depth || scope_tasklets(state, site->loops[0]).count > MANY_TASKLETS / 2 ||
-        !scope_writes(loop, container) || !may_be_workspace(state, site->loops[0], container))
+        !writes_rows(state, loop, container) || !may_be_workspace(state, site->loops[0], container))
       continue;
     Checkpoint checkpoint = state_checkpoint(state);
     const Scope *nest = apply_step(state, (Step){STEP_PRIVATIZE, site->loops[0], .container = container}).result;
@@ -234,8 +241,8 @@ void run_in_lanes(State *state) {
   const Site *site;
   uint64_t spent = budget_spent(state->isl), costliest = 0, limit = isl_ctx_get_max_operations(state->isl);
   /* A spent budget would undo the whole pass, so it ends while there is still room for a nest. */
-  for (int nests = 0; nests < MAX_NESTS && !budget_failed(state->isl) && spent + 3 * costliest / 2 < limit &&
-                      (site = next_site(state, &seen));
+  for (int nests = 0;
+       nests < MAX_NESTS && !budget_failed(state->isl) && spent + costliest < limit && (site = next_site(state, &seen));
        nests++) {
     if (loop_vectorizes(state, site->loops[MAX(1, effective_depth(site)) - 1])) continue;
     improve_nest(state, site);
