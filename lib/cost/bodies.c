@@ -32,7 +32,7 @@ struct Body {
   const Scope *loop; /* Null outside all loops. */
   VEC(Work) works;
   int lanes; /* Of LLVM's vectors; 0 if it makes none. */
-  double latency, dividing, testing;
+  double latency, dividing, testing, gathering;
 };
 
 /* The way in which one tasklet is to be priced. */
@@ -221,6 +221,7 @@ static Body *body_of(Builder *builder, const Scope *loop, bool is_in_gang) {
     body->lanes = state->target->vector_bytes / widest_element(state, loop);
   if (!loop->gang) body->latency = MAX(loop_latency(state, loop), is_leaf ? cycle_latency(state, loop) : 0);
   if (builder->is_original) body->dividing = hidden_division_cycles(loop);
+  if (builder->is_original) body->gathering = lookup_cycles(state, loop);
   if (builder->is_original && !loop->depth) body->testing = overlap_test_cycles(state, loop);
   return body;
 }
@@ -329,7 +330,8 @@ double body_cycles(const Body *body, Sizes sizes) {
   double cycles =
       fmax(overlapped(plain.arithmetic + iterations * (TUNING.iteration + body->dividing), plain.memory), waiting);
   if (body->lanes > 1)
-    cycles =
-        fmin(cycles, overlapped(vector.arithmetic, vector.memory)) + runs * (TUNING.vector_loop_start + body->testing);
+    cycles = fmin(cycles, overlapped(vector.arithmetic, vector.memory)) +
+             runs * (TUNING.vector_loop_start + (iterations >= runs * body->lanes ? body->testing : 0)) +
+             iterations * body->gathering;
   return cycles + far + runs * TUNING.loop_start;
 }

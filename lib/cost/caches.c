@@ -12,6 +12,7 @@ typedef struct {
   int steps[MAX_RANK][MAX_DEPTH];
   unsigned picked[MAX_RANK]; /* The counters with which data picks another subscript. */
   uint64_t plane;            /* Tells apart the parts of a container that fixed subscripts name. */
+  int period[MAX_RANK];      /* If not 0, a remainder leaves the subscript so many values. */
   unsigned dims;
   bool is_written;
 } Stream;
@@ -24,6 +25,13 @@ struct Traffic {
   VEC(Traffic *) children;
 };
 
+static int period_of(isl_pw_aff *subscript) {
+  int64_t least, most;
+  bool is_bounded = val_to_int(isl_pw_aff_min_val(COPY(subscript)), &least) &&
+                    val_to_int(isl_pw_aff_max_val(COPY(subscript)), &most) && most - least < MAX_BANKS;
+  return is_bounded ? (int)(most - least + 1) : 0;
+}
+
 static const Stream *stream_of(State *state, const Worker *worker, const Memlet *memlet, bool is_written) {
   Stream *stream = NEW(state->arena, Stream);
   *stream = (Stream){memlet->container, worker, .is_written = is_written};
@@ -31,6 +39,7 @@ static const Stream *stream_of(State *state, const Worker *worker, const Memlet 
   for (int d = 0; d < memlet->container->rank; d++) {
     Subscript affine = {.affine = memlet->subscripts[d].affine};
     stream->picked[d] = expr_dims(state, memlet->subscripts[d].computed);
+    if (memlet->container->rows && !stream->picked[d]) stream->period[d] = period_of(affine.affine);
     bool moves = stream->picked[d];
     for (int dim = 0; dims >> dim; dim++) {
       int64_t step = 0;
@@ -104,7 +113,7 @@ static double values_of(const Stream *stream, int d, int first, int *least_step)
     *(step ? &points : &picks) *= trips;
     *least_step = MIN(*least_step, MAX(1, step));
   }
-  double values = fmin(span, points);
+  double values = fmin(fmin(span, points), stream->period[d] ? stream->period[d] : INFINITY);
   values = values > 1 ? values * picks : fmin(picks, PICKED_AMONG);
   int64_t extent;
   if (container->extent[d] && poly_is_constant(container->extent[d], &extent))

@@ -142,7 +142,10 @@ static void set_sizes(Search *search, const int64_t *sizes) {
 
 static double guard_cycles(Search *search, const Model *original) {
   State *state = search->state;
-  double cycles = TUNING.entry;
+  /* A single loop needs no more registers and frame than the loops that it replaces. */
+  double cycles = scope_loops(state, state->root).count == 1 && scope_loops(state, state->lifted).count > 1
+                      ? TUNING.entry / 2
+                      : TUNING.entry;
   EACH(check, state->checks) {
     cycles += TUNING.check * (check->kind == CHECK_SYMBOLS ? 0.3 : 1);
     if (check->inspector) cycles += model_cycles(model_of(state, check->inspector, false), NULL, search->values);

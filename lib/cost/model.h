@@ -61,6 +61,8 @@ double operation_cycles(const Machine *machine, const Expr *node, int lanes);
 double hidden_division_cycles(const Scope *loop);
 /* The tests of overlap with which LLVM begins each run of a loop that it vectorizes without a guard. */
 double overlap_test_cycles(State *state, const Scope *loop);
+/* For one iteration: what gathers through inspected tables take beyond loads of their lanes one by one. */
+double lookup_cycles(State *state, const Scope *loop);
 /* The longest way from a read of something that the loop writes to the tasklet's result; -1 if there is none. */
 int chain_latency(State *state, const Tasklet *tasklet, const Scope *loop);
 /* The time that an iteration adds to the longest cycle through the loop's variables and small arrays. */

@@ -115,3 +115,25 @@ double overlap_test_cycles(State *state, const Scope *loop) {
       pairs += a->index < b->index && table_get(&a->may_overlap, b) && (scope_writes(loop, a) || scope_writes(loop, b));
   return pairs * TUNING.check;
 }
+
+static bool is_inspected(const State *state, const Container *table) {
+  EACH(symbol, state->symbols)
+    if (symbol->kind == SYMBOL_INSPECTED)
+      EACH(check, state->checks)
+        if (scope_writes(check->inspector, symbol->definition->memlet->container) &&
+            scope_reads(check->inspector, table))
+          return true;
+  return false;
+}
+
+double lookup_cycles(State *state, const Scope *loop) {
+  const double each = 1.5;
+  Table lookups = {0};
+  TaskletList tasklets = scope_is_innermost(loop) ? scope_tasklets(state, loop) : (TaskletList){0};
+  EACH(tasklet, tasklets)
+    EACH(node, tasklet->nodes)
+      if (node->memlet && memlet_uses_dim(state, node->memlet, loop->depth) &&
+          is_inspected(state, node->memlet->container))
+        table_add(state->arena, &lookups, node);
+  return each * (double)lookups.count;
+}

@@ -155,8 +155,21 @@ static const Form *arithmetic_form(Lifter *lifter, LLVMValueRef value) {
   return form_create(lifter, result);
 }
 
-/* Whether a 64-bit invariant holds two ints, as a small struct that is passed by value does. */
+/* Whether it is a long result of which the program keeps an int, as atoi does with that of strtol. */
+static bool is_narrowed_result(LLVMValueRef value) {
+  if (!is_call(value)) return false;
+  bool is_truncated = false;
+  EACH_USE(use, value) {
+    LLVMOpcode opcode = opcode_of(LLVMGetUser(use));
+    is_truncated |= opcode == LLVMTrunc;
+    if (opcode == LLVMICmp || opcode == LLVMGetElementPtr || opcode == LLVMPHI) return false;
+  }
+  return is_truncated;
+}
+
+/* Whether a 64-bit invariant holds an int in its low half: it is such a result, or a small struct passed by value. */
 static bool is_packed(Lifter *lifter, LLVMValueRef value) {
+  if (value_type(lifter, value).bits == 64 && is_narrowed_result(value)) return invariant_of(lifter, value) != NULL;
   bool has_high_half = false;
   if (LLVMIsAConstant(value) || value_type(lifter, value).bits != 64 ||
       !(LLVMIsAArgument(value) || LLVMIsALoadInst(value) || LLVMIsAExtractValueInst(value)))
