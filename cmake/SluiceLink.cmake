@@ -29,7 +29,7 @@ function(sluice_add_link_options target)
            "$<BOOL:$<TARGET_PROPERTY:INTERPROCEDURAL_OPTIMIZATION_$<UPPER_CASE:$<CONFIG>>>>,"
            "$<BOOL:$<FILTER:$<TARGET_PROPERTY:COMPILE_OPTIONS>,INCLUDE,^-flto>>>")
   endif()
-  foreach(option -fuse-ld=lld LINKER:--load-pass-plugin=$<TARGET_FILE:Sluice::Plugin>)
+  foreach(option -fuse-ld=lld -Wl$<COMMA>--load-pass-plugin=$<TARGET_FILE:Sluice::Plugin>)
     set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_OPTIONS "$<BUILD_INTERFACE:$<${has_lto}:${option}>>")
   endforeach()
 endfunction()
