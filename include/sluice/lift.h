@@ -26,6 +26,7 @@ typedef VEC(LLVMBasicBlockRef) BasicBlockList;
 typedef struct {
   Arena *arena;
   Table functions;
+  Table joiners;       /* The functions that share a work array with their callees, and so inline them. */
   ValueList callbacks; /* The functions that return a real number, and that a pointer may lead to. */
   bool knows_callbacks;
 } Survey;
@@ -43,6 +44,8 @@ bool survey_may_recurse(Survey *survey, LLVMValueRef function);
 bool survey_could_serve_others(Survey *survey, LLVMValueRef function);
 /* Whether a body from another file would be inlined into it. */
 bool survey_crosses_files(Survey *survey, LLVMValueRef function);
+bool survey_is_recursive(Survey *survey, LLVMValueRef function);
+bool survey_has_float_loop(Survey *survey, LLVMValueRef function);
 /* Whether it has a loop in a loop, whatever they hold. */
 bool survey_has_any_nest(Survey *survey, LLVMValueRef function);
 /* A copy of the function in which callees are inlined, the code is simplified, and each call that might end a state has
@@ -76,9 +79,10 @@ typedef struct {
 } Region;
 
 typedef struct Finder Finder;
+typedef struct WorkArrays WorkArrays;
 
 /* `model` gives each state its options, target and isl context. */
-Finder *finder_create(const State *model, Scratch *scratch);
+Finder *finder_create(const State *model, Scratch *scratch, WorkArrays *work_arrays);
 /* Lifts the last region that has not been handed out, within the limit on isl operations. Null when none is left. */
 Region *finder_next(Finder *finder, uint64_t limit);
 /* Tells the finder that a region's code has been replaced. */
@@ -122,8 +126,11 @@ bool may_call(LLVMValueRef function, const char *name);
 /* The function that gives the address of errno on the module's target, or null if that is not known. */
 const char *errno_function(LLVMModuleRef module);
 
+/* The function that holds an instruction or has an argument. */
+LLVMValueRef function_of(LLVMValueRef value);
 bool is_call(LLVMValueRef value);
 bool is_static_alloca(LLVMValueRef value);
+bool is_allocation_call(LLVMValueRef value);
 /* The name of a call's target, or "". */
 const char *callee_name(LLVMValueRef call);
 CallKind classify_call(LLVMValueRef call);

@@ -8,7 +8,7 @@
 enum { DEFAULT_BUDGET = 12000000 };
 
 /* Where in a build the pass runs. */
-typedef enum { BUILD_WITHOUT_LTO, BUILD_BEFORE_LINK, BUILD_AT_LINK } BuildStep;
+typedef enum { BUILD_WITHOUT_LTO, BUILD_BEFORE_LINK, BUILD_AT_LINK, BUILD_LAST } BuildStep;
 
 typedef struct {
   const char *passes; /* Null selects the whole pipeline; "" selects no pass. */

@@ -1,5 +1,6 @@
 // Makes the early copies of functions before the link, and puts them to use at the link.
 #include "scratch.h"
+#include "sluice/bridge_calls.h"
 #include "sluice/bridge_link.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -43,18 +44,6 @@ Function *copyOf(Function &function) {
 
 // Whether other files can call it, and count on this file to define it.
 bool isExported(const GlobalValue &global) { return global.hasExternalLinkage() || global.hasWeakODRLinkage(); }
-
-// Whether a second body would behave like the first.
-bool canDuplicate(Function &function) {
-  if (function.isVarArg() || function.hasPrefixData() || function.hasPrologueData() || function.hasSection())
-    return false;
-  for (BasicBlock &block : function)
-    if (block.hasAddressTaken()) return false;
-  return none_of(instructions(function), [](Instruction &instruction) {
-    auto *call = dyn_cast<CallBase>(&instruction);
-    return call && (call->isInlineAsm() || call->cannotDuplicate() || call->isMustTailCall());
-  });
-}
 
 template <typename Visitor> void forEachCall(Function &function, Visitor visit) {
   for (Instruction &instruction : instructions(function))
@@ -146,7 +135,7 @@ void hold(Module &module, ArrayRef<Constant *> functions) {
 LLVMValueRef make_early_copy(LLVMValueRef function, bool is_offered, const char *file) {
   Function &source = *unwrap<Function>(function);
   if (!source.hasName() || source.isInterposable() || source.hasFnAttribute(copyKey) || hasLibraryName(source) ||
-      source.getAddressSpace() || !canDuplicate(source))
+      source.getAddressSpace() || !can_clone(function))
     return nullptr;
   ValueToValueMapTy values;
   Function *copy = CloneFunction(&source, values);

@@ -108,8 +108,15 @@ void registerCallbacks(PassBuilder &builder) {
       });
   builder.registerOptimizerLastEPCallback(
       [](ModulePassManager &manager, OptimizationLevel level, ThinOrFullLTOPhase phase) {
-        if (optimizesForSpeed(level) && isBeforeLink(phase)) manager.addPass(SealPass());
+        if (!optimizesForSpeed(level)) return;
+        if (isBeforeLink(phase))
+          manager.addPass(SealPass());
+        else
+          manager.addPass(SluicePass(BUILD_LAST));
       });
+  builder.registerFullLinkTimeOptimizationLastEPCallback([](ModulePassManager &manager, OptimizationLevel level) {
+    if (optimizesForSpeed(level)) manager.addPass(SluicePass(BUILD_LAST));
+  });
   builder.registerFullLinkTimeOptimizationEarlyEPCallback(
       [&builder](ModulePassManager &manager, OptimizationLevel level) {
         if (!optimizesForSpeed(level)) return;

@@ -17,6 +17,7 @@ typedef struct {
   Script script;
   Report *report; /* Null unless one is wanted. */
   regex_t *only, *skip;
+  WorkArrays *work_arrays;
 } Run;
 
 /* Whether the options let Sluice rewrite the function. */
@@ -25,9 +26,15 @@ bool is_chosen(Run *run, LLVMValueRef function);
 Scratch *consider_function(Run *run, LLVMValueRef function);
 /* A program that is built without OpenMP may have stubs under the runtime's names. */
 bool claims_thread_runtime(LLVMModuleRef module);
+void settle_work_arrays(Run *run);
+/* Those that the function could do without. */
+int count_work_arrays(const Run *run, LLVMValueRef function);
 /* Each tells whether it changed a function. */
 bool keep_early_copies(Run *run);
 bool optimize_at_link(Run *run);
+bool keep_buffers(Run *run);
+/* Whether the options of its compile left the function out, which the link would not know. */
+bool is_excluded_at_compile(LLVMValueRef function);
 
 Target target_of(Host *host, LLVMValueRef function);
 /* The copy to commit, or null if the function stays as it is. One that the survey has passed over only gets remarks. */

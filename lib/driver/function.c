@@ -203,7 +203,7 @@ static void process(Job *job, bool is_asked_for) {
   job->is_hopeless =
       job->is_passed_over || (!is_asked_for && !options->parallel && !has_prospects(job->arena, job->scratch));
   if (job->is_hopeless && !job->run->report && !host_wants_remarks(job->original)) return;
-  job->finder = finder_create(&job->model, job->scratch);
+  job->finder = finder_create(&job->model, job->scratch, job->run->work_arrays);
   for (Region *region; (region = finder_next(job->finder, options->budget - options->budget / 4));) {
     PUSH(job->arena, job->states, region->state);
     assign_section(job, region);

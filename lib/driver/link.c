@@ -35,6 +35,8 @@ static void record_options(Run *run, LLVMValueRef function, LLVMValueRef copy) {
   if (*options->vector_math) record(copy, LINK_ATTRIBUTE "vector-math", options->vector_math);
   if (options->budget != DEFAULT_BUDGET)
     record(copy, LINK_ATTRIBUTE "budget", arena_format(run->arena, "%llu", (unsigned long long)options->budget));
+  if (count_work_arrays(run, function))
+    record(copy, LINK_ATTRIBUTE "work-arrays", arena_format(run->arena, "%d", count_work_arrays(run, function)));
   if (!is_chosen(run, function)) record(copy, LINK_ATTRIBUTE "skip", "");
 }
 
@@ -55,7 +57,16 @@ static Options options_of(Run *run, LLVMValueRef copy) {
 
 /* ---- Before the link ---- */
 
+#define EXCLUDED "sluice.excluded"
+
+bool is_excluded_at_compile(LLVMValueRef function) {
+  return LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, EXCLUDED, sizeof EXCLUDED - 1) != NULL;
+}
+
 bool keep_early_copies(Run *run) {
+  EACH_FUNCTION(function, run->module)
+  if (!LLVMIsDeclaration(function) && (run->options->passes || !is_chosen(run, function)))
+    record(function, EXCLUDED, "");
   const char *file = arena_own(run->arena, identify_file(run->module), free);
   /* A script is written for the states of one file. */
   if (!*file || run->script.functions.count) return false;
@@ -98,6 +109,13 @@ static Scratch *try_copy(Link *link, LLVMValueRef copy) {
   return table_get(&link->results, copy);
 }
 
+/* Whether the link shows what the function's own file did not. */
+static bool sees_more(Run *run, LLVMValueRef copy) {
+  const char *known = recorded(run->arena, copy, LINK_ATTRIBUTE "work-arrays");
+  return count_work_arrays(run, copy) > (known ? strtol(known, NULL, 10) : 0) ||
+         survey_crosses_files(&run->survey, copy);
+}
+
 static void want(Link *link, LLVMValueRef copy) {
   if (table_add(link->run->arena, &link->is_wanted, copy)) PUSH(link->run->arena, link->wanted, copy);
 }
@@ -138,7 +156,7 @@ bool optimize_at_link(Run *run) {
     if (is_early_copy(function)) PUSH(run->arena, copies, function);
   }
   EACH(copy, copies)
-    if (survey_crosses_files(&run->survey, copy) && try_copy(&link, copy)) want(&link, copy);
+    if (sees_more(run, copy) && try_copy(&link, copy)) want(&link, copy);
   for (int i = 0; i < link.wanted.count; i++) want_callers(&link, link.wanted.items[i]);
   for (int i = 0; i < link.wanted.count; i++) want_callees(&link, link.wanted.items[i]);
   EACH(copy, link.wanted) {

@@ -45,6 +45,7 @@ bool is_chosen(Run *run, LLVMValueRef function) {
 Scratch *consider_function(Run *run, LLVMValueRef function) {
   const Options *options = run->options;
   bool is_promising =
+      count_work_arrays(run, function) ||
       survey_is_promising(&run->survey, function, options->force || options->print_only || options->parallel);
   /* A user who asks for remarks wants to hear of every nest. */
   bool is_of_interest = is_promising || (host_wants_remarks(function) && survey_has_any_nest(&run->survey, function));
@@ -82,6 +83,12 @@ bool claims_thread_runtime(LLVMModuleRef module) {
   return false;
 }
 
+static bool run_step(Run *run) {
+  if (run->options->step == BUILD_LAST) return !run->options->passes && keep_buffers(run);
+  settle_work_arrays(run);
+  return run->options->step == BUILD_AT_LINK ? optimize_at_link(run) : optimize_module(run);
+}
+
 bool sluice_run(Host *host, LLVMModuleRef module, const Options *given) {
   Arena *arena = arena_create();
   Options *options = arena_copy(arena, given, sizeof *given);
@@ -92,15 +99,17 @@ bool sluice_run(Host *host, LLVMModuleRef module, const Options *given) {
   if (!error) error = check_vector_library(arena, options->vector_math);
   if (!error) error = compile_pattern(arena, "sluice-only", options->only, &run.only);
   if (!error) error = compile_pattern(arena, "sluice-skip", options->skip, &run.skip);
-  if (!error && *options->script) error = script_load(arena, options->script, &run.script);
-  if (!error && *options->report) {
+  bool is_last = options->step == BUILD_LAST;
+  if (!error && !is_last && *options->script) error = script_load(arena, options->script, &run.script);
+  if (!error && !is_last && *options->report) {
     size_t length;
     const char *source = LLVMGetSourceFileName(module, &length);
     run.report = report_create(arena, options->report, arena_format(arena, "%.*s", (int)length, source));
   }
-  bool changed = !error && (options->step == BUILD_AT_LINK ? optimize_at_link(&run) : optimize_module(&run));
+  bool changed = !error && run_step(&run);
   if (run.report) error = report_finish(run.report);
-  if (error) host_error(module, error);
+  /* The first run has reported it. */
+  if (error && !is_last) host_error(module, error);
   arena_destroy(arena);
   return changed;
 }

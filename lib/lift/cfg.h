@@ -100,7 +100,6 @@ bool type_of(LLVMModuleRef module, LLVMTypeRef ref, Type *type);
 RefusalKind instruction_refusal(LLVMModuleRef module, LLVMValueRef instruction);
 /* Whether it adds to an integer that the element of another array picks. */
 bool is_tally(LLVMValueRef store);
-bool is_allocation_call(LLVMValueRef value);
 /* The operator of an instruction or pure call, or OP_NONE. */
 Operator operator_of(LLVMValueRef instruction);
 unsigned comparison_of(LLVMValueRef instruction);

@@ -239,6 +239,7 @@ typedef struct {
   Table *units;    /* Hint: from the end of a range of bytes to the size of its elements. */
   bool must_retry, has_new_units;
   const Refusal *refusal;
+  WorkArrays *work_arrays;
 
   Table inside, block_models, edge_models, places;
   Table forms, conditions, invariants, inputs, differences, callees, references_by_value, loads_by_address;
@@ -528,6 +529,9 @@ Privacy privacy_of(Lifter *lifter, const Symbol *base);
 /* The bytes of the allocation that a symbol points to, if they are known and fixed. */
 const Poly *allocation_size(Lifter *lifter, const Symbol *base);
 void settle_allocations(Lifter *lifter);
+
+/* writes_first.c */
+void find_unobserved_arrays(Lifter *lifter);
 
 /* assumptions.c */
 /* The violation without the parts that cannot happen, or null if that is all of it. */

@@ -129,7 +129,8 @@ def render(program: Program) -> str:
     kernels = "\n".join(map(render_kernel, program))
     helpers = [HELPERS[name] for name in helpers_of(kernels)]
     calls = "".join(f"  try_{kernel.name}();\n" for kernel in program)
-    return "\n".join([INCLUDE, *helpers, kernels, f"int main(void) {{\n{calls}}}\n"])
+    library = [RUNTIME.with_name("library.h").read_text()] if mentions(kernels, "vector_new") else []
+    return "\n".join([INCLUDE, *library, *helpers, kernels, f"int main(void) {{\n{calls}}}\n"])
 
 
 def render_whole(program: Program) -> str:

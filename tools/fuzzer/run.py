@@ -24,6 +24,7 @@ class Mode:
     flags: tuple[str, ...]
     options: tuple[str, ...] | None
     through_opt: bool = False
+    is_split: bool = False
 
 
 FORCED = ("-sluice-force", "-sluice-verify")
@@ -32,6 +33,9 @@ MODES = {
     "forced": Mode(("-O2", "-g", "-fno-unroll-loops"), FORCED),
     "parallel": Mode(("-O2", "-fopenmp", "-fno-unroll-loops"), ("-sluice-parallel", *FORCED)),
     "opt": Mode(("-O2", "-fno-vectorize", "-fno-unroll-loops"), FORCED, through_opt=True),
+    "lto": Mode(("-O2", "-g", "-flto", "-fuse-ld=lld"), FORCED, is_split=True),
+    "thin": Mode(("-O3", "-march=native", "-flto=thin", "-fuse-ld=lld", "-Wl,--threads=1"), (), is_split=True),
+    "openmp": Mode(("-O2", "-fopenmp", "-fno-unroll-loops"), FORCED),
     # These two test the generator: its programs must have no undefined behaviour.
     "asan": Mode(("-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"), None),
     "msan": Mode(("-O0", "-fsanitize=memory"), None),
@@ -120,8 +124,10 @@ class Runner:
             return self.output_of(source, mode.flags, runtime=name)
         options = dict.fromkeys([*mode.options, *self.options])
         if not mode.through_opt:
+            library = RUNTIME.with_name("library.c")
+            at_link = ["-DSPLIT", str(library), f"-Wl,--load-pass-plugin={self.plugin}"] if mode.is_split else []
             return self.output_of(source, [
-                *mode.flags, f"-fpass-plugin={self.plugin}", "-fverify-intermediate-code",
+                *mode.flags, *at_link, f"-fpass-plugin={self.plugin}", "-fverify-intermediate-code",
                 f"-foptimization-record-file={record}", "-foptimization-record-passes=sluice",
                 *(word for option in options for word in ("-mllvm", option)),
             ])

@@ -60,7 +60,7 @@ static bool is_worth_inlining(Survey *survey, Scratch *scratch, LLVMValueRef ori
                               LLVMValueRef call, const Summary *callee) {
   enum { FEW_LOOPS = 9 };
   LLVMValueRef function = LLVMGetCalledValue(call);
-  if (is_small_helper(callee)) return true;
+  if (is_small_helper(callee) || (table_get(&survey->joiners, original) && !callee->is_opaque)) return true;
   bool returns_array =
       callee->allocates && (LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind ||
                             first_argument_attribute(function, "sret") || (!callee->has_nest && !callee->is_opaque));

@@ -20,6 +20,7 @@ struct Finder {
   Arena *arena;
   Scratch *scratch;
   LLVMModuleRef module;
+  WorkArrays *work_arrays;
   Cfg *original, *cfg;
   Table refusals, demoted, units;
   Table dead_ends; /* Blocks whose terminator no region can cross. */
@@ -96,9 +97,10 @@ static int count_instructions(const Cfg *cfg) {
   return count;
 }
 
-Finder *finder_create(const State *model, Scratch *scratch) {
+Finder *finder_create(const State *model, Scratch *scratch, WorkArrays *work_arrays) {
   Finder *finder = NEW(model->arena, Finder);
   *finder = (Finder){model, model->arena, scratch, LLVMGetGlobalParent(scratch_function(scratch)), .is_stale = true};
+  finder->work_arrays = work_arrays;
   finder->original = finder->cfg = cfg_build(finder->arena, scratch);
   finder->first_size = count_instructions(finder->cfg);
   EACH(block, finder->cfg->order)
@@ -251,7 +253,8 @@ static State *attempt(Finder *finder, Region *region, const Refusal **refusal) {
                      region,
                      &finder->demoted,
                      .refusals = &finder->refusals,
-                     .units = &finder->units};
+                     .units = &finder->units,
+                     .work_arrays = finder->work_arrays};
     if (lift_region(&lifter)) {
       region->lifetimes = lifter.lifetimes;
       return state;

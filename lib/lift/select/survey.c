@@ -430,3 +430,11 @@ bool survey_could_serve_others(Survey *survey, LLVMValueRef function) {
 bool survey_crosses_files(Survey *survey, LLVMValueRef function) {
   return survey_summary(survey, function)->crosses_files;
 }
+
+bool survey_is_recursive(Survey *survey, LLVMValueRef function) {
+  return survey_summary(survey, function)->is_recursive;
+}
+
+bool survey_has_float_loop(Survey *survey, LLVMValueRef function) {
+  return survey_summary(survey, function)->has_float_loop;
+}

@@ -1,0 +1,32 @@
+/* Loops and calls of the user's module, for rewrites that span functions. */
+#ifndef SLUICE_BRIDGE_CALLS_H
+#define SLUICE_BRIDGE_CALLS_H
+
+#include "sluice/bridge.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The header of the outermost loop that holds the block, or null. Call `host_changed` after editing its function. */
+LLVMBasicBlockRef host_outermost_header(Host *host, LLVMBasicBlockRef block);
+/* Whether the address moves by a fixed step in the innermost loop around the access. */
+bool host_walks_array(Host *host, LLVMValueRef access, LLVMValueRef address);
+void host_changed(Host *host, LLVMValueRef function);
+
+/* Whether `call_on_leaving` can catch every exception that leaves the loop. */
+bool can_call_on_leaving(Host *host, LLVMBasicBlockRef header);
+/* Calls `cleanup(pointer)` wherever control leaves the loop, and maybe on other paths to those places. */
+void call_on_leaving(Host *host, LLVMBasicBlockRef header, LLVMValueRef cleanup, LLVMValueRef pointer);
+/* Whether a second body would behave like the first. */
+bool can_clone(LLVMValueRef function);
+/* A local copy of the function, with a pointer as a further argument. Replaces `values` by their counterparts in it. */
+LLVMValueRef clone_with_pointer(LLVMValueRef function, const char *suffix, LLVMValueRef *values, int count);
+/* Replaces the call by one of `callee`, with as many of its arguments as that takes before the pointer. */
+void redirect_call(LLVMValueRef call, LLVMValueRef callee, LLVMValueRef pointer, bool keeps_attributes);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,3 @@
+/* The second file of a program that is split for the link. */
+#define LIBRARY
+#include "library.h"

@@ -1,0 +1,86 @@
+"""What spans calls: static work arrays, buffers of each step, another file's vectors, and chains of OpenMP loops."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..builder import Builder
+from ..spaces import Array, Range
+from ..storage import existing, new_temporary
+from ..syntax import Expr, Statement
+from ..values import formula, mirrored, target
+from .chains import consume, overwrite_part, stage_space, stage_value
+
+
+def new_static(b: Builder, space: Sequence[Range]) -> Array:
+    """An array that outlives the call, and that starts as zeros."""
+    name, kind = b.fresh("w"), b.element.stored
+    extents = [b.size(part.symbol, max(part.high, 0)) for part in space]
+    most = " * ".join(str(b.largest + max(part.high, 0)) for part in space)
+    holder = b.pick(("array", "pointer", "field"))
+    if holder == "array":
+        b.emit(f"static {kind} {name}[{most}];", owner=name)
+    elif holder == "pointer":
+        b.emit(f"static {kind} *{name}; if (!{name}) {name} = calloc({most}, sizeof({kind}));", owner=name)
+    else:
+        b.emit(f"static struct {{{{ int calls; {kind} *data; }}}} {name}_pool; "
+               f"if (!{name}_pool.calls++) {name}_pool.data = calloc({most}, sizeof({kind})); "
+               f"{kind} *{name} = {name}_pool.data;", owner=name)
+    b.highest_rank = max(b.highest_rank, len(space))
+    return Array(name, b.element, tuple(space), tuple(extents), flat=True, temporary=True)
+
+
+def work_arrays(b: Builder) -> None:
+    """A chain through static arrays. At times a stage leaves a part as the last call had it."""
+    source = existing(b, b.space(b.pick((1, 2))))
+    spaces = [stage_space(b, source)]
+    if b.chance(0.5):
+        spaces.append(stage_space(b, replace(source, region=tuple(spaces[0]))))
+    for made in [new_static(b, space) for space in spaces]:
+        flaw = b.weighted({"none": 6, "margin": 1, "condition": 1, "update": 1})
+        space = stage_space(b, made) if flaw == "margin" else made.region
+        with b.filling(made), b.block(f"if ({b.size('steps')} % 2)" if flaw == "condition" else ""), b.nest(space) as at:
+            b.assign(made.at(*at), stage_value(b, source, at), "+=" if flaw == "update" else "=")
+        if b.chance(0.15):
+            overwrite_part(b, made)
+        source = made
+    consume(b, source)
+
+
+def buffers_each_step(b: Builder) -> None:
+    """A step that cannot be modelled as a whole allocates a buffer, and reads it in another order."""
+    space = b.space(1)
+    with b.loop(Range("steps")):
+        buffer = new_temporary(b, space, zeroed=b.chance(0.3), flat=True)
+        with b.filling(buffer), b.nest(space) as at:
+            b.assign(buffer.at(*at), formula(b, at))
+        b.emit("observe(result);")
+        with b.nest(space) as at:
+            b.assign(target(b, at), stage_value(b, buffer, [mirrored(b, at[0])]))
+
+
+def library_vectors(b: Builder) -> None:
+    """Vectors that the library allocates, fills and frees. At times it keeps the address of one."""
+    if not b.element.real:
+        return work_arrays(b)
+    space, owner = [b.whole()], b.fresh("v")
+    vectors = [owner]
+    b.emit(f"struct vector *{owner} = vector_new({b.size(space[0].symbol)});", owner=owner)
+    with b.nest(space) as at:
+        b.assign(f"{owner}->values[{at[0]}]", formula(b, at))
+    for _ in range(b.pick((1, 2, 3))):
+        name, one, other = b.fresh("v"), b.pick(vectors), b.pick(vectors)
+        call = b.pick((f"vector_product({one}, {other})", f"vector_slope({one})"))
+        b.emit(f"struct vector *{name} = {call};", owner=name)
+        vectors.append(name)
+        if b.chance(0.4):
+            b.emit(f"vector_add({b.pick(vectors)}, 0.25, {b.pick(vectors)});")
+    is_noted = b.chance(0.2)
+    if is_noted:
+        b.emit(f"vector_note({b.pick(vectors)}); vector_add({vectors[-1]}, 0.5, {owner}); result += vector_noted();")
+    with b.nest(space) as at:
+        b.assign(target(b, at), Expr(f"({b.element.computed}){vectors[-1]}->values[{at[0]}]"))
+    for name in vectors:
+        b.scopes[-1].cleanup.append(Statement(Expr(f"vector_free({name});"), owner=name))
+
+
+MOTIFS = {work_arrays: 4, buffers_each_step: 1, library_vectors: 2}
