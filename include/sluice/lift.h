@@ -16,6 +16,8 @@
 
 /* The property of the loops that Sluice has dealt with. */
 #define LOOP_DONE "llvm.loop.sluice.done"
+/* Begins the names of the functions that stand for OpenMP's forks. */
+#define FORK_MARKER "sluice.fork"
 
 typedef VEC(LLVMValueRef) ValueList;
 typedef VEC(LLVMBasicBlockRef) BasicBlockList;
@@ -29,6 +31,7 @@ typedef struct {
   Table joiners;       /* The functions that share a work array with their callees, and so inline them. */
   ValueList callbacks; /* The functions that return a real number, and that a pointer may lead to. */
   bool knows_callbacks;
+  bool exposes_forks; /* Preparing shows the loops of OpenMP's parallel regions. */
 } Survey;
 
 /* Null if the function may be optimized, or else the reason that it is left alone. */
@@ -44,6 +47,8 @@ bool survey_may_recurse(Survey *survey, LLVMValueRef function);
 bool survey_could_serve_others(Survey *survey, LLVMValueRef function);
 /* Whether a body from another file would be inlined into it. */
 bool survey_crosses_files(Survey *survey, LLVMValueRef function);
+/* Whether it runs several worksharing loops, in parallel regions that hold nothing opaque. */
+bool survey_has_chain(Survey *survey, LLVMValueRef function);
 bool survey_is_recursive(Survey *survey, LLVMValueRef function);
 bool survey_has_float_loop(Survey *survey, LLVMValueRef function);
 /* Whether it has a loop in a loop, whatever they hold. */
@@ -128,6 +133,7 @@ const char *errno_function(LLVMModuleRef module);
 
 /* The function that holds an instruction or has an argument. */
 LLVMValueRef function_of(LLVMValueRef value);
+unsigned operand_index(LLVMUseRef use);
 bool is_call(LLVMValueRef value);
 bool is_static_alloca(LLVMValueRef value);
 bool is_allocation_call(LLVMValueRef value);

@@ -40,6 +40,29 @@ Target target_of(Host *host, LLVMValueRef function);
 /* The copy to commit, or null if the function stays as it is. One that the survey has passed over only gets remarks. */
 Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script,
                            bool is_passed_over);
+
+typedef struct {
+  LLVMValueRef user;
+  unsigned index;
+} Operand;
+
+/* One of OpenMP's parallel regions in a prepared function. */
+typedef struct {
+  LLVMValueRef marker;
+  VEC(Operand) uses;
+  ValueList tests; /* All that depends on the marker's answer. */
+} Fork;
+
+typedef VEC(Fork *) ForkList;
+
+/* Between these two, the function runs the plain loops in place of its forks. */
+ForkList assume_teams_of_one(Arena *arena, Scratch *scratch);
+void restore_forks(ForkList forks);
+/* Whether the region holds several loops of forks, and no fork in part. */
+bool is_chain(ForkList forks, const Region *region);
+/* Whether all the work that matters runs on threads. */
+bool keeps_threads(State *state);
+
 /* Gives a remark to each nest of a lowered state that has none. */
 void remark_on_silent_nests(State *state);
 

@@ -21,6 +21,8 @@ typedef struct {
   VEC(State *) states;
   const FunctionScript *script;
   Table lifted_loops;
+  ForkList forks;
+  bool seeks_chains; /* Only chains of OpenMP's regions are rewritten, and without one nothing is reported. */
   int stack_bytes;
   bool has_lowered, has_failed;
   bool is_hopeless;    /* It is lifted only to tell the user about it. */
@@ -107,6 +109,7 @@ static bool generate(Job *job, Region *region) {
 static void optimize_region(Job *job, Region *region) {
   State *state = region->state;
   const Options *options = job->model.options;
+  if (job->seeks_chains && !is_chain(job->forks, region)) return;
   if (options->warnings && !state->is_alone && !job->is_passed_over) diagnose_sizes(state);
   job->is_faulty |= has_objection(state);
   if (job->is_faulty) return;
@@ -122,6 +125,10 @@ static void optimize_region(Job *job, Region *region) {
     abandon(state, "NoGain", "no rewrite is expected to make it faster");
     return;
   }
+  if (job->seeks_chains && !keeps_threads(state)) {
+    abandon(state, "NoGain", "its rewrite would run on fewer threads");
+    return;
+  }
   if (!generate(job, region)) {
     finder_split(job->finder, region);
     return;
@@ -130,7 +137,8 @@ static void optimize_region(Job *job, Region *region) {
   state->is_lowered = job->has_lowered = true;
   finder_lowered(job->finder, region);
   /* Called in place, the fallback can still gain from the rewrites that stay within one nest. */
-  if ((relies_across_nests(state) || state->is_speculative) && !options->force) finder_split(job->finder, region);
+  if ((relies_across_nests(state) || state->is_speculative) && !options->force && !job->seeks_chains)
+    finder_split(job->finder, region);
 }
 
 static void reword_for_fallback(State *state, const State *whole) {
@@ -203,6 +211,7 @@ static void process(Job *job, bool is_asked_for) {
   job->is_hopeless =
       job->is_passed_over || (!is_asked_for && !options->parallel && !has_prospects(job->arena, job->scratch));
   if (job->is_hopeless && !job->run->report && !host_wants_remarks(job->original)) return;
+  if (job->seeks_chains) job->forks = assume_teams_of_one(job->arena, job->scratch);
   job->finder = finder_create(&job->model, job->scratch, job->run->work_arrays);
   for (Region *region; (region = finder_next(job->finder, options->budget - options->budget / 4));) {
     PUSH(job->arena, job->states, region->state);
@@ -216,6 +225,8 @@ static void process(Job *job, bool is_asked_for) {
     abandon(job->states.items[i], "Faulty", "its function has a fault");
     job->states.items[i]->is_lowered = job->has_lowered = false;
   }
+  restore_forks(job->forks);
+  if (job->seeks_chains && !job->has_lowered) return;
   summarize_loops(job);
   if (job->script) report_unused_sections(job);
   if (job->has_lowered) generalize_fortran(job->arena, job->scratch);
@@ -240,19 +251,21 @@ static void process(Job *job, bool is_asked_for) {
     report_function(job->run->report, &job->graph, job->states.items, job->states.count);
 }
 
-Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script,
-                           bool is_passed_over) {
+static Scratch *run_job(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script,
+                        bool is_passed_over) {
   Job job = {run,
              arena_create(),
              function,
              .scratch = prepare_function(&run->survey, function),
              .graph.function = name,
              .script = script,
+             .seeks_chains = run->survey.exposes_forks,
              .is_passed_over = is_passed_over};
   Target target = target_of(run->host, function);
   Options *options = arena_copy(job.arena, run->options, sizeof *options);
   /* What is certain for the arguments that Fortran is specialized for may never happen. */
   options->warnings &= !is_fortran(function);
+  options->parallel |= job.seeks_chains;
   bool is_asked_for = script || options->force || options->print_only;
   if (!is_asked_for && !survey_is_numerical(&run->survey, function)) options->budget /= 16;
   job.model = (State){job.arena, budget_create_context(job.arena), options, &target, .function = name};
@@ -260,7 +273,7 @@ Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, co
   job.model.may_use_stack = !survey_may_recurse(&run->survey, function);
   if (job.scratch)
     process(&job, is_asked_for);
-  else
+  else if (!job.seeks_chains)
     host_report(function, HOST_MISSED, "FunctionSkipped", NULL,
                 arena_format(job.arena,
                              "'%s' left alone: it takes the address of a label, or uses an alias of a variable", name));
@@ -268,4 +281,13 @@ Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, co
   if (job.has_lowered && !job.has_failed) return job.scratch;
   if (job.scratch) scratch_destroy(job.scratch);
   return NULL;
+}
+
+Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script,
+                           bool is_passed_over) {
+  run->survey.exposes_forks = survey_has_chain(&run->survey, function) && !script && !is_passed_over &&
+                              !run->options->print_only && !claims_thread_runtime(run->module);
+  Scratch *chained = run->survey.exposes_forks ? run_job(run, function, name, script, false) : NULL;
+  run->survey.exposes_forks = false;
+  return chained ? chained : run_job(run, function, name, script, is_passed_over);
 }

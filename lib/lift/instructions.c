@@ -5,6 +5,16 @@
 
 bool is_call(LLVMValueRef value) { return LLVMIsACallInst(value) || LLVMIsAInvokeInst(value); }
 
+LLVMValueRef function_of(LLVMValueRef value) {
+  return LLVMIsAArgument(value) ? LLVMGetParamParent(value) : LLVMGetBasicBlockParent(LLVMGetInstructionParent(value));
+}
+
+unsigned operand_index(LLVMUseRef use) {
+  unsigned index = 0;
+  while (LLVMGetOperandUse(LLVMGetUser(use), index) != use) index++;
+  return index;
+}
+
 const char *callee_name(LLVMValueRef call) {
   LLVMValueRef callee = is_call(call) ? LLVMGetCalledValue(call) : NULL;
   if (!callee || !LLVMIsAFunction(callee) || LLVMGlobalGetValueType(callee) != LLVMGetCalledFunctionType(call))
@@ -43,7 +53,7 @@ CallKind classify_call(LLVMValueRef call) {
   if (starts_with(name, "llvm.lifetime.")) return CALL_LIFETIME;
   if (starts_with(name, "llvm.stacksave") || starts_with(name, "llvm.stackrestore")) return CALL_STACK;
   if (!strcmp(name, "llvm.assume") || starts_with(name, "llvm.experimental.noalias.scope") ||
-      starts_with(name, "llvm.prefetch"))
+      starts_with(name, "llvm.prefetch") || starts_with(name, FORK_MARKER))
     return CALL_IGNORED;
   CallKind bulk = starts_with(name, "llvm.memset.p")    ? CALL_MEMSET
                   : starts_with(name, "llvm.memcpy.p")  ? CALL_MEMCPY

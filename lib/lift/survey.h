@@ -26,6 +26,8 @@ typedef struct {
   bool may_recurse;  /* It calls unknown code. */
   bool stays_opaque; /* It is opaque, and not only for its calls into other files. */
   bool crosses_files;
+  bool forks;       /* It has parallel regions of OpenMP that hold only loops. */
+  int shared_loops; /* Worksharing loops. */
 } Summary;
 
 const Summary *survey_summary(Survey *survey, LLVMValueRef function);
@@ -40,7 +42,14 @@ ValueList likely_callees(Survey *survey, LLVMValueRef caller, LLVMValueRef call)
 /* The bytes of a local whose size is fixed. */
 uint64_t local_bytes(LLVMValueRef local);
 
+/* forks.c */
+/* What the call runs on a team of OpenMP's threads, or null. */
+LLVMValueRef forked_function(LLVMValueRef call);
+/* Whether the call does nothing in a team of one: it belongs to a loop with a static schedule, or is a barrier. */
+bool shares_work(LLVMValueRef call);
+
 /* records.c */
+bool accesses_field(LLVMValueRef user, LLVMValueRef pointer);
 /* Whether the pointer only serves to read and write at constant offsets. */
 bool has_only_field_accesses(LLVMValueRef pointer);
 /* `tail` says that a call touches no local of its caller. */

@@ -60,7 +60,9 @@ static bool is_worth_inlining(Survey *survey, Scratch *scratch, LLVMValueRef ori
                               LLVMValueRef call, const Summary *callee) {
   enum { FEW_LOOPS = 9 };
   LLVMValueRef function = LLVMGetCalledValue(call);
-  if (is_small_helper(callee) || (table_get(&survey->joiners, original) && !callee->is_opaque)) return true;
+  bool joins_all = survey->exposes_forks || table_get(&survey->joiners, original);
+  if (callee->forks && !survey->exposes_forks) return false;
+  if (is_small_helper(callee) || (joins_all && !callee->is_opaque)) return true;
   bool returns_array =
       callee->allocates && (LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind ||
                             first_argument_attribute(function, "sret") || (!callee->has_nest && !callee->is_opaque));
@@ -286,12 +288,15 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
     if (inline_round(survey, scratch, original, false, &inlining)) continue;
     if (round) unpack_descriptors(survey->arena, scratch);
     if (round) scratch_run_passes(scratch, "sroa");
-    if (!inline_round(survey, scratch, original, true, &inlining) && !guess_callbacks(survey, scratch)) break;
+    if (!inline_round(survey, scratch, original, true, &inlining) && !guess_callbacks(survey, scratch) &&
+        !(survey->exposes_forks && !spares_stack && expose_forks(survey, scratch, builder)))
+      break;
   }
   ValueList calls = collect_instructions(survey->arena, function, is_posix_memalign);
   EACH(call, calls) expose_posix_memalign(survey->arena, builder, call);
   scratch_changed(scratch);
   scratch_run_passes(scratch, "sroa");
+  if (survey->exposes_forks) drop_worksharing(survey->arena, scratch, builder);
   if (LLVMCountParams(function)) localize_result(survey->arena, builder, function);
   scratch_changed(scratch);
   split_pairs(survey->arena, scratch, builder);

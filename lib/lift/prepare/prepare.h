@@ -10,6 +10,12 @@ ValueList collect_instructions(Arena *arena, LLVMValueRef function, bool (*wante
 /* Puts a direct call of each likely callee before the calls through pointers in loops. Tells whether there was any. */
 bool guess_callbacks(Survey *survey, Scratch *scratch);
 
+/* forks.c */
+/* Puts plain loops beside each fork of OpenMP that has no more than those. Tells whether there was any. */
+bool expose_forks(Survey *survey, Scratch *scratch, LLVMBuilderRef builder);
+/* Removes the calls that would share those loops among a team. SROA must have run. */
+void drop_worksharing(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
+
 /* pairs.c */
 /* Takes complex numbers and other pairs of floats apart into scalars. */
 void split_pairs(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);

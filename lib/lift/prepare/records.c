@@ -16,7 +16,7 @@ typedef struct {
   ValueList releases, choices;
 } Record;
 
-static bool accesses_field(LLVMValueRef user, LLVMValueRef pointer) {
+bool accesses_field(LLVMValueRef user, LLVMValueRef pointer) {
   if (is_call(user)) return classify_call(user) >= CALL_MEMSET && LLVMIsAConstantInt(LLVMGetOperand(user, 2));
   if (LLVMIsALoadInst(user) || (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != pointer))
     return !LLVMGetVolatile(user) && LLVMGetOrdering(user) == LLVMAtomicOrderingNotAtomic &&
@@ -91,12 +91,7 @@ static void localize(const Record *record, LLVMBuilderRef builder, LLVMValueRef 
   LLVMSetAlignment(local, RECORD_ALIGNMENT);
   LLVMPositionBuilderBefore(builder, allocation);
   LLVMBuildMemSet(builder, local, LLVMConstNull(byte), LLVMConstInt(word, bytes, false), RECORD_ALIGNMENT);
-  EACH(use, record->accesses) {
-    LLVMValueRef user = LLVMGetUser(use);
-    unsigned index = 0;
-    while (LLVMGetOperandUse(user, index) != use) index++;
-    LLVMSetOperand(user, index, local);
-  }
+  EACH(use, record->accesses) LLVMSetOperand(LLVMGetUser(use), operand_index(use), local);
   clear_tail_marks(local);
   EACH(release, record->releases) LLVMInstructionEraseFromParent(release);
   /* Only tests for null are left. InstCombine removes the allocation once nothing uses it. */

@@ -112,6 +112,8 @@ static void add_summary(Summary *total, const Summary *part) {
   total->has_local_array |= part->has_local_array;
   total->is_opaque |= part->is_opaque;
   total->may_recurse |= part->may_recurse;
+  total->forks |= part->forks;
+  total->shared_loops = MIN(total->shared_loops + part->shared_loops, 1 << 24);
   total->stays_opaque |= part->stays_opaque;
   total->crosses_files |= part->crosses_files;
 }
@@ -181,6 +183,15 @@ static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef c
   if (kind != CALL_OPAQUE || is_foreseen || !strncmp(name, "llvm.", 5)) return;
   if (is_array_runtime_call(call)) {
     add_summary(summary, &(Summary){.copies = 1, .allocates = true, .releases = true});
+    return;
+  }
+  summary->shared_loops += shares_work(call) && strstr(name, "_init_");
+  if (shares_work(call)) return;
+  LLVMValueRef team = inlinable(survey, function, forked_function(call), depth);
+  if (team && !summarize(survey, team, depth + 1)->is_opaque) {
+    add_summary(summary, summarize(survey, team, depth + 1));
+    summary->forks = true;
+    block->has_arrays = true;
     return;
   }
   LLVMValueRef target = LLVMGetCalledValue(call);
@@ -437,4 +448,9 @@ bool survey_is_recursive(Survey *survey, LLVMValueRef function) {
 
 bool survey_has_float_loop(Survey *survey, LLVMValueRef function) {
   return survey_summary(survey, function)->has_float_loop;
+}
+
+bool survey_has_chain(Survey *survey, LLVMValueRef function) {
+  const Summary *summary = survey_summary(survey, function);
+  return summary->forks && summary->shared_loops > 1;
 }

@@ -5,10 +5,6 @@
 
 enum { MAX_CALL_DEPTH = 8, MAX_STEPS = 20000, SMALL_ARRAY = 1024 };
 
-LLVMValueRef function_of(LLVMValueRef value) {
-  return LLVMIsAArgument(value) ? LLVMGetParamParent(value) : LLVMGetBasicBlockParent(LLVMGetInstructionParent(value));
-}
-
 static bool is_local_symbol(LLVMValueRef global) {
   return LLVMGetLinkage(global) == LLVMInternalLinkage || LLVMGetLinkage(global) == LLVMPrivateLinkage;
 }
@@ -136,12 +132,6 @@ typedef struct {
 static bool counts(const Walk *walk, LLVMValueRef user) {
   if (!LLVMIsAInstruction(user)) return true;
   return walk->prepared ? function_of(user) == walk->prepared : !is_superseded(function_of(user));
-}
-
-static unsigned operand_index(LLVMUseRef use) {
-  unsigned index = 0;
-  while (LLVMGetOperandUse(LLVMGetUser(use), index) != use) index++;
-  return index;
 }
 
 /* The argument of a known callee that the use becomes, or null. */

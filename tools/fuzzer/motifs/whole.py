@@ -1,13 +1,14 @@
 """What spans calls: static work arrays, buffers of each step, another file's vectors, and chains of OpenMP loops."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 
 from ..builder import Builder
-from ..spaces import Array, Range
+from ..spaces import Array, Index, Range
 from ..storage import existing, new_temporary
 from ..syntax import Expr, Statement
-from ..values import formula, mirrored, target
+from ..values import formula, load, mirrored, nearby, target
 from .chains import consume, overwrite_part, stage_space, stage_value
 
 
@@ -83,4 +84,31 @@ def library_vectors(b: Builder) -> None:
         b.scopes[-1].cleanup.append(Statement(Expr(f"vector_free({name});"), owner=name))
 
 
-MOTIFS = {work_arrays: 4, buffers_each_step: 1, library_vectors: 2}
+def openmp_chain(b: Builder) -> None:
+    """Worksharing loops that pass their results through temporaries, in regions of their own or in one."""
+    source = new_temporary(b, b.space(b.pick((1, 1, 2))), flat=True)
+    with b.filling(source), b.nest(source.region) as at:
+        b.assign(source.at(*at), formula(b, at))
+    b.emit("observe(result);")
+    stages = [source]
+    for _ in range(b.pick((2, 3, 4))):
+        stages.append(new_temporary(b, stage_space(b, stages[-1]), flat=True))
+    is_one_region = b.chance(0.25)
+    with b.block('_Pragma("omp parallel")' if is_one_region else ""):
+        for source, made in zip(stages, stages[1:]):
+            clause = b.weighted({"": 8, " schedule(static)": 2, " schedule(dynamic)": 1, " schedule(static, 3)": 1})
+            pragma = f'_Pragma("omp {"" if is_one_region else "parallel "}for{clause}") '
+            with b.filling(made), ExitStack() as loops:
+                at = [Index(b.fresh("i"), part) for part in made.region]
+                for index, part in zip(at, made.region):
+                    end = f"(int)({b.size(part.symbol, part.high)})"
+                    head = f"for (int {index} = {part.low}; {index} < {end}; {index}++)"
+                    loops.enter_context(b.counting((pragma if index is at[0] else "") + head, index))
+                taps = [load(b, source, *nearby(b, source, at)) for _ in range(2)]
+                b.assign(made.at(*at), Expr("({} / 2 + {} / 4)", tuple(taps)))
+    # The start of the runtime leaves something in errno.
+    b.emit("errno = 0;")
+    consume(b, stages[-1])
+
+
+MOTIFS = {openmp_chain: 2, work_arrays: 4, buffers_each_step: 1, library_vectors: 2}
