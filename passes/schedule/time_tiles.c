@@ -9,9 +9,14 @@ enum { LINE_PIECE = 4096 };
 static bool is_long_line(State *state, const Site *site, int dim) {
   int64_t low, high;
   if (site->tasklet->write->container->was_in_loop || is_uneven(state, site->loops[dim - 1])) return false;
-  /* A sum over the rows of a matrix has no data to reuse. */
-  EACH(node, site->tasklet->nodes)
-    if (node->memlet && node->memlet->container->rank > site->tasklet->write->container->rank) return false;
+  /* Steps that each take another row of a matrix have no data to reuse. */
+  ContainerList containers = scope_containers(state, site->loops[dim - 1]);
+  int read = 0, written = 0;
+  EACH(container, containers) {
+    int *most = scope_writes(site->loops[dim - 1], container) ? &written : &read;
+    if (!container->is_value) *most = MAX(*most, container->rank - (container->base_count > 1));
+  }
+  if (read > written) return false;
   return !set_constant_bounds(site->tasklet->domain, dim, &low, &high) || high - low > 16 * LINE_PIECE;
 }
 
