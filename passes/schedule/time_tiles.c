@@ -27,6 +27,8 @@ static bool is_stencil(State *state, const Scope *loop, const Site *hottest) {
   /* Time only picks the buffer; the arrays are the same in each step. */
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(other, tasklets) {
+    /* In three dimensions, skewed borders make code so tangled that it loses what cutting them off has gained. */
+    if (other->is_border && dims > 2) return false;
     const Container *written = other->write ? other->write->container : NULL;
     if (!written || !memlet_is_affine(other->write) ||
         (written->storage == STORAGE_TRANSIENT && !written->is_value && written->is_expanded))
