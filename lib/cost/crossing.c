@@ -158,26 +158,32 @@ static double guard_cycles(Search *search, const Model *original) {
 
 static const int64_t grid[] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 4096, 1 << 16, 1 << 20, 1 << 23};
 
-static void add_point(Search *search, uint64_t number) {
-  /* No run lasts that long. */
+/* Adds the point at those sizes, and gives its gain; 0 if no run lasts that long. */
+static double evaluate(Search *search, const int64_t *sizes) {
   const double most_cycles = 1e13;
   State *state = search->state;
   Point point = {.volume = 1};
-  for (int k = 0; k < search->count; k++, number /= LENGTH(grid)) {
-    uint64_t g = number % LENGTH(grid);
-    if (g && grid[g - 1] >= search->sizes[k].most) return;
-    point.sizes[k] = MIN(grid[g], search->sizes[k].most);
-    point.volume *= (double)point.sizes[k];
-  }
-  if (point.volume > 1e11) return;
+  for (int k = 0; k < search->count; k++) point.volume *= (double)(point.sizes[k] = sizes[k]);
+  if (point.volume > 1e11) return 0;
   set_sizes(search, point.sizes);
   Model *original = model_of(state, state->lifted, true);
   double before = model_cycles(original, NULL, search->values);
-  if (before > most_cycles) return;
+  if (before > most_cycles) return 0;
   point.busy = busy_tasklets(original);
   double after = model_cycles(model_of(state, state->root, false), original, search->values);
   point.gain = before / (search->doubt * after + guard_cycles(search, original));
   PUSH(state->arena, search->points, point);
+  return point.gain;
+}
+
+static void add_point(Search *search, uint64_t number) {
+  int64_t sizes[MAX_SIZES];
+  for (int k = 0; k < search->count; k++, number /= LENGTH(grid)) {
+    uint64_t g = number % LENGTH(grid);
+    if (g && grid[g - 1] >= search->sizes[k].most) return;
+    sizes[k] = MIN(grid[g], search->sizes[k].most);
+  }
+  evaluate(search, sizes);
 }
 
 static void sample_points(Search *search) {
@@ -204,12 +210,16 @@ static bool holds(const SizeRange *range, const Point *point, int count) {
   return point->volume >= (double)range->volume;
 }
 
-/* Takes the wider range if no point in it loses. */
-static bool widen(const Search *search, SizeRange *range, SizeRange wider) {
+/* Takes the wider range if no point in it gains less than that. */
+static bool widen_above(const Search *search, SizeRange *range, SizeRange wider, double least) {
   for (const Point *point = search->points.items; point < search->points.items + search->points.count; point++)
-    if (point->gain < TUNING.least_tolerated && holds(&wider, point, search->count)) return false;
+    if (point->gain < least && holds(&wider, point, search->count)) return false;
   *range = wider;
   return true;
+}
+
+static bool widen(const Search *search, SizeRange *range, SizeRange wider) {
+  return widen_above(search, range, wider, TUNING.least_tolerated);
 }
 
 static SizeRange with_point(SizeRange range, const Point *point, int count) {
@@ -229,14 +239,29 @@ static void open_ends(const Search *search, SizeRange *range) {
   }
 }
 
+static SizeRange one_step_down(SizeRange range, int k) {
+  int64_t least = range.least[k];
+  for (int g = 1; g < LENGTH(grid); g++)
+    if (grid[g - 1] < least) range.least[k] = grid[g - 1];
+  range.volume = range.volume * range.least[k] / least;
+  return range;
+}
+
+/* With many sizes the samples lie far apart, so the range's least corner is followed down for as long as it gains. */
+static void follow_corner(Search *search, SizeRange *range) {
+  for (int k = 0; k < search->count; k++)
+    while (range->least[k] > 1) {
+      SizeRange wider = one_step_down(*range, k);
+      if (evaluate(search, wider.least) < TUNING.least_gain || !widen_above(search, range, wider, 0.9 / search->doubt))
+        break;
+    }
+}
+
 /* Between a point that gains and the next smaller one, which does not lose, the rewrite is taken to gain too. */
 static void reach_down(const Search *search, SizeRange *range) {
   for (int k = 0; k < search->count; k++) {
-    SizeRange wider = *range;
-    for (int g = 1; g < LENGTH(grid); g++)
-      if (grid[g - 1] < range->least[k]) wider.least[k] = grid[g - 1];
-    if (wider.least[k] == range->least[k]) continue;
-    wider.volume = range->volume * wider.least[k] / range->least[k];
+    if (range->least[k] <= 1) continue;
+    SizeRange wider = one_step_down(*range, k);
     if (widen(search, range, wider) && range->least[k] > 1) range->least[k]++;
   }
 }
@@ -274,6 +299,7 @@ static void draw_range(Search *search) {
     covered++;
   }
   open_ends(search, &range);
+  if (covered && search->count > 3) follow_corner(search, &range);
   if (covered) reach_down(search, &range);
   /* A further range must be worth its test. */
   if (covered > (search->crossing->ranges.count ? search->points.count / 25 : 0))

@@ -77,16 +77,19 @@ static const Worker *user_of(const Model *model, const Container *container) {
 /* The original allocates each array by itself, and the new code one block for all that do not fit the stack. */
 static double allocation_cycles(const Model *model, Sizes sizes) {
   enum { ON_STACK = 1024 };
-  double cycles = 0, block = 0;
+  double cycles = 0, block = 0, largest = 0;
   EACH(container, model->on_heap) {
     double bytes = touched_bytes(model->traffic, container, sizes), times = 1;
     if (model->is_original && container->was_in_loop)
       times = fmax(1, user_of(model, container)->counts.points[container->rank - container->source_rank]);
     if (model->is_original) cycles += times * TUNING.allocation;
     block += bytes / times;
+    largest = model->is_original ? fmax(largest, bytes / times) : block;
   }
   if (!model->is_original && block > ON_STACK) cycles += TUNING.allocation;
-  return cycles + (block > TUNING.fresh_from_bytes ? block * TUNING.fresh_byte : 0);
+  /* glibc learns to keep twice the largest block that it has seen freed, up to a limit. It gives the rest back. */
+  bool is_fresh = largest > TUNING.most_kept_bytes || block > fmax(2 * largest, TUNING.least_kept_bytes);
+  return cycles + (is_fresh ? block * TUNING.fresh_byte : 0);
 }
 
 static double running_cycles(Model *model, const Model *original, Sizes sizes) {

@@ -26,8 +26,8 @@ typedef struct {
   double cache_share;             /* Of a cache, which data can fill without evictions. */
   double unhidden;                /* Of the smaller of two costs that overlap. */
   double allocation, fresh_byte;
-  double fresh_from_bytes; /* glibc learns to keep smaller blocks, so that their pages are mapped only once. */
-  double entry;            /* To call the new code, and to set up its bounds. */
+  double least_kept_bytes, most_kept_bytes; /* Of freed memory, whose pages then need not be mapped again. */
+  double entry;                             /* To call the new code, and to set up its bounds. */
   double check, row_check, read_row_check, fork;
   double unrolled_trips, unrolled_size;
   int register_array_bytes;

@@ -1,5 +1,5 @@
 // Without restrict, the guard reads the index arrays to find what the kernel touches.
-// RUN: %remarks %s | FileCheck %s
+// RUN: %remarks %s -sluice-force | FileCheck %s
 // RUN: %same_output %s
 // RUN: %sluice -O2 -g -mllvm -sluice-force -mllvm -sluice-trace-guards -mllvm -sluice-only=product %s -o %t -lm
 // RUN: %t 2>&1 >/dev/null | FileCheck %s --check-prefix TRACE

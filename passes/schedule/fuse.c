@@ -138,7 +138,8 @@ static bool fuse_one(State *state, const Scope *scope, Table *pairs) {
   ScopeList items = scope->children;
   for (Sharing wanted = SHARES_TRANSIENT; wanted >= SHARES_DATA; wanted--)
     for (int b = 1; b < items.count; b++)
-      for (int a = b - 1; a >= MAX(0, b - FARTHEST_PARTNER) && is_candidate(items.items[b]); a--) {
+      for (int a = b - 1, passed = 0; a >= 0 && passed < FARTHEST_PARTNER && is_candidate(items.items[b]); a--) {
+        passed += items.items[a]->kind == SCOPE_LOOP;
         Pair *pair = is_candidate(items.items[a]) ? pair_of(state, pairs, items.items[a], items.items[b]) : NULL;
         if (!pair || pair->is_tried || pair->sharing != wanted) continue;
         pair->is_tried = true;
