@@ -69,10 +69,16 @@ static const Flow *find_flow(State *state, SiteList sites, const Site *reader, c
   bool is_affine = memlet_is_affine(memlet);
   if (!read || !writers.count || find_simple_flow(state, writers, reader, read, is_affine, flow)) return flow;
 
-  isl_access_info *info = isl_access_info_alloc(COPY(read), (void *)reader, level_before, writers.count);
+  /* isl does not align the parameters of these maps by itself. */
+  isl_map *sink = COPY(read);
+  EACH(writer, writers)
+    sink = isl_map_align_params(sink, isl_map_get_space(write_of(state, writer->tasklet)->relation));
+  isl_space *parameters = KEEP(arena, isl_map_get_space(sink));
+  isl_access_info *info = isl_access_info_alloc(sink, (void *)reader, level_before, writers.count);
   EACH(writer, writers) {
     const Access *write = write_of(state, writer->tasklet);
-    info = isl_access_info_add_source(info, COPY(write->relation), write->is_exact, writer);
+    info = isl_access_info_add_source(info, isl_map_align_params(COPY(write->relation), isl_space_copy(parameters)),
+                                      write->is_exact, writer);
   }
   isl_flow *result = isl_access_info_compute_flow(info);
   if (!result) return flow;

@@ -93,7 +93,8 @@ def storage_changes_type(b: Builder) -> None:
     before = b.add_input(b.fresh("before"), "parameter", f"{old} *@", f"new_array({number}, U64, {length}, 0)")
     after = b.add_input(b.fresh("after"), "parameter", f"{new} *@",
                         f"size.overlap ? {before} : new_array({number + 1}, U64, {length}, 0)")
-    kept, k, size = b.fresh("t"), b.fresh("k"), b.size(span.symbol)
+    # At a constant size, clang itself unrolls the loops and trusts the types.
+    kept, k, size = b.fresh("t"), b.fresh("k"), b.add_input(b.fresh("count"), "parameter", "int @", length)
     each = f"for (int {k} = 0; {k} < {size}; {k}++)"
     source = b.pick((mirrored(b, Index(k, span)).text, f"{k} / 2", k))
     b.emit(f"{each} {before}[{k}] = {k} * 3 + 1; {b.pick(('', 'observe(0);'))} "
