@@ -95,13 +95,12 @@ void call_on_leaving(Host *host, LLVMBasicBlockRef header, LLVMValueRef cleanup,
   host_changed(host, wrap(&function));
 }
 
-bool can_clone(LLVMValueRef ref) {
-  Function &function = *unwrap<Function>(ref);
-  if (function.isVarArg() || function.hasPrefixData() || function.hasPrologueData() || function.hasSection())
-    return false;
-  for (BasicBlock &block : function)
+bool can_clone(LLVMValueRef function) {
+  Function &own = *unwrap<Function>(function);
+  if (own.isVarArg() || own.hasPrefixData() || own.hasPrologueData() || own.hasSection()) return false;
+  for (BasicBlock &block : own)
     if (block.hasAddressTaken()) return false;
-  return none_of(instructions(function), [](Instruction &instruction) {
+  return none_of(instructions(own), [](Instruction &instruction) {
     auto *call = dyn_cast<CallBase>(&instruction);
     return call && (call->isInlineAsm() || call->cannotDuplicate() || call->isMustTailCall());
   });

@@ -4,6 +4,7 @@
 #include "sluice/bridge_link.h"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/MDBuilder.h>
@@ -114,7 +115,7 @@ void offerAlias(GlobalAlias &alias, const Function &copy, SmallVectorImpl<Consta
   Function *offer =
       Function::Create(FunctionType::get(Type::getVoidTy(context), false), GlobalValue::AvailableExternallyLinkage,
                        alias.getName() + copySuffix, alias.getParent());
-  ReturnInst::Create(context, BasicBlock::Create(context, "", offer));
+  IRBuilder<>(BasicBlock::Create(context, "", offer)).CreateRetVoid();
   offer->addFnAttr(sourceKey, alias.getName());
   offer->addFnAttr(copy.getFnAttribute(fileKey));
   addImports(*offer, {alias.getGUID()});
@@ -169,18 +170,18 @@ void hold_early_copies(LLVMModuleRef module) {
   hold(*unwrap(module), SmallVector<Constant *>(copies.begin(), copies.end()));
 }
 
-void seal_early_copies(LLVMModuleRef ref) {
-  Module &module = *unwrap(ref);
-  FunctionList copies = copiesIn(module);
+void seal_early_copies(LLVMModuleRef module) {
+  Module &whole = *unwrap(module);
+  FunctionList copies = copiesIn(whole);
   if (copies.empty() || !copies[0]->hasOptNone()) return;
-  dropHolders(module);
-  if (isInstrumented(module)) return eraseAll(copies);
+  dropHolders(whole);
+  if (isInstrumented(whole)) return eraseAll(copies);
   for (Function *copy : copies) {
     copy->removeDeadConstantUsers();
     copy->removeFnAttr(Attribute::OptimizeNone);
     swapAttribute(*copy, Attribute::NoInline, wasNoInline, false);
     swapAttribute(*copy, Attribute::AlwaysInline, wasAlwaysInline, false);
-    Function *function = module.getFunction(attribute(*copy, sourceKey));
+    Function *function = whole.getFunction(attribute(*copy, sourceKey));
     if (!function || function->isDeclaration() || function->getFunctionType() != copy->getFunctionType() ||
         function->getCallingConv() != copy->getCallingConv())
       continue;
@@ -204,20 +205,20 @@ void seal_early_copies(LLVMModuleRef ref) {
     addImports(*copy, imports);
   }
   SmallVector<Constant *> held(copies.begin(), copies.end());
-  for (GlobalAlias &alias : module.aliases()) {
+  for (GlobalAlias &alias : whole.aliases()) {
     Function *target = isExported(alias) ? definitionOf(alias) : nullptr, *copy = target ? copyOf(*target) : nullptr;
     if (copy && copy->getName().ends_with(copySuffix)) offerAlias(alias, *copy, held);
   }
-  hold(module, held);
+  hold(whole, held);
 }
 
-bool open_early_copies(LLVMModuleRef ref) {
-  Module &module = *unwrap(ref);
-  FunctionList copies = copiesIn(module);
+bool open_early_copies(LLVMModuleRef module) {
+  Module &whole = *unwrap(module);
+  FunctionList copies = copiesIn(whole);
   if (copies.empty()) return false;
-  dropHolders(module);
+  dropHolders(whole);
   // A copy that calls one which has not arrived is of no use.
-  bool isUsable = !isInstrumented(module);
+  bool isUsable = !isInstrumented(whole);
   SetVector<Function *> lost;
   for (Function *copy : copies) {
     copy->removeDeadConstantUsers();
@@ -225,7 +226,7 @@ bool open_early_copies(LLVMModuleRef ref) {
     if (!copy->isDeclaration()) copy->setLinkage(GlobalValue::InternalLinkage);
     copy->eraseMetadata(LLVMContext::MD_prof);
   }
-  for (Function &function : module)
+  for (Function &function : whole)
     if (function.isDeclaration() && function.getName().contains(copySuffix)) lost.insert(&function);
   for (size_t i = 0; i < lost.size(); i++)
     for (User *user : lost[i]->users())
@@ -268,9 +269,9 @@ void rewind_function(LLVMValueRef function) {
   copy.eraseFromParent();
 }
 
-void close_early_copies(LLVMModuleRef ref) {
-  Module &module = *unwrap(ref);
-  FunctionList copies = copiesIn(module), unused;
+void close_early_copies(LLVMModuleRef module) {
+  Module &whole = *unwrap(module);
+  FunctionList copies = copiesIn(whole), unused;
   SetVector<Function *> needed;
   for (Function *copy : copies)
     if (any_of(copy->users(),
@@ -282,7 +283,7 @@ void close_early_copies(LLVMModuleRef ref) {
     });
   copy_if(copies, std::back_inserter(unused), [&](Function *copy) { return !needed.contains(copy); });
   eraseAll(unused);
-  for (Function &function : module) {
+  for (Function &function : whole) {
     if (function.hasFnAttribute(copyKey) && !function.getEntryCount()) function.eraseMetadata(LLVMContext::MD_prof);
     for (Attribute own : function.getAttributes().getFnAttrs())
       if (own.isStringAttribute() && own.getKindAsString().starts_with(LINK_ATTRIBUTE))
