@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { MAX_POINTS = 400, MAX_RANGES = 3, UNKNOWN_VALUE = 1000 };
+enum { MAX_POINTS = 400, MAX_RANGES = 3, UNKNOWN_VALUE = 1000, FEW = 4 };
 
 /* A size is made to take a value through its pivot, a symbol that no earlier size has. */
 typedef struct {
@@ -97,7 +97,6 @@ static void choose_sizes(Search *search) {
 
 /* An array of a constant shape bounds the loops over it, by a check that their subscripts stay in its rows. */
 static void bound_sizes(Search *search) {
-  enum { FEW = 4 };
   State *state = search->state;
   isl_set *allowed = isl_set_from_params(COPY(state->context));
   EACH(size, search->crossing->sizes)
@@ -301,6 +300,9 @@ static void draw_range(Search *search) {
   open_ends(search, &range);
   if (covered && search->count > 3) follow_corner(search, &range);
   if (covered) reach_down(search, &range);
+  /* A gain for loops that hardly run is not worth a second copy of them. */
+  for (int k = 0; k < search->count && !search->crossing->ranges.count; k++)
+    if (range.most[k] < FEW && search->sizes[k].most >= FEW) return;
   /* A further range must be worth its test. */
   if (covered > (search->crossing->ranges.count ? search->points.count / 25 : 0))
     PUSH(search->state->arena, search->crossing->ranges, range);
