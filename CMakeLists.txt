@@ -3,13 +3,15 @@ cmake_minimum_required(VERSION 3.21)
 # Read before project() adds to them: only the languages of an enclosing project need a compiler that loads the plugin.
 get_property(user_languages GLOBAL PROPERTY ENABLED_LANGUAGES)
 
-project(Sluice VERSION 0.1.0 DESCRIPTION "A data-centric loop optimizer for clang 22" LANGUAGES C CXX)
+project(Sluice VERSION 0.1.0 DESCRIPTION "A data-centric loop optimizer for clang" LANGUAGES C CXX)
 
 option(SLUICE_BUILD_TESTS "Build the unit tests and configure the lit tests" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_BUILD_BENCHMARKS "Offer the sluice-benchmark target" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_INSTALL "Add the install and package rules" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_WERROR "Treat compiler warnings as errors" OFF)
 option(SLUICE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/Dependencies.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -24,7 +26,6 @@ else()
   endif()
 endif()
 
-include(cmake/Dependencies.cmake)
 include(cmake/Flags.cmake)
 
 file(GLOB_RECURSE sluice_sources CONFIGURE_DEPENDS lib/*.c lib/*.cpp passes/*.c)
@@ -32,9 +33,10 @@ add_library(SluiceObjects OBJECT ${sluice_sources})
 set_target_properties(SluiceObjects PROPERTIES
   POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(SluiceObjects PUBLIC include)
-target_include_directories(SluiceObjects SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS} ${SLUICE_POLLY_INCLUDE_DIR})
+target_include_directories(SluiceObjects SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS} ${SLUICE_ISL_INCLUDE_DIR})
 target_compile_definitions(SluiceObjects PUBLIC _POSIX_C_SOURCE=200809L)
-target_link_libraries(SluiceObjects PUBLIC LLVM m)
+target_link_libraries(SluiceObjects PUBLIC LLVM ${SLUICE_ISL_LIBRARY} ${CMAKE_DL_LIBS} m)
+set_source_files_properties(lib/bridge/polly.cpp PROPERTIES COMPILE_DEFINITIONS SLUICE_HAS_POLLY=${SLUICE_HAS_POLLY})
 
 include(cmake/Embed.cmake)
 sluice_embed(SluiceObjects report_page_css lib/report/page.css)

@@ -4,8 +4,10 @@ add_library(SluiceOptimize INTERFACE)
 add_library(Sluice::Optimize ALIAS SluiceOptimize)
 add_library(Sluice::Plugin ALIAS Sluice)
 set_target_properties(SluiceOptimize PROPERTIES EXPORT_NAME Optimize)
+foreach(flag ${SLUICE_LOAD_FLAGS})
+  target_compile_options(SluiceOptimize INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:${flag}$<TARGET_FILE:Sluice::Plugin>>")
+endforeach()
 target_compile_options(SluiceOptimize INTERFACE
-  "$<$<COMPILE_LANGUAGE:C,CXX>:-fpass-plugin=$<TARGET_FILE:Sluice::Plugin>>"
   "$<$<COMPILE_LANG_AND_ID:Fortran,LLVMFlang>:-fpass-plugin=$<TARGET_FILE:Sluice::Plugin>>")
 include(cmake/SluiceLink.cmake)
 sluice_add_link_options(SluiceOptimize)

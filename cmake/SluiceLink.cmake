@@ -19,7 +19,7 @@ function(sluice_add_link_options target)
   endif()
   list(GET compilers 0 compiler)
   execute_process(COMMAND ${compiler} -fuse-ld=lld -nostdlib -Wl,--version OUTPUT_VARIABLE version ERROR_QUIET)
-  if(NOT version MATCHES "LLD 22\\.")
+  if(NOT version MATCHES "LLD ${SLUICE_LLVM_MAJOR}\\.")
     return()
   endif()
 

@@ -17,12 +17,15 @@ config.suffixes = [".c", ".cpp", ".f90", ".ll", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = os.path.join(config.source_folder, "lit-tests")
 config.test_exec_root = os.path.join(config.build_folder, "lit-tests")
-config.environment["PATH"] = os.pathsep.join([config.llvm_tools, config.environment["PATH"]])
+config.environment["PATH"] = os.pathsep.join([config.llvm_tools, config.test_tools, config.environment["PATH"]])
 if lit_config.maxIndividualTestTimeIsSupported[0] and not lit_config.maxIndividualTestTime:
     lit_config.maxIndividualTestTime = 600
 
 config.available_features.add(platform.machine())
 config.available_features.update(f"{target.lower()}-registered-target" for target in config.llvm_targets)
+config.available_features.add(f"llvm-{config.llvm_version}")
+if config.has_polly:
+    config.available_features.add("polly")
 if config.sanitized:
     config.available_features.add("sanitized")
 for feature, program in {"graphviz": "dot", "chromium": "chromium"}.items():
@@ -34,7 +37,9 @@ if "packaging" in lit_config.params:
 plugin = os.path.join(config.build_folder, "libSluice.so")
 loaders = os.path.join(config.build_folder, "sanitized") if config.sanitized else config.llvm_tools
 clang = os.path.join(config.llvm_tools, "clang")
-loading_clang = os.path.join(loaders, "clang")
+loading_clang = config.loading_clang
+if not config.sanitized:
+    config.environment.update(SLUICE_CLANG=loading_clang, SLUICE_OPT=os.path.join(config.llvm_tools, "opt"))
 flang = os.path.join(config.llvm_tools, "flang")
 if os.path.exists(flang) and not config.sanitized:
     config.available_features.add("flang")
@@ -60,6 +65,9 @@ probes = {"lld": "-fuse-ld=lld", "compiler-rt": "-fprofile-generate", "openmp": 
 config.available_features.update(feature for feature, flag in probes.items() if links_and_runs(flag))
 if shutil.which("ccache"):
     config.available_features.add("ccache")
+other_clang = shutil.which("clang-19" if config.llvm_version == "22" else "clang-22")
+if other_clang:
+    config.available_features.add("other-clang")
 
 # A name must come before every name that is a prefix of it.
 substitutions = {
@@ -73,6 +81,8 @@ substitutions = {
     "%plugin": [plugin],
     "%same_output": [same_output, loading_clang, plugin],
     "%remarks": [remarks, loading_clang, plugin],
+    "%other_clang": [other_clang or "false"],
+    "%llvm_version": [config.llvm_version],
     "%source_folder": [config.source_folder],
     "%build_folder": [config.build_folder],
 }

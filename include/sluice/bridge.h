@@ -159,8 +159,8 @@ bool source_name(LLVMValueRef value, Spelling spelling, char *name, size_t size)
 
 /* ---- The target's C and C++ libraries ---- */
 
-/* Whether the call's target is the library's: a declaration, with the prototype of `like`, that the target has and no
- * flag disowns. A null `like` stands for its own name. */
+/* Whether the call's target is the library's: a declaration, with the right prototype, that the target has and no flag
+ * disowns. If LLVM does not know its name, it is judged as `like`, which may be null. */
 bool is_library_call(LLVMValueRef call, const char *like);
 /* Whether the target has that function, and the flags of `caller` let the compiler add calls of it. */
 bool library_has(LLVMValueRef caller, const char *name);

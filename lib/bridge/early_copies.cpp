@@ -2,6 +2,7 @@
 #include "scratch.h"
 #include "sluice/bridge_calls.h"
 #include "sluice/bridge_link.h"
+#include "versions.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IRBuilder.h>
@@ -61,9 +62,7 @@ Function *definitionOf(GlobalValue &global) {
   return isKnown && function->getFunctionType() == global.getValueType() ? function : nullptr;
 }
 
-GlobalValue::GUID guidOfOffer(const GlobalValue &global) {
-  return GlobalValue::getGUIDAssumingExternalLinkage((global.getName() + copySuffix).str());
-}
+GlobalValue::GUID guidOfOffer(const GlobalValue &global) { return guidOfName((global.getName() + copySuffix).str()); }
 
 // The link takes these for calls on a critical path: they keep their targets alive, and ThinLTO imports them. The count
 // stands for no profile.
@@ -193,8 +192,7 @@ void seal_early_copies(LLVMModuleRef module) {
   }
   for (Function *copy : copies) {
     Guids imports;
-    if (copy->getName().ends_with(copySuffix))
-      imports.insert(GlobalValue::getGUIDAssumingExternalLinkage(attribute(*copy, sourceKey)));
+    if (copy->getName().ends_with(copySuffix)) imports.insert(guidOfName(attribute(*copy, sourceKey)));
     forEachCall(*copy, [&](CallBase &, GlobalValue &callee) {
       auto *function = dyn_cast<Function>(&callee);
       if (function && isCopy(*function))

@@ -11,9 +11,9 @@ using namespace llvm;
 
 // Calls are classified in modules that have no analysis manager. The table depends on the triple alone.
 static const TargetLibraryInfoImpl &baselineOf(const Module &module) {
-  thread_local Triple triple;
   thread_local std::optional<TargetLibraryInfoImpl> baseline;
-  if (!baseline || triple != module.getTargetTriple()) baseline.emplace(triple = module.getTargetTriple());
+  thread_local std::decay_t<decltype(module.getTargetTriple())> triple;
+  if (!baseline || triple != module.getTargetTriple()) baseline.emplace(Triple(triple = module.getTargetTriple()));
   return *baseline;
 }
 
@@ -49,7 +49,8 @@ bool is_library_call(LLVMValueRef call, const char *like) {
     return false;
   TargetLibraryInfo library = libraryOf(*site.getFunction());
   LibFunc known = NotLibFunc;
-  return library.getLibFunc(like ? like : callee->getName(), known) && library.has(known) &&
+  bool isKnown = library.getLibFunc(callee->getName(), known) || (like && library.getLibFunc(like, known));
+  return isKnown && library.has(known) &&
          library.isValidProtoForLibFunc(*callee->getFunctionType(), known, *callee->getParent());
 }
 
@@ -71,7 +72,7 @@ bool module_claims_name(LLVMModuleRef module, const char *name) {
 int library_int_bits(LLVMModuleRef module) { return int(baselineOf(*unwrap(module)).getIntSize()); }
 
 unsigned library_int_extension(LLVMModuleRef module, bool is_signed) {
-  return TargetLibraryInfo::getExtAttrForI32Param(unwrap(module)->getTargetTriple(), is_signed);
+  return TargetLibraryInfo::getExtAttrForI32Param(Triple(unwrap(module)->getTargetTriple()), is_signed);
 }
 
 bool sharesLibrary(const Function &caller, const Function &callee) {

@@ -1,7 +1,9 @@
 // The names that values have in the source, from debug information where there is any.
 #include "scratch.h"
 #include "sluice/bridge_fortran.h"
+#include "versions.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/Demangle/Demangle.h>
@@ -10,8 +12,6 @@
 using namespace llvm;
 
 static const DILocalVariable *variableOf(Value *value) {
-  SmallVector<DbgVariableRecord *> records;
-  findDbgUsers(value, records);
   // Of several variables that hold the value, the least deeply inlined is the one that the user thinks of.
   const DbgVariableRecord *best = nullptr;
   auto rank = [](const DbgVariableRecord *record) {
@@ -20,7 +20,7 @@ static const DILocalVariable *variableOf(Value *value) {
     const DILocalVariable *variable = record->getVariable();
     return std::make_tuple(depth, variable->getLine(), variable->getName());
   };
-  for (const DbgVariableRecord *record : records) {
+  for (const DbgVariableRecord *record : debugRecordsOf(value)) {
     bool isPlain = record->getExpression()->getNumElements() == (record->getExpression()->isFragment() ? 3 : 0);
     if (isPlain && !record->getVariable()->getName().empty() && (!best || rank(record) < rank(best))) best = record;
   }

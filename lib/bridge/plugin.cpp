@@ -1,14 +1,14 @@
 // Registers the pass and its options, and carries its messages to the host.
 #include "host.h"
+#include "phases.h"
 #include "sluice/bridge_link.h"
+#include "versions.h"
 
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Passes/PassBuilder.h>
-#include <llvm/Plugins/PassPlugin.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/IPO/GlobalDCE.h>
 
@@ -97,23 +97,24 @@ bool isBeforeLink(ThinOrFullLTOPhase phase) {
   return phase == ThinOrFullLTOPhase::ThinLTOPreLink || phase == ThinOrFullLTOPhase::FullLTOPreLink;
 }
 
+void addEarlyPasses(ModulePassManager &manager, OptimizationLevel level, ThinOrFullLTOPhase phase) {
+  if (!optimizesForSpeed(level)) return;
+  if (phase == ThinOrFullLTOPhase::ThinLTOPostLink)
+    manager.addPass(LinkPass());
+  else
+    manager.addPass(SluicePass(isBeforeLink(phase) ? BUILD_BEFORE_LINK : BUILD_WITHOUT_LTO));
+}
+
+void addLastPasses(ModulePassManager &manager, OptimizationLevel level, ThinOrFullLTOPhase phase) {
+  if (!optimizesForSpeed(level)) return;
+  if (isBeforeLink(phase))
+    manager.addPass(SealPass());
+  else
+    manager.addPass(SluicePass(BUILD_LAST));
+}
+
 void registerCallbacks(PassBuilder &builder) {
-  builder.registerPipelineEarlySimplificationEPCallback(
-      [](ModulePassManager &manager, OptimizationLevel level, ThinOrFullLTOPhase phase) {
-        if (!optimizesForSpeed(level)) return;
-        if (phase == ThinOrFullLTOPhase::ThinLTOPostLink)
-          manager.addPass(LinkPass());
-        else
-          manager.addPass(SluicePass(isBeforeLink(phase) ? BUILD_BEFORE_LINK : BUILD_WITHOUT_LTO));
-      });
-  builder.registerOptimizerLastEPCallback(
-      [](ModulePassManager &manager, OptimizationLevel level, ThinOrFullLTOPhase phase) {
-        if (!optimizesForSpeed(level)) return;
-        if (isBeforeLink(phase))
-          manager.addPass(SealPass());
-        else
-          manager.addPass(SluicePass(BUILD_LAST));
-      });
+  registerPhaseCallbacks(builder, addEarlyPasses, addLastPasses);
   builder.registerFullLinkTimeOptimizationLastEPCallback([](ModulePassManager &manager, OptimizationLevel level) {
     if (optimizesForSpeed(level)) manager.addPass(SluicePass(BUILD_LAST));
   });
@@ -143,7 +144,8 @@ void emit(Function &function, const char *name, const DiagnosticLocation &locati
 } // namespace
 
 extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo llvmGetPassPluginInfo() {
-  return {LLVM_PLUGIN_API_VERSION, "Sluice", "0.1", registerCallbacks};
+  // No host accepts version 0 of the interface.
+  return {checkHostVersion() ? LLVM_PLUGIN_API_VERSION : 0U, "Sluice", "0.1", registerCallbacks};
 }
 
 void host_report(LLVMValueRef function, HostMessage kind, const char *name, LLVMMetadataRef location,

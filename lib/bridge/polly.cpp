@@ -1,6 +1,8 @@
 // Runs Polly's SCoP detection and construction on a skeleton, and hands back its sets as text, since a SCoP has an isl
-// context of its own.
+// context of its own. With an LLVM that lacks Polly, no loop has a model.
 #include "sluice/bridge.h"
+
+#if SLUICE_HAS_POLLY
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/AssumptionCache.h>
@@ -64,7 +66,7 @@ bool polly_domains(const ScopQuestion *question, char **domains, char **trusted)
   LoopInfo loops(dominators);
   RegionInfo regions;
   regions.recalculate(function, &dominators, &postDominators, &frontier);
-  TargetLibraryInfoImpl knownFunctions(module.getTargetTriple());
+  TargetLibraryInfoImpl knownFunctions{Triple(module.getTargetTriple())};
   TargetLibraryInfo library(knownFunctions);
   AssumptionCache assumptions(function);
   ScalarEvolution evolution(function, library, assumptions, dominators, loops);
@@ -75,7 +77,7 @@ bool polly_domains(const ScopQuestion *question, char **domains, char **trusted)
   polly::ScopInfo scops(module.getDataLayout(), detection, evolution, loops, aliases, dominators, assumptions, remarks);
 
   for (const Region *region : detection) {
-    polly::Scop *scop = scops.getScop(region);
+    polly::Scop *scop = scops.getScop(const_cast<Region *>(region));
     if (!scop || !isExact(*scop, *question)) continue;
     isl_set *holds = isl_set_intersect(scop->getAssumedContext().release(), scop->getContext().release());
     *trusted = print(isl_set_subtract(holds, scop->getInvalidContext().release()), *scop, evolution, *question);
@@ -91,3 +93,9 @@ bool polly_domains(const ScopQuestion *question, char **domains, char **trusted)
   }
   return false;
 }
+
+#else
+
+bool polly_domains(const ScopQuestion *, char **, char **) { return false; }
+
+#endif

@@ -1,5 +1,6 @@
 // Questions to LLVM's analyses, and edits that the C API cannot make.
 #include "scratch.h"
+#include "versions.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/Loads.h>
@@ -159,10 +160,9 @@ int decompose_gep(LLVMModuleRef module, LLVMValueRef gep, int64_t *constant, LLV
   const DataLayout &layout = unwrap(module)->getDataLayout();
   auto *address = cast<GEPOperator>(unwrap(gep));
   unsigned bits = layout.getIndexTypeSizeInBits(address->getType());
-  SmallMapVector<Value *, APInt, 4> variables;
+  SmallVector<std::pair<Value *, APInt>, 4> variables;
   APInt offset(bits, 0);
-  if (bits > 64 || !address->collectOffset(layout, bits, variables, offset) || int(variables.size()) > capacity)
-    return -1;
+  if (bits > 64 || !collectOffset(*address, layout, offset, variables) || int(variables.size()) > capacity) return -1;
   *constant = offset.getSExtValue();
   int count = 0;
   for (auto &[index, scale] : variables) {
@@ -192,7 +192,7 @@ CallFacts call_facts(LLVMValueRef call) {
   // Lowering names the vector form by its result type alone, and widens every operand of that type.
   for (unsigned i = 0; facts.is_widenable && i < site.arg_size(); i++)
     facts.is_widenable =
-        !isVectorIntrinsicWithOverloadTypeAtArg(callee->getIntrinsicID(), int(i), nullptr) &&
+        !isOverloadedAt(callee->getIntrinsicID(), int(i)) &&
         !(site.getArgOperand(i)->getType() == site.getType() && site.paramHasAttr(i, Attribute::ImmArg));
   return facts;
 }

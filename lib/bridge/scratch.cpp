@@ -2,6 +2,7 @@
 // needs no mapping, and the user's module is not touched before the commit.
 #include "scratch.h"
 #include "sluice/bridge_link.h"
+#include "versions.h"
 
 #include <llvm/Analysis/InlineCost.h>
 #include <llvm/IR/DebugInfo.h>
@@ -125,7 +126,7 @@ Function *copyBody(Scratch &scratch, Function &original) {
     to.setName(from.getName());
     values[&from] = &to;
   }
-  for (BasicBlock &block : original) values[&block] = CloneBasicBlock(&block, values, "", copy, nullptr, false);
+  for (BasicBlock &block : original) values[&block] = cloneBlock(block, values, *copy);
   Importer importer(scratch);
   remap(*copy, values, importer);
   // Assignment IDs link instructions across the whole context, so the copy needs its own.

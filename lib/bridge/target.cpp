@@ -1,6 +1,7 @@
 // Questions to the target.
 #include "host.h"
 #include "sluice/bridge_target.h"
+#include "versions.h"
 
 #include <llvm/Analysis/TargetTransformInfo.h>
 
@@ -14,8 +15,7 @@ HostTarget host_target(Host *host, LLVMValueRef function) {
   target.vector_bits = int(info.getRegisterBitWidth(TTI::RGK_FixedWidthVector).getFixedValue());
   target.vector_registers = int(info.getNumberOfRegisters(info.getRegisterClassForType(true)));
   auto *vector = FixedVectorType::get(Type::getFloatTy(body.getContext()), 8);
-  target.has_masked_memory =
-      info.isLegalMaskedLoad(vector, Align(4), 0) && info.isLegalMaskedStore(vector, Align(4), 0);
+  target.has_masked_memory = hasMaskedMemory(info, vector, Align(4));
   Attribute tuned = body.getFnAttribute("tune-cpu");
   StringRef processor = (tuned.isValid() ? tuned : body.getFnAttribute("target-cpu")).getValueAsString();
   target.processor = processor.empty() ? "" : processor.data();

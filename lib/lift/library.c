@@ -24,9 +24,9 @@ static const LibraryFunction functions[] = {
     MATH("cosh", ERRNO_RANGE),   MATH("tanh", ERRNO_RANGE),    MATH("exp", ERRNO_RANGE),  MATH("exp2", ERRNO_RANGE),
     MATH("exp10", ERRNO_RANGE),  MATH("expm1", ERRNO_RANGE),   MATH("log", ERRNO_ANY),    MATH("log2", ERRNO_ANY),
     MATH("log10", ERRNO_ANY),    MATH("log1p", ERRNO_ANY),     MATH("pow", ERRNO_ANY),    MATH("cbrt", ERRNO_RANGE),
-    MATH("hypot", ERRNO_RANGE),  MATH("erf", ERRNO_RANGE),     MATH("fmod", ERRNO_DOMAIN), MATH("fdim", ERRNO_RANGE),
-    MATH("ldexp", ERRNO_RANGE),  MATH("remainder", ERRNO_ANY), MATH("tgamma", ERRNO_ANY),
-    MATH_LIKE("erfc", ERRNO_RANGE, "erf"),
+    MATH("erf", ERRNO_RANGE),    MATH("fmod", ERRNO_DOMAIN),   MATH("ldexp", ERRNO_RANGE), MATH("remainder", ERRNO_ANY),
+    MATH_LIKE("erfc", ERRNO_RANGE, "erf"),    MATH_LIKE("tgamma", ERRNO_ANY, "erf"),
+    MATH_LIKE("hypot", ERRNO_RANGE, "atan2"), MATH_LIKE("fdim", ERRNO_RANGE, "atan2"),
 };
 // clang-format on
 

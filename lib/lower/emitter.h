@@ -5,6 +5,7 @@
 #ifndef SLUICE_LOWER_EMITTER_H
 #define SLUICE_LOWER_EMITTER_H
 
+#include "sluice/bridge_versions.h"
 #include "sluice/guard.h"
 #include "sluice/lower.h"
 

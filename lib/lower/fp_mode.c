@@ -15,6 +15,7 @@ static const ModeAccess *access_of(Emitter *emitter) {
       {"riscv64", "llvm.get.fpenv", "llvm.set.fpenv", 64},   {"powerpc64", "llvm.ppc.readflm", "llvm.ppc.setflm", 0},
       {"s390x", "llvm.s390.efpc", "llvm.s390.sfpc", 0},
   };
+  if (lacks_fp_environment(emitter->module)) return NULL;
   for (int i = 0; i < LENGTH(targets); i++)
     if (!strncmp(LLVMGetTarget(emitter->module), targets[i].architecture, strlen(targets[i].architecture)))
       return &targets[i];

@@ -68,7 +68,7 @@ static Spill make_spill(Emitter *emitter, LLVMTypeRef element, int width) {
   Spill spill = {.element = element,
                  .stored = is_integer ? LLVMIntTypeInContext(emitter->context, 8U * (unsigned)bytes) : element};
   spill.local = build_local(emitter, LLVMVectorType(spill.stored, (unsigned)width), 16);
-  call_intrinsic(emitter, "llvm.lifetime.start", &emitter->pointer, 1, &spill.local, 1);
+  build_lifetime_start(emitter->builder, spill.local);
   return spill;
 }
 
@@ -92,7 +92,7 @@ static Value spill_load(Emitter *emitter, Spill spill, Value lane) {
 }
 
 static void end_spill(Emitter *emitter, Spill spill) {
-  if (spill.local) call_intrinsic(emitter, "llvm.lifetime.end", &emitter->pointer, 1, &spill.local, 1);
+  if (spill.local) build_lifetime_end(emitter->builder, spill.local);
 }
 
 static Value call_for_lane(Gang *gang, const Expr *expr, const Value *operands, Value lane) {

@@ -11,7 +11,7 @@ Value call_library(Emitter *emitter, const char *name, LLVMTypeRef result, Value
   for (int i = 0; i < count; i++) parameters[i] = LLVMTypeOf(arguments[i]);
   LLVMTypeRef type =
       LLVMFunctionType(result ? result : LLVMVoidTypeInContext(emitter->context), parameters, (unsigned)count, false);
-  Value callee = LLVMGetOrInsertFunction(emitter->module, name, strlen(name), type);
+  Value callee = declare_function(emitter->module, name, type);
   Value call = LLVMBuildCall2(emitter->builder, type, callee, arguments, (unsigned)count, "");
   add_attribute(emitter, call, LLVMAttributeFunctionIndex, "nounwind", 0);
   /* No such argument is negative, so both extensions give the same. */

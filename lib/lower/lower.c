@@ -27,8 +27,7 @@ static void mark_lifetimes(Emitter *emitter, LifetimeList lifetimes, bool is_aft
       bool is_alive = is_after ? lifetime.is_alive_after : lifetime.is_used;
       bool stays_alive = lifetime.is_alive_before && lifetime.is_alive_after;
       if (!lifetime.is_irregular && !stays_alive && was_alive != is_alive && is_alive == starts)
-        call_intrinsic(emitter, starts ? "llvm.lifetime.start" : "llvm.lifetime.end", &emitter->pointer, 1,
-                       &lifetime.local, 1);
+        (starts ? build_lifetime_start : build_lifetime_end)(emitter->builder, lifetime.local);
     }
 }
 

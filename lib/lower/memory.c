@@ -125,10 +125,9 @@ static Value lane_addresses(Instance *instance, const Memlet *memlet, Value mask
 
 Value call_masked(Emitter *emitter, const Container *container, const char *name, LLVMTypeRef type, Value *arguments,
                   int address_at) {
-  Value call = call_intrinsic(emitter, name, (LLVMTypeRef[]){type, LLVMTypeOf(arguments[address_at])}, 2, arguments, 3);
-  add_attribute(emitter, call, (unsigned)address_at + 1, "align",
-                (uint64_t)MIN(container->alignment, type_bytes(container->type)));
-  return annotate(emitter, container, call);
+  int alignment = MIN(container->alignment, type_bytes(container->type));
+  return annotate(emitter, container,
+                  build_masked_access(emitter->builder, name, type, arguments, address_at, alignment));
 }
 
 Value gather_lanes(Instance *instance, const Memlet *memlet, Value mask) {

@@ -74,7 +74,7 @@ Value end_outline(Emitter *emitter, Outline outline) {
   Value frame =
       build_local(emitter, type, (int)LLVMPreferredAlignmentOfType(LLVMGetModuleDataLayout(emitter->module), type));
   /* Frames that are not alive together share their stack slot. */
-  call_intrinsic(emitter, "llvm.lifetime.start", &emitter->pointer, 1, &frame, 1);
+  build_lifetime_start(emitter->builder, frame);
   for (int i = 0; i < captures.count; i++)
     LLVMBuildStore(builder, captures.items[i], LLVMBuildStructGEP2(builder, type, frame, (unsigned)i, ""));
   return frame;

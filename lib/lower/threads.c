@@ -300,7 +300,7 @@ static void fork_team(Emitter *emitter, Value threads, Value worker, Value frame
   Value arguments[] = {worker, frame, LLVMBuildTrunc(emitter->builder, threads, int_type(emitter), ""),
                        LLVMConstNull(int_type(emitter))};
   call_keeping_errno(emitter, "GOMP_parallel", NULL, arguments, LENGTH(arguments));
-  if (mode) call_intrinsic(emitter, "llvm.lifetime.end", &emitter->pointer, 1, &frame, 1);
+  if (mode) build_lifetime_end(emitter->builder, frame);
 }
 
 static void start_workers(Emitter *emitter, const Fork *fork, const Share *share, Value worker, Value frame) {
@@ -314,7 +314,7 @@ static void start_workers(Emitter *emitter, const Fork *fork, const Share *share
   continue_in(emitter, alone);
   call_worker(emitter, worker, frame);
   continue_in(emitter, joined);
-  call_intrinsic(emitter, "llvm.lifetime.end", &emitter->pointer, 1, &frame, 1);
+  build_lifetime_end(emitter->builder, frame);
   SavedErrno saved = fork->plan.sets_errno ? save_errno(emitter) : (SavedErrno){0};
   if (!saved.address) return;
   Value latest = LLVMBuildLoad2(builder, emitter->index, shared_word(emitter, share, LATEST_ERROR), "");

@@ -32,7 +32,7 @@ static Value declare_variant(Emitter *emitter, const Expr *call, int width) {
                                   call->callee->vector_function);
   LLVMTypeRef vector = LLVMVectorType(llvm_type(emitter, call->type), (unsigned)width);
   LLVMTypeRef type = LLVMFunctionType(vector, (LLVMTypeRef[]){vector, vector}, (unsigned)call->count, false);
-  Value variant = LLVMGetOrInsertFunction(emitter->module, name, strlen(name), type);
+  Value variant = declare_function(emitter->module, name, type);
   if (!LLVMIsAFunction(variant) || LLVMGlobalGetValueType(variant) != type) return NULL;
   /* A memory attribute of 0 says that the function touches none. */
   static const char *const attributes[] = {"nounwind", "willreturn", "memory"};

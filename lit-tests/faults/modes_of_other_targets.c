@@ -4,9 +4,12 @@
 // RUN: %{compile} --target=i686-linux-gnu -msse2 | FileCheck %s -DSETS=ldmxcsr --implicit-check-not=feset
 // RUN: %{compile} --target=x86_64-apple-macos | FileCheck %s -DSETS=ldmxcsr --implicit-check-not=feset
 // RUN: %{compile} --target=aarch64-linux-gnu | FileCheck %s -DSETS=FPCR, --implicit-check-not=feset
-// RUN: %{compile} --target=riscv64-linux-gnu | FileCheck %s -DSETS=fscsr --implicit-check-not=feset
 // RUN: %{compile} --target=powerpc64le-linux-gnu | FileCheck %s -DSETS=mtfsf --implicit-check-not=feset
+// LLVM 19 has no such instructions for RISC-V.
+// RUN: %{compile} --target=riscv64-linux-gnu > %t.s && FileCheck %s --check-prefix=FORKS --implicit-check-not=feset < %t.s
+// RUN: %if llvm-22 %{ FileCheck %s -DSETS=fscsr < %t.s %}
 
+// FORKS: GOMP_parallel
 // CHECK: decay.mode:
 // CHECK: [[SETS]]
 void decay(int n, const float *restrict a, float *restrict b) {

@@ -2,7 +2,7 @@
 // RUN: %sluice -O2 -g -fopenmp -Rpass=sluice -c %s -o %t.o 2>&1 | FileCheck %s --implicit-check-not="'kept"
 // RUN: env OMP_NUM_THREADS=3 KMP_BLOCKTIME=0 %same_output %s -fopenmp --enters=chain,helpers
 #include "../Inputs/kernels.h"
-#include <omp.h>
+int omp_get_thread_num(void);
 
 #define PRAGMA(text) _Pragma(#text)
 #define CHAIN(array, clause, value)                                                                                    \

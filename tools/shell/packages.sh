@@ -7,6 +7,7 @@ packages_for() {
     test)
       echo python3 python3-psutil lld-22 flang-22 libomp-22-dev libsleef-dev libclang-rt-22-dev graphviz chromium ccache
       ;;
+    llvm-19) echo clang-19 llvm-19-dev llvm-19-tools libpolly-19-dev lld-19 ;;
     packaging) echo git make meson pkg-config file ;;
     benchmark) echo libbenchmark-dev libopenblas-dev pkg-config ;;
     lint) echo clang-format-22 clang-tidy-22 shellcheck mypy ;;

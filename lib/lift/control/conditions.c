@@ -1,5 +1,6 @@
 /* Bools as sets of counters and symbols. */
 #include "../lifter.h"
+#include "sluice/bridge_versions.h"
 
 static const AffineCondition *create(Lifter *lifter, __isl_take isl_set *set, const Obligation *pending) {
   enum { MAX_PARTS = 12 };
@@ -57,7 +58,7 @@ static const AffineCondition *comparison(Lifter *lifter, LLVMValueRef value) {
   Type type = value_type(lifter, left);
   if (type.kind == TYPE_POINTER) return pointer_comparison(lifter, value, outcomes);
   if (type.bits == 1) return NULL;
-  bool is_unsigned = outcomes & COMPARE_UNSIGNED && !LLVMGetICmpSameSign(value);
+  bool is_unsigned = outcomes & COMPARE_UNSIGNED && !compares_same_signs(value);
   if (poly_has_data(lifter, form_of(lifter, left)->poly) || poly_has_data(lifter, form_of(lifter, right)->poly))
     return NULL;
   /* Of an unsigned comparison, the bound is taken to be small. The other side may well be negative, as in a range test.

@@ -3,6 +3,7 @@
  * Conditions are relative to one iteration of the loop around them, since that loop's own domain is known only once
  * its exits have been seen. */
 #include "../lifter.h"
+#include "sluice/bridge_versions.h"
 
 BlockModel *block_model(const Lifter *lifter, const Block *block) { return table_get(&lifter->block_models, block); }
 
@@ -81,7 +82,7 @@ static Condition switch_test(Lifter *lifter, BlockModel *block, LLVMValueRef bra
   const Predicate *predicate = NULL;
   for (unsigned i = 1; i < LLVMGetNumSuccessors(branch); i++) {
     if (successor && (int)i != successor) continue;
-    LLVMValueRef constant = LLVMGetSwitchCaseValue(branch, i);
+    LLVMValueRef constant = switch_case_value(branch, (int)i);
     const Poly *rest = is_affine ? poly_sub(lifter->arena, form->poly, form_of(lifter, constant)->poly) : NULL;
     if (rest)
       matches = isl_set_union(matches, isl_pw_aff_zero_set(poly_function(lifter, rest, depth)));

@@ -2,6 +2,7 @@
  * arithmetic behind them. What the loop does not change is a parameter. Inner loops, and branches that rejoin before
  * the next exit, are left out, so no load or call in the body can make Polly refuse it. */
 #include "skeleton.h"
+#include "sluice/bridge_versions.h"
 
 enum { MAX_BLOCKS = 48, MAX_INSTRUCTIONS = 96, MAX_PARAMETERS = 8 };
 
@@ -102,7 +103,7 @@ static LLVMValueRef copy_operation(Builder *builder, LLVMValueRef value) {
   if (op == OP_ICMP) {
     LLVMIntPredicate predicate = LLVMGetICmpPredicate(value);
     /* Polly takes the operands of an unsigned comparison not to be negative. */
-    if (LLVMGetICmpSameSign(value) && predicate >= LLVMIntUGT && predicate <= LLVMIntULE)
+    if (compares_same_signs(value) && predicate >= LLVMIntUGT && predicate <= LLVMIntULE)
       predicate += LLVMIntSGT - LLVMIntUGT;
     return LLVMBuildICmp(to, predicate, operands[0], operands[1], "");
   }
@@ -188,7 +189,7 @@ static bool copy_branch(Builder *builder, const Block *member) {
   LLVMValueRef copy = is_switch ? LLVMBuildSwitch(to, test, targets[0], (unsigned)member->out.count)
                                 : LLVMBuildCondBr(to, test, targets[0], targets[1]);
   for (int i = 1; is_switch && i < member->out.count; i++)
-    LLVMAddCase(copy, copy_value(builder, LLVMGetSwitchCaseValue(branch, (unsigned)i)), targets[i]);
+    LLVMAddCase(copy, copy_value(builder, switch_case_value(branch, i)), targets[i]);
   return true;
 }
 

@@ -10,6 +10,7 @@
  *
  * Only the first branch exists while Sluice works, so lifting and the passes know nothing of Fortran. */
 #include "editor.h"
+#include "sluice/bridge_versions.h"
 
 enum { MAX_ROUNDS = 200 };
 
@@ -83,9 +84,6 @@ static bool has_lifetime(Value local) {
 
 /* The locals of the body begin their lives only after the test, so that the original's can share their place. */
 static void move_locals(const Editor *editor, ValueList locals, LLVMBasicBlockRef body) {
-  unsigned start = LLVMLookupIntrinsicID("llvm.lifetime.start", strlen("llvm.lifetime.start"));
-  LLVMTypeRef pointer = editor->pointer;
-  Value marker = LLVMGetIntrinsicDeclaration(editor->module, start, &pointer, 1);
   Value first = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(editor->function));
   EACH(local, locals) {
     LLVMInstructionRemoveFromParent(local);
@@ -93,7 +91,7 @@ static void move_locals(const Editor *editor, ValueList locals, LLVMBasicBlockRe
     LLVMSetCurrentDebugLocation2(editor->builder, NULL);
     LLVMInsertIntoBuilder(editor->builder, local);
     LLVMPositionBuilderBefore(editor->builder, LLVMGetFirstInstruction(body));
-    if (!has_lifetime(local)) LLVMBuildCall2(editor->builder, LLVMGlobalGetValueType(marker), marker, &local, 1, "");
+    if (!has_lifetime(local)) build_lifetime_start(editor->builder, local);
   }
 }
 

@@ -2,11 +2,12 @@
  * code marks such a local as alive for all of the state if it uses it, and else for none of it. */
 #include "../lifter.h"
 #include "../survey.h"
+#include "sluice/bridge_versions.h"
 
 typedef enum { MARKS_NOTHING, MARKS_START, MARKS_END } Mark;
 
 static Mark mark_of(LLVMValueRef instruction, LLVMValueRef local) {
-  if (!is_call(instruction) || LLVMGetOperand(instruction, 0) != local || classify_call(instruction) != CALL_LIFETIME)
+  if (!is_call(instruction) || classify_call(instruction) != CALL_LIFETIME || marked_local(instruction) != local)
     return MARKS_NOTHING;
   return strstr(callee_name(instruction), ".start") ? MARKS_START : MARKS_END;
 }
@@ -67,7 +68,7 @@ void find_lifetimes(Lifter *lifter) {
   Table used = {0}, seen = {0};
   EACH(block, lifter->region->blocks)
     EACH_INSTRUCTION(marker, block) {
-      LLVMValueRef local = is_call(marker) && classify_call(marker) == CALL_LIFETIME ? LLVMGetOperand(marker, 0) : NULL;
+      LLVMValueRef local = is_call(marker) && classify_call(marker) == CALL_LIFETIME ? marked_local(marker) : NULL;
       if (!local || !LLVMIsAAllocaInst(local) || is_inside(lifter, local)) continue;
       if (table_add(lifter->arena, &seen, local)) {
         Lifetime lifetime = lifetime_of(lifter, local);

@@ -1,6 +1,7 @@
 /* Complex numbers, as clang gives them. The calling convention turns two floats into a short vector, and a product
  * whose parts are both NaN is computed again by the run-time library, which returns both parts at once. */
 #include "prepare.h"
+#include "sluice/bridge_versions.h"
 
 bool is_complex_product(LLVMValueRef call) {
   const char *name = callee_name(call);
@@ -83,5 +84,5 @@ void split_pairs(Arena *arena, Scratch *scratch, LLVMBuilderRef builder) {
   ValueList vectors = collect_instructions(arena, scratch_function(scratch), has_vector);
   bool only_pairs = vectors.count > 0;
   EACH(vector, vectors) only_pairs &= only_moves_pair(vector);
-  if (only_pairs) scratch_run_passes(scratch, "scalarizer<load-store>");
+  if (only_pairs) scratch_scalarize(scratch);
 }

@@ -1,5 +1,6 @@
 /* Brings the scratch copy of a function into the form that lifting expects. Every step keeps its meaning. */
 #include "prepare.h"
+#include "sluice/bridge_versions.h"
 #include "sluice/fortran.h"
 
 enum { MAX_PREPARED_SIZE = 20000, INLINE_ROUNDS = 100 };
@@ -122,8 +123,7 @@ static void expose_posix_memalign(Arena *arena, LLVMBuilderRef builder, LLVMValu
                   arena_format(arena,
                                "declare i32 @posix_memalign(ptr, i%u, i%u)\n"
                                "define internal noalias ptr @" ALIGNED_BLOCK "(i%u %%alignment, i%u %%size)"
-                               " alwaysinline nounwind willreturn"
-                               " memory(inaccessiblemem: readwrite, errnomem: write) {\n"
+                               " alwaysinline nounwind willreturn %s {\n"
                                "  %%place = alloca ptr\n"
                                "  %%error = call i32 @posix_memalign(ptr %%place, i%u %%alignment, i%u %%size)\n"
                                "  %%block = load ptr, ptr %%place, align %u\n"
@@ -131,7 +131,7 @@ static void expose_posix_memalign(Arena *arena, LLVMBuilderRef builder, LLVMValu
                                "  %%result = select i1 %%failed, ptr null, ptr %%block\n"
                                "  ret ptr %%result\n"
                                "}\n",
-                               bits, bits, bits, bits, bits, bits, bits / 8));
+                               bits, bits, bits, bits, effects_of_allocation(), bits, bits, bits / 8));
   LLVMValueRef allocate = LLVMGetNamedFunction(module, ALIGNED_BLOCK);
   if (!allocate) return;
   LLVMPositionBuilderBefore(builder, call);
