@@ -15,6 +15,8 @@ typedef struct {
   const char *print_after, *only, *skip, *vector_math, *report, *script;
   uint64_t budget;
   bool force, verify, parallel, trace_guards, trace_entries, warnings;
+  bool count_guards, describe; /* These and the next serve the `sluice` command. */
+  int explore;                 /* The region whose other schedules are wanted, or 0. */
   bool print_only;
   BuildStep step;
 } Options;

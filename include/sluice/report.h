@@ -32,6 +32,9 @@ isl_set *loop_domain_around(State *state, const Scope *loop);
 
 typedef struct Report Report;
 
+/* The location's file, with the folder from which debug information names it. */
+const char *source_path(Arena *arena, Location location);
+
 Report *report_create(Arena *arena, const char *folder, const char *source);
 /* The states come in the order in which they were lifted, last in the code first. */
 void report_function(Report *report, const Sdfg *graph, State *const *states, int count);

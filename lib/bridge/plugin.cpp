@@ -34,6 +34,9 @@ cl::opt<bool> verify("sluice-verify", cl::desc("Validate the graph after each pa
 cl::opt<bool> parallel("sluice-parallel", cl::desc("Run maps on OpenMP threads"));
 cl::opt<bool> traceGuards("sluice-trace-guards", cl::desc("Make the program say why a guard took the fallback"));
 cl::opt<bool> traceEntries("sluice-trace-entries", cl::desc("Make the program say that a guard has passed"));
+cl::opt<bool> countGuards("sluice-count-guards", cl::desc("Make the program count and time what its guards decide"));
+cl::opt<bool> describe("sluice-describe", cl::desc("Describe each loop and region in a remark, as JSON"));
+cl::opt<int> explore("sluice-explore", cl::desc("Offer other schedules for this region in remarks, as JSON"));
 cl::opt<bool> warnings("sluice-warnings", cl::desc("Warn about accesses that are certainly wrong"), cl::init(true));
 
 struct SluicePass : PassInfoMixin<SluicePass> {
@@ -57,6 +60,9 @@ struct SluicePass : PassInfoMixin<SluicePass> {
     options.parallel = parallel;
     options.trace_guards = traceGuards;
     options.trace_entries = traceEntries;
+    options.count_guards = countGuards;
+    options.describe = describe;
+    options.explore = explore;
     options.warnings = warnings;
     options.print_only = printOnly;
     options.step = step;

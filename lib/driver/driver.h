@@ -63,6 +63,14 @@ bool is_chain(ForkList forks, const Region *region);
 /* Whether all the work that matters runs on threads. */
 bool keeps_threads(State *state);
 
+/* What the `sluice` command asks for, as remarks whose messages are JSON. */
+void describe_loops(LLVMValueRef function);
+/* It follows the region's own remarks. */
+void describe_region(LLVMValueRef function, State *state);
+void describe_candidate(LLVMValueRef function, State *state, double cycles);
+/* Describes schedules that the state could have. It is fit for nothing afterwards. */
+void explore_schedules(LLVMValueRef function, State *state);
+
 /* Gives a remark to each nest of a lowered state that has none. */
 void remark_on_silent_nests(State *state);
 

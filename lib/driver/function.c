@@ -113,6 +113,10 @@ static void optimize_region(Job *job, Region *region) {
   if (options->warnings && !state->is_alone && !job->is_passed_over) diagnose_sizes(state);
   job->is_faulty |= has_objection(state);
   if (job->is_faulty) return;
+  if (options->explore == state->first_loop && !state->is_alone) {
+    explore_schedules(job->original, state);
+    return;
+  }
   Text printed = {.arena = job->arena};
   const char *problem = job->is_hopeless ? NULL : run_pipeline(state, options->budget - options->budget / 4, &printed);
   host_print(text_string(&printed));
@@ -244,8 +248,10 @@ static void process(Job *job, bool is_asked_for) {
     print_sdfg(&text, &job->graph);
     host_print(text_string(&text));
   }
-  for (int i = job->states.count - 1; i >= 0 && !job->has_failed; i--)
+  for (int i = job->states.count - 1; i >= 0 && !job->has_failed; i--) {
     report_remarks(job, job->states.items[i]->remarks);
+    if (options->describe) describe_region(job->original, job->states.items[i]);
+  }
   report_remarks(job, job->graph.remarks);
   if (job->run->report && !job->has_failed)
     report_function(job->run->report, &job->graph, job->states.items, job->states.count);

@@ -14,6 +14,8 @@ static const struct {
                 {LINK_ATTRIBUTE "verify", offsetof(Options, verify)},
                 {LINK_ATTRIBUTE "parallel", offsetof(Options, parallel)},
                 {LINK_ATTRIBUTE "trace-guards", offsetof(Options, trace_guards)},
+                {LINK_ATTRIBUTE "count-guards", offsetof(Options, count_guards)},
+                {LINK_ATTRIBUTE "describe", offsetof(Options, describe)},
                 {LINK_ATTRIBUTE "trace-entries", offsetof(Options, trace_entries)}};
 
 static void record(LLVMValueRef copy, const char *key, const char *value) {

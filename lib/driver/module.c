@@ -63,6 +63,7 @@ Scratch *consider_function(Run *run, LLVMValueRef function) {
 static bool optimize_module(Run *run) {
   VEC(Scratch *) results = {0};
   EACH_FUNCTION(function, run->module) {
+    if (run->options->describe && !LLVMIsDeclaration(function)) describe_loops(function);
     Scratch *result = LLVMIsDeclaration(function) ? NULL : consider_function(run, function);
     if (result) PUSH(run->arena, results, result);
   }

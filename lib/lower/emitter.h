@@ -48,7 +48,7 @@ typedef struct {
   Value spare;           /* A safe address for loads that are masked off. */
   Value threads;         /* How many a loop may use; null if none runs on threads. */
   Table forks;           /* Of the loops that do. */
-  Value has_traced;
+  Value has_traced, clock;
   int *stack_bytes; /* Added to the function so far. */
 
   bool has_failed;
@@ -181,9 +181,12 @@ void require(Emitter *emitter, Value condition, const char *failure, Location lo
 Value emit_work_test(Emitter *emitter, const Check *check);
 
 /* tracing.c */
-/* A block that says why the fallback runs, and then takes it. */
-LLVMBasicBlockRef tracing_block(Emitter *emitter, const char *failure, Location location);
+/* The fallback; or, if the options ask for that, a block that says or counts why it runs, and then takes it. */
+LLVMBasicBlockRef refusing_block(Emitter *emitter, const char *failure, Location location);
+/* These add nothing unless the options ask for it. The clock runs from the guard to where both versions meet. */
 void trace_entry(Emitter *emitter);
+void start_clock(Emitter *emitter);
+void stop_clock(Emitter *emitter, LLVMBasicBlockRef meeting);
 
 /* overlap.c */
 Interval emit_footprint(Emitter *emitter, const Footprint *footprint);

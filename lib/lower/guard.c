@@ -6,8 +6,7 @@ void require(Emitter *emitter, Value condition, const char *failure, Location lo
   condition = build_and(emitter, LLVMBuildNot(emitter->builder, emitter->overflow, ""), condition);
   emitter->overflow = bool_constant(emitter, false);
   if (condition == bool_constant(emitter, true)) return;
-  continue_if(emitter, condition,
-              emitter->state->options->trace_guards ? tracing_block(emitter, failure, location) : emitter->fallback);
+  continue_if(emitter, condition, refusing_block(emitter, failure, location));
 }
 
 static void require_one_page(Emitter *emitter, const Symbol *symbol, Value address) {
@@ -173,6 +172,6 @@ void emit_guard(Emitter *emitter) {
   emitter->in_guard = true;
   for (int stage = 0; stage <= stages.last; stage++) run_stage(emitter, &stages, stage);
   emit_allocations(emitter);
-  if (state->options->trace_entries) trace_entry(emitter);
+  trace_entry(emitter);
   emitter->in_guard = false;
 }

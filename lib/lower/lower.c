@@ -33,6 +33,7 @@ static void mark_lifetimes(Emitter *emitter, LifetimeList lifetimes, bool is_aft
 
 static void emit_state(Emitter *emitter, const Region *region) {
   State *state = emitter->state;
+  start_clock(emitter);
   emit_guard(emitter);
   mark_lifetimes(emitter, region->lifetimes, false);
   ContainerList containers = scope_containers(state, state->root);
@@ -57,7 +58,9 @@ static void connect(Emitter *emitter, const Region *region, LLVMBasicBlockRef gu
   EACH(lifetime, region->lifetimes)
     if (lifetime.is_irregular) erase_lifetime_markers(emitter->arena, lifetime.local);
   LLVMBasicBlockRef done = current_block(emitter);
-  LLVMBuildBr(builder, split_block_before(LLVMGetBasicBlockTerminator(region->last)));
+  LLVMBasicBlockRef meeting = split_block_before(LLVMGetBasicBlockTerminator(region->last));
+  LLVMBuildBr(builder, meeting);
+  stop_clock(emitter, meeting);
   Value first = LLVMGetFirstInstruction(region->entry);
   while (LLVMIsAPHINode(first) || is_static_alloca(first)) first = LLVMGetNextInstruction(first);
   LLVMPositionBuilderAtEnd(builder, emitter->fallback);

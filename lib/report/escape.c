@@ -1,5 +1,5 @@
 /* Names and source text, made harmless for HTML, DOT and JSON. */
-#include "page.h"
+#include "sluice/report_escape.h"
 
 /* The length of the UTF-8 character at `text`, or 0 if there is none. */
 static int character_length(const unsigned char *text) {
@@ -38,5 +38,5 @@ const char *escape_dot(Arena *arena, const char *text) {
 }
 
 const char *escape_json(Arena *arena, const char *text) {
-  return escape(arena, text, "<\"\\", (const char *[]){"\\u003c", "\\\"", "\\\\"});
+  return escape(arena, text, "<\"\\\n\t", (const char *[]){"\\u003c", "\\\"", "\\\\", "\\n", "\\t"});
 }

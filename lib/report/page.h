@@ -3,6 +3,7 @@
 #define SLUICE_REPORT_PAGE_H
 
 #include "sluice/report.h"
+#include "sluice/report_escape.h"
 
 struct Report {
   Arena *arena;
@@ -17,13 +18,6 @@ struct Report {
 
 /* page.css and page.js, which the build turns into arrays. */
 extern const unsigned char report_page_css[], report_page_js[];
-
-/* ---- Text that stays text. Bytes that are no UTF-8 become U+FFFD. ---- */
-
-const char *escape_html(Arena *arena, const char *text);
-const char *escape_dot(Arena *arena, const char *text);
-/* For a JSON string inside a script element. */
-const char *escape_json(Arena *arena, const char *text);
 
 /* ---- Source lines ---- */
 

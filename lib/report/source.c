@@ -3,8 +3,7 @@
 
 #include <llvm-c/DebugInfo.h>
 
-/* Debug information names a file from a folder of its own. */
-static const char *path_of(Arena *arena, Location location) {
+const char *source_path(Arena *arena, Location location) {
   LLVMMetadataRef file = location.handle ? LLVMDIScopeGetFile(LLVMDILocationGetScope(location.handle)) : NULL;
   unsigned length = 0;
   const char *folder = file ? LLVMDIFileGetDirectory(file, &length) : NULL;
@@ -38,7 +37,7 @@ static bool is_shown(LocationList locations, const char *file, int line) {
 
 static void print_file(Report *report, Arena *arena, LocationList locations, Location at) {
   size_t length;
-  const char *text = read_whole_file(arena, path_of(arena, at), &length);
+  const char *text = read_whole_file(arena, source_path(arena, at), &length);
   if (!text) text = read_whole_file(arena, at.file, &length);
   text_add(&report->body, "<p class=\"file\">%s%s</p>\n", escape_html(arena, at.file), text ? "" : " cannot be read");
   if (text && !strncmp(text, "\xef\xbb\xbf", 3)) text += 3;
