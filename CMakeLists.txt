@@ -7,6 +7,7 @@ project(Sluice VERSION 0.1.0 DESCRIPTION "A data-centric loop optimizer for clan
 
 option(SLUICE_BUILD_TESTS "Build the unit tests and configure the lit tests" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_BUILD_BENCHMARKS "Offer the sluice-benchmark target" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_BUILD_COMMAND "Build the sluice command" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_INSTALL "Add the install and package rules" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_WERROR "Treat compiler warnings as errors" OFF)
 option(SLUICE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -49,6 +50,10 @@ target_link_options(Sluice PRIVATE LINKER:-z,defs)
 
 include(cmake/OptimizeTarget.cmake)
 
+# The command preloads a library into other programs, which a sanitized one could not be.
+if(SLUICE_BUILD_COMMAND AND NOT SLUICE_SANITIZE)
+  add_subdirectory(command)
+endif()
 if(SLUICE_INSTALL)
   include(cmake/Install.cmake)
 endif()

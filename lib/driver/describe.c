@@ -89,6 +89,7 @@ void describe_region(LLVMValueRef function, State *state) {
   text_add(&text, "{\"function\":\"%s\",\"number\":%d,\"alone\":%d,\"lowered\":%d,\"line\":%d,",
            escape_json(arena, state->function), state->first_loop, state->is_alone, state->is_lowered,
            state->location.line);
+  text_add(&text, "\"symbol\":\"%s\",", escape_json(arena, source_symbol(function)));
   text_add(&text, "\"steps\":\"%s\",\"section\":\"%s\",\"loops\":[", format_steps(state),
            escape_json(arena, text_string(&section)));
   ScopeList loops = scope_loops(state, state->lifted);

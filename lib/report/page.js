@@ -174,6 +174,18 @@ function markLine(event) {
   target.closest(".region")?.querySelector(".line.marked")?.scrollIntoView({ block: "nearest" });
 }
 
+/* The address may name a line of the source, as in #line-14. A region that shows it comes before other places. */
+function goToLine() {
+  const number = /^#line-(\d+)$/.exec(location.hash)?.[1];
+  const lines = [...document.querySelectorAll(".line")].filter((line) => line.firstChild.textContent === number);
+  const line = lines.find((other) => !other.closest("details")) ?? lines[0];
+  if (!line) return;
+  line.closest("details")?.setAttribute("open", "");
+  markLine({ target: line });
+  (line.closest(".region") ?? line.closest("section")).scrollIntoView();
+}
+
 document.querySelectorAll(".model").forEach(showModel);
 document.querySelectorAll(".pane.after").forEach(showSteps);
 document.addEventListener("click", markLine);
+goToLine();
