@@ -5,8 +5,8 @@
 int main(int count, char **words) {
   if (count > 3 && equal(words[1], STAND_IN_WORD)) return stand_in(words[2], count - 3, words + 3);
   /* It is still needed when the exit handlers run. */
- static Request request;
- request = read_request(count, words);
+  static Request request;
+  request = read_request(count, words);
   catch_interrupts();
   int status = request.subcommand == TRY      ? sluice_try(&request)
                : request.subcommand == REPORT ? sluice_report(&request)

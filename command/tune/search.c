@@ -127,7 +127,7 @@ static bool judge(Search *search, const char *steps) {
 static void show_progress(const Search *search) {
   const Target *target = search->target;
   progress_often("tuning %s: schedule %d, best gain %.2f, %.0f s left", target->title, target->attempts.count,
-           1 / target->attempts.items[target->best].cost, MAX(search->deadline - now(), 0));
+                 1 / target->attempts.items[target->best].cost, MAX(search->deadline - now(), 0));
 }
 
 void search(Tuning *tuning, Target *target, double deadline) {

@@ -3,9 +3,13 @@
 
 packages_for() {
   case $1 in
-    build) echo cmake ninja-build g++ clang-22 llvm-22 llvm-22-dev llvm-22-tools libpolly-22-dev libcmocka-dev ;;
+    build)
+      echo cmake ninja-build g++ clang-22 llvm-22 llvm-22-dev llvm-22-tools libpolly-22-dev libcmocka-dev
+      echo libjansson-dev libyaml-dev libxxhash-dev
+      ;;
     test)
       echo python3 python3-psutil lld-22 flang-22 libomp-22-dev libsleef-dev libclang-rt-22-dev graphviz chromium ccache
+      echo make man-db
       ;;
     llvm-19) echo clang-19 llvm-19-dev llvm-19-tools libpolly-19-dev lld-19 ;;
     packaging) echo git make meson pkg-config file ;;
