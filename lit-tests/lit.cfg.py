@@ -13,7 +13,7 @@ if not hasattr(config, "build_folder"):
 
 config.name = "Sluice"
 config.test_format = lit.formats.ShTest(execute_external=True)
-config.suffixes = [".c", ".cpp", ".f90", ".ll", ".test"]
+config.suffixes = [".c", ".cpp", ".f90", ".ll", ".sdfg", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = os.path.join(config.source_folder, "lit-tests")
 config.test_exec_root = os.path.join(config.build_folder, "lit-tests")
@@ -43,15 +43,16 @@ if not config.sanitized:
 flang = os.path.join(config.llvm_tools, "flang")
 if os.path.exists(flang) and not config.sanitized:
     config.available_features.add("flang")
+sluice_opt = os.path.join(config.build_folder, "sluice-opt")
 same_output = os.path.join(config.test_source_root, "Inputs", "same_output.py")
 remarks = os.path.join(config.test_source_root, "Inputs", "remarks.py")
 
 
-def links_and_runs(*flags):
+def links_and_runs(flags, source="int main(void) {}"):
     program = os.path.join(config.test_exec_root, f"probe-{os.getpid()}")
-    command = [clang, *flags, "-x", "c", "-", "-o", program]
+    command = [clang, "-x", "c", "-", "-o", program, *flags.split()]
     try:
-        subprocess.run(command, input=b"#include <errno.h>\nint main(void) {}", capture_output=True, check=True)
+        subprocess.run(command, input=f"#include <errno.h>\n{source}".encode(), capture_output=True, check=True)
         subprocess.run([program], env={"LLVM_PROFILE_FILE": os.devnull}, capture_output=True, check=True)
         return True
     except (OSError, subprocess.CalledProcessError):
@@ -61,8 +62,11 @@ def links_and_runs(*flags):
             os.remove(program)
 
 
-probes = {"lld": "-fuse-ld=lld", "compiler-rt": "-fprofile-generate", "openmp": "-fopenmp", "runs-32-bit": "-m32"}
+probes = {"lld": "-fuse-ld=lld -flto", "compiler-rt": "-fprofile-generate", "openmp": "-fopenmp", "runs-32-bit": "-m32"}
 config.available_features.update(feature for feature, flag in probes.items() if links_and_runs(flag))
+# Most of libmvec came with glibc 2.35.
+if links_and_runs("-lmvec", "void _ZGVbN2v_log10(void), (*kept)(void) = _ZGVbN2v_log10; int main(void) {}"):
+    config.available_features.add("libmvec")
 if shutil.which("ccache"):
     config.available_features.add("ccache")
 other_clang = shutil.which("clang-19" if config.llvm_version == "22" else "clang-22")
@@ -73,6 +77,8 @@ if other_clang:
 substitutions = {
     "%clangxx": [clang, "--driver-mode=g++"],
     "%clang": [clang],
+    "%sluice-opt": [sluice_opt],
+    "%rewrite": [os.path.join(config.test_source_root, "Inputs", "rewrite.py"), sluice_opt],
     "%sluicexx": [loading_clang, "--driver-mode=g++", f"-fpass-plugin={plugin}"],
     "%sluice": [loading_clang, f"-fpass-plugin={plugin}"],
     "%flang": [flang],

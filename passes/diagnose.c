@@ -1,6 +1,7 @@
 /* Warns of accesses that are wrong whenever they run: those that leave their array, and reads of a transient that
  * nothing has written. That means: for all values of the symbols for which the tasklet has an instance. */
 #include "sluice/passes.h"
+#include "sluice/text.h"
 
 static const Poly *allocated_bytes(const Container *container) {
   if (container->is_value || container->rows || container->base_count != 1) return NULL;

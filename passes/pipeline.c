@@ -1,7 +1,7 @@
 /* Runs the passes in order. Each has a share of the budget, and is undone if it spends that. */
 #include "sluice/passes.h"
-#include "sluice/report.h"
 #include "sluice/script.h"
+#include "sluice/text.h"
 
 typedef struct {
   const char *name;

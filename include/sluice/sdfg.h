@@ -36,11 +36,5 @@ const char *format_index(State *state, __isl_keep isl_pw_aff *index, const char 
 const char *format_set(State *state, __isl_keep isl_set *set, const char *const *counters);
 const char *format_expr(State *state, const Expr *expr, const char *const *counters);
 const char *format_memlet(State *state, const Memlet *memlet, const char *const *counters);
-const char *format_type(State *state, Type type);
-/* The bounds of dimension `dim` in terms of those before it, as "0:n". */
-const char *format_range(State *state, __isl_keep isl_set *set, int dim, const char *const *counters);
-/* What one run of `scope` reads or writes of a container, as "a[i, 0:n]"; null if nothing. */
-const char *format_subset(State *state, const Scope *scope, const Container *container, bool written,
-                          const char *const *counters);
 
 #endif

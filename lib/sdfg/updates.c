@@ -1,6 +1,26 @@
 /* The operators of updates. */
 #include "sluice/sdfg.h"
 
+Operator update_family(const Expr *expr) {
+  switch (expr->op) {
+  case OP_SUB: return OP_ADD;
+  case OP_FSUB:
+  case OP_FMULADD: return OP_FADD;
+  case OP_ADD:
+  case OP_MUL:
+  case OP_AND:
+  case OP_OR:
+  case OP_XOR:
+  case OP_SMIN:
+  case OP_SMAX:
+  case OP_UMIN:
+  case OP_UMAX:
+  case OP_FADD:
+  case OP_FMUL: return expr->op;
+  default: return OP_NONE;
+  }
+}
+
 const Expr *expr_identity(State *state, Operator op, Type type) {
   uint64_t ones = UINT64_MAX >> (64 - type.bits);
   switch (op) {

@@ -1,6 +1,6 @@
 // Every argument of log10 is positive, so nothing sets errno. The last tile of a row sticks out of the matrix; its
 // masked lanes load zero, and must not be passed to the library, which would report log10(0) as a range error.
-// REQUIRES: x86_64
+// REQUIRES: x86_64, libmvec
 // RUN: %same_output %s --enters=surprise -fno-math-errno -sluice-vector-math=libmvec -lmvec
 #include <errno.h>
 #include <math.h>

@@ -1,4 +1,5 @@
 // -sluice-verify compares the domain of each counted loop with Polly's, whatever its body holds.
+// REQUIRES: polly
 // RUN: %remarks %s -sluice-force | FileCheck %s --implicit-check-not=DomainChecked
 //
 // Without it Polly is not asked, and its own remarks about a skeleton never reach the user.

@@ -1,4 +1,5 @@
 // Polly is asked about several exits and about a long switch, and not about a counted loop.
+// REQUIRES: polly
 // RUN: %sluice -O2 -g -mllvm -sluice-force -mllvm -sluice-print-after=dead-states -c %s -o %t 2>&1 | FileCheck %s
 // RUN: %same_output %s
 #include "../Inputs/kernels.h"

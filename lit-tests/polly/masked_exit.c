@@ -1,6 +1,7 @@
 // The loops end at the first counter from m on that has bits 1 and 2 set. Sluice's own conditions know only masks of
 // the lowest bits, and would take this for a test on data. With Polly's domain the loops are counted, so they fuse and
 // the array between them goes.
+// REQUIRES: polly
 // RUN: %sluice -O2 -g -mllvm -sluice-only=shown -mllvm -sluice-print-after=dead-states -c %s -o %t 2>&1 | FileCheck %s --check-prefix=GRAPH
 // RUN: %remarks %s | FileCheck %s --implicit-check-not="twin Passed {{.*}}removed 't'"
 // RUN: %same_output %s

@@ -1,4 +1,5 @@
 // Every function links, and stays within the bound that docs/vector-math.md gives for its library.
+// REQUIRES: libmvec
 // DEFINE: %{build} = %sluice -O3 -fno-math-errno -ffp-contract=off -fverify-intermediate-code %s -o %t
 // RUN: %{build} -DULPS=4 -mllvm -sluice-vector-math=libmvec -lmvec -lm && %t | FileCheck %s
 // RUN: llvm-nm -u %t | grep -c _ZGVb | grep -x 50

@@ -1,26 +1,6 @@
 /* Finds the tasklets of the form x = x op y. Those that may be reassociated need not keep their order. */
 #include "sluice/passes.h"
 
-static Operator family_of(const Expr *expr) {
-  switch (expr->op) {
-  case OP_SUB: return OP_ADD;
-  case OP_FSUB:
-  case OP_FMULADD: return OP_FADD;
-  case OP_ADD:
-  case OP_MUL:
-  case OP_AND:
-  case OP_OR:
-  case OP_XOR:
-  case OP_SMIN:
-  case OP_SMAX:
-  case OP_UMIN:
-  case OP_UMAX:
-  case OP_FADD:
-  case OP_FMUL: return expr->op;
-  default: return OP_NONE;
-  }
-}
-
 static bool contains(State *state, const Expr *expr, const Expr *part) {
   ExprList nodes = expr_nodes(state, expr);
   EACH(node, nodes)
@@ -31,7 +11,7 @@ static bool contains(State *state, const Expr *expr, const Expr *part) {
 /* Whether `old` occurs once, at the end of a chain of operations of one family. */
 static bool is_chain(State *state, const Expr *expr, const Expr *old, Operator family, bool *may_commute) {
   if (expr == old) return true;
-  if (family_of(expr) != family) return false;
+  if (update_family(expr) != family) return false;
   *may_commute &= expr->type.kind == TYPE_INTEGER || expr->fast_math & FAST_MATH_REASSOCIATE;
   int holder = -1;
   for (int i = 0; i < expr->count; i++) {
@@ -47,7 +27,7 @@ static const Scope *mark_update(State *state, const Tasklet *tasklet, void *user
   (void)user;
   Tasklet model = *tasklet;
   const Expr *old = tasklet->write ? expr_read(state, tasklet->write) : NULL;
-  model.update = old && !tasklet->update ? family_of(tasklet->value) : OP_NONE;
+  model.update = old && !tasklet->update ? update_family(tasklet->value) : OP_NONE;
   model.may_commute = true;
   if (!model.update || contains(state, tasklet->predicate, old) ||
       !is_chain(state, tasklet->value, old, model.update, &model.may_commute))

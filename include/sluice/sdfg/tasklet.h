@@ -57,6 +57,8 @@ bool tasklet_writes(const Tasklet *tasklet, const Container *container);
 bool tasklet_uses_dim(State *state, const Tasklet *tasklet, int dim);
 /* Whether it writes only if the new value is greater, or only if it is less, than the old one. */
 bool tasklet_keeps_record(const Tasklet *tasklet);
+/* The operator by which such a value would update an element, as OP_ADD for a difference; or OP_NONE. */
+Operator update_family(const Expr *expr);
 /* The value that an update by this operator leaves others alone with. */
 const Expr *expr_identity(State *state, Operator op, Type type);
 static inline bool tasklet_always_runs(const Tasklet *tasklet) { return !tasklet->predicate && !tasklet->may_be_cut; }
