@@ -1,4 +1,5 @@
 /* Runs the passes in order. Each has a share of the budget, and is undone if it spends that. */
+#include "sluice/analysis_verify.h"
 #include "sluice/passes.h"
 #include "sluice/script.h"
 #include "sluice/text.h"
@@ -58,6 +59,7 @@ static void verify(Pipeline *pipeline, const char *name, const Scope *before) {
   const char *problem = state_validate(state);
   if (!problem && before && state->root && !keeps_dependences(state, before, state->root, &obstacle) && obstacle.source)
     problem = arena_format(state->arena, "%s is reversed", describe_obstacle(state, obstacle));
+  if (!problem && before && state->root) problem = find_changed_read(state, before, state->root);
   const char *misuse = budget_misuse(state->isl);
   if (misuse) pipeline->problem = arena_format(state->arena, "after %s, isl failed (%s)", name, misuse);
   if (problem && !budget_failed(state->isl))
@@ -148,9 +150,12 @@ const char *run_pipeline(State *state, uint64_t limit, Text *printed) {
     print_after(&pipeline, pass, printed);
   }
   budget_limit(state->isl, budget_spent(state->isl) + state->options->budget / 8);
+  const Scope *unsettled = state->root;
   if (state->is_proposed || state->options->force) state->root = settle_values(state, state->root);
   const char *misuse = budget_misuse(state->isl);
   if (misuse) PUSH(state->arena, state->remarks, isl_error_remark(state, "the last step", misuse));
   if (budget_failed(state->isl)) state->is_unfinished = true;
+  if (state->options->verify && !state->is_unfinished && !pipeline.problem && state->root != unsettled)
+    verify(&pipeline, "the last step", unsettled);
   return pipeline.problem;
 }
