@@ -15,8 +15,8 @@ foreach(need "jansson;jansson.h;libjansson-dev" "yaml;yaml.h;libyaml-dev" "xxhas
   list(APPEND command_headers ${SLUICE_${name}_INCLUDE_DIR})
 endforeach()
 
-add_library(SluiceHook MODULE hook/intercept.c hook/sampler.c)
-set_target_properties(SluiceHook PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
+add_library(SluiceHook MODULE hook/counters.c hook/intercept.c hook/sampler.c)
+set_target_properties(SluiceHook PROPERTIES C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
 target_include_directories(SluiceHook PRIVATE ../include)
 target_compile_definitions(SluiceHook PRIVATE _GNU_SOURCE)
 target_link_libraries(SluiceHook PRIVATE rt pthread)

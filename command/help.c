@@ -42,6 +42,7 @@ static const struct {
            "  -t, --time-limit TIME    as in 90s, 10m or 1h; by default 2m\n"
            "      --function REGEX     tunes only the functions that match\n"
            "      --regions COUNT      tunes at most so many; by default 3\n"
+           "      --tries COUNT        tries at most so many more schedules for each\n"
            "      --restart            forgets the earlier search\n"},
     {ALL, "\nOthers:\n"
           "      --json               prints the result as JSON\n"

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum { WORD = 1, LINK = 256, SCRIPT, COPY_FOLDER, IGNORE_FILE, TOLERANCE, TIMER, ROWS, FUNCTION, REGIONS, RESTART };
-enum { JSON = 512, KEEP_COPY, ALL = TRY | REPORT | TUNE };
+enum { JSON = 512, TRIES, KEEP_COPY, ALL = TRY | REPORT | TUNE };
 
 static const struct {
   const char *name;
@@ -32,6 +32,7 @@ static const struct {
     {"time-limit", true, 't', TUNE},
     {"function", true, FUNCTION, TUNE},
     {"regions", true, REGIONS, TUNE},
+    {"tries", true, TRIES, TUNE},
     {"restart", false, RESTART, TUNE},
     {"json", false, JSON, ALL},
     {"quiet", false, 'q', ALL},
@@ -124,6 +125,7 @@ static void set_option(Request *request, int key, const char *name, const char *
   case 't': request->time_limit = read_time(value); break;
   case FUNCTION: request->function = read_pattern(name, value); break;
   case REGIONS: request->regions = read_count(name, value, 1); break;
+  case TRIES: request->tries = read_count(name, value, 1); break;
   case RESTART: request->restart = true; break;
   case JSON: request->json = true; break;
   case 'q': progress_silence(); break;

@@ -20,7 +20,7 @@ typedef struct {
   double tolerance;
 
   const char *output;
-  int runs, rows, regions;
+  int runs, rows, regions, tries;
   double time_limit;
   bool json, keep, restart;
   const char *identity; /* All that was said of the build, the run and its output. */

@@ -20,13 +20,13 @@ __attribute__((noinline)) void integrate(int n, const double *in, const double *
 }
 
 int main(int argc, char **argv) {
-  int n = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 2000;
+  int n = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 1000;
   if (n < 1 || n > 20000) return 2;
   double *in = malloc(sizeof *in * n * n), *out = malloc(sizeof *out * n * n), total = 0;
   if (!in || !out) abort();
   for (int i = 0; i < n * n; i++) out[i] = in[i] = i % 17;
   clock_t start = clock();
-  for (int round = 0; round < 5; round++) integrate(n, in, in, out);
+  for (int round = 0; round < 20; round++) integrate(n, in, in, out);
   double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
   for (int i = 0; i < n * n; i++) total += out[i];
   printf("total %.0f\nseconds %.3f\n", total, seconds);

@@ -13,6 +13,8 @@
 /* ---- strings.c. All memory lives as long as the command. ---- */
 
 Arena *lasting(void);
+/* For work that is repeated and takes much: has all come from that arena, and gives the one to go back to. */
+Arena *allocate_from(Arena *arena);
 #define ADD(vec, ...) PUSH(lasting(), vec, __VA_ARGS__)
 #define MAKE(Type) NEW(lasting(), Type)
 

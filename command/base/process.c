@@ -125,7 +125,7 @@ Ending run_process(const Process *process) {
   pid_t child = start(process, environment);
   Ending ending = {0};
   while (waitpid(child, &ending.status, WNOHANG) != child) {
-    int signal_number = sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = 250000000});
+    int signal_number = sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = 100000000});
     if (signal_number == SIGCHLD) continue;
     bool is_overdue = deadline.time > 0 && now() > deadline.time;
     ending.is_late = process->time_limit > 0 && now() - started > process->time_limit;

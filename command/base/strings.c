@@ -4,10 +4,17 @@
 #include <ctype.h>
 #include <xxhash.h>
 
+static Arena *current;
+
 Arena *lasting(void) {
-  static Arena *arena;
-  if (!arena) arena = arena_create();
-  return arena;
+  if (!current) current = arena_create();
+  return current;
+}
+
+Arena *allocate_from(Arena *arena) {
+  Arena *before = lasting();
+  current = arena;
+  return before;
 }
 
 const char *format(const char *pattern, ...) {

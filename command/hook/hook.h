@@ -12,9 +12,15 @@
 /* The folder in which each process leaves a file of Samples, and beside it, with these endings, two of text. */
 #define PROFILE_VARIABLE "SLUICE_PROFILE"
 #define MODULES_ENDING ".modules"   /* Lines of: first address, end, bias, path. */
-#define COUNTERS_ENDING ".counters" /* Lines of: kind, count, ticks, label. */
+#define COUNTERS_ENDING ".counters" /* Lines of: kind, count, ticks, whether those are nanoseconds, label. */
 /* If this is set too, the process is sampled. */
 #define SAMPLING_VARIABLE "SLUICE_SAMPLING"
+/* "COUNT LABEL": once that region has run so often, the process leaves an empty file, and ends its process group. */
+#define CUT_VARIABLE "SLUICE_CUT"
+#define CUT_ENDING ".cut"
+/* The label of a region whose clock is to count its thread's processor time. That leaves out the time in which other
+ * processes run, but takes a system call to read. */
+#define OWN_TIME_VARIABLE "SLUICE_OWN_TIME"
 
 enum { MAX_FRAMES = 31, MAX_SAMPLES = 1 << 18, SAMPLE_NANOSECONDS = 1000000 };
 

@@ -1,8 +1,8 @@
 /* Profiles the process that it is loaded into. A timer on the processor time raises a signal, whose handler notes the
  * call stack in a mapped file: that needs no privilege and no hardware counter. At the end it also writes out the
  * counters that the plugin has left in the program's data. */
+#include "counters.h"
 #include "hook.h"
-#include "sluice/lower_counters.h"
 
 #include <errno.h>
 #include <execinfo.h>
@@ -13,7 +13,6 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -23,6 +22,7 @@
 
 static char stem[PATH_MAX];
 static Samples *samples;
+static bool has_ended;
 
 static void take_sample(int signal_number, siginfo_t *information, void *context) {
   enum { OWN_FRAMES = 2 };
@@ -72,37 +72,52 @@ static int write_module(struct dl_phdr_info *module, size_t size, void *file) {
   return 0;
 }
 
-/* Writes the module's counters to the file; or, without one, clears them. */
-static int visit_counters(struct dl_phdr_info *module, size_t size, void *file) {
-  (void)size;
-  for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++) {
-    if (part->p_type != PT_LOAD || !(part->p_flags & PF_W)) continue;
-    uintptr_t start = module->dlpi_addr + part->p_vaddr, step = sizeof(uint64_t);
-    for (uintptr_t at = (start + step - 1) / step * step; at + sizeof(Counter) < start + part->p_filesz; at += step) {
-      Counter *counter = (Counter *)at;
-      if (counter->mark != COUNTER_MARK || !(counter->count | counter->ticks)) continue;
-      if (file)
-        fprintf(file, "%d %lld %lld %s\n", (int)counter->kind, (long long)counter->count, (long long)counter->ticks,
-                counter->label);
-      else
-        counter->count = counter->ticks = 0;
-    }
-  }
-  return 0;
+static void write_counter(Counter *counter, void *file) {
+  if (counter->count || counter->ticks)
+    fprintf(file, "%d %lld %lld %d %s\n", (int)counter->kind, (long long)counter->count, (long long)counter->ticks,
+            counter->reader != 0, counter->label);
 }
 
-static void append_to(const char *ending, int (*write_part)(struct dl_phdr_info *, size_t, void *)) {
+static void write_modules(FILE *file) { dl_iterate_phdr(write_module, file); }
+
+static void write_counters(FILE *file) { visit_counters(write_counter, file); }
+
+static void append_to(const char *ending, void (*write_contents)(FILE *)) {
   char path[PATH_MAX + 16];
   (void)snprintf(path, sizeof path, "%s%s", stem, ending);
   FILE *file = fopen(path, "ae");
   if (!file) return;
-  dl_iterate_phdr(write_part, file);
+  if (write_contents) write_contents(file);
   fclose(file);
+}
+
+/* The modules are written again, for those that dlopen has added. */
+__attribute__((destructor)) static void end_profile(void) {
+  static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&writing);
+  if (*stem && !has_ended) {
+    append_to(MODULES_ENDING, write_modules);
+    append_to(COUNTERS_ENDING, write_counters);
+  }
+  has_ended = true;
+  pthread_mutex_unlock(&writing);
+}
+
+/* The command has given the run a process group of its own. */
+static void cut_run(void) {
+  end_profile();
+  append_to(CUT_ENDING, NULL);
+  kill(0, SIGKILL);
+}
+
+static void clear_counter(Counter *counter, void *unused) {
+  (void)unused;
+  counter->count = counter->ticks = 0;
 }
 
 /* A child of fork has the same addresses, and so shares its parent's files. */
 static void continue_in_child(void) {
-  dl_iterate_phdr(visit_counters, NULL);
+  visit_counters(clear_counter, NULL);
   if (samples) start_timer();
 }
 
@@ -113,10 +128,13 @@ static void open_profile(const char *folder) {
     *stem = 0;
     return;
   }
-  append_to(MODULES_ENDING, write_module);
+  append_to(MODULES_ENDING, write_modules);
   pthread_atfork(NULL, NULL, continue_in_child);
   if (getenv(SAMPLING_VARIABLE)) start_sampling(file);
   close(file);
+  const char *cut = getenv(CUT_VARIABLE), *timed = getenv(OWN_TIME_VARIABLE);
+  if (timed) count_own_time(timed);
+  if (cut) watch_region(cut, cut_run);
 }
 
 __attribute__((constructor)) static void begin_profile(void) {
@@ -124,11 +142,4 @@ __attribute__((constructor)) static void begin_profile(void) {
   const char *folder = getenv(PROFILE_VARIABLE);
   if (folder) open_profile(folder);
   errno = saved;
-}
-
-/* The modules are written again, for those that dlopen has added. */
-__attribute__((destructor)) static void end_profile(void) {
-  if (!*stem) return;
-  append_to(MODULES_ENDING, write_module);
-  append_to(COUNTERS_ENDING, visit_counters);
 }

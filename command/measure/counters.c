@@ -39,11 +39,12 @@ static void add_counter(Tally *tally, const char *line, const char *label) {
   char *rest;
   long kind = strtol(line, &rest, 10);
   double count = strtod(rest, &rest), ticks = strtod(rest, &rest);
+  bool are_nanoseconds = strtol(rest, &rest, 10);
   if (!*rest || !starts_with(rest + 1, label)) return;
   if (kind == COUNTER_PASSED) tally->passed += count;
   if (kind == COUNTER_REFUSED) add_refusal(tally, rest + 1 + strlen(label), count);
   /* The clock of a program that has ended inside the region still runs. */
-  if (kind == COUNTER_CLOCK && count == 0) tally->seconds += ticks / ticks_per_second();
+  if (kind == COUNTER_CLOCK && count == 0) tally->seconds += ticks / (are_nanoseconds ? 1e9 : ticks_per_second());
 }
 
 static int by_count(const void *a, const void *b) {

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
   const Programs *programs;
   Ending ending;
+  bool is_cut;    /* The hook has ended it, as the plan asked. */
   double seconds; /* By the clock, or by the program's own timer. */
   VEC(Output) outputs;
   const char *profile; /* The folder that the hook has written into. */
@@ -25,6 +26,7 @@ typedef struct {
   const char *slot; /* The outputs are kept until the next run with the same slot. */
   Watch watch;
   double time_limit;
+  const char *cut, *own_time; /* The values of CUT_VARIABLE and OWN_TIME_VARIABLE, or null. */
 } RunPlan;
 
 /* Afterwards the copy is as it was before. */
@@ -172,6 +174,8 @@ typedef struct {
 
 /* Adds a run that watched all. */
 void add_to_profile(Profile *profile, const Project *project, const Outcome *outcome);
+/* Whether a run that was watched has loaded one of the programs that it was for. */
+bool has_used_programs(const Outcome *outcome);
 /* Ends the command unless some fell into the project's own code. */
 void insist_on_samples(const Profile *profile);
 
@@ -181,7 +185,8 @@ typedef struct Nest {
   Loop loop;
   VEC(Region *) versions; /* The regions of which it is a nest: in its own function, and in callers that inline it. */
   Region *region;         /* The version that runs; null if it is not modelled. */
-  const struct Nest *around; /* A loop that is not modelled. */
+  struct Nest *around;    /* A loop that is not modelled. */
+  VEC(const struct Nest *) parts; /* The nests that have been merged into it, the hottest first. */
   Remarks remarks;
   double seconds;
 } Nest;
@@ -198,5 +203,7 @@ typedef struct {
 
 /* The regions' tallies tell which version of a nest runs. */
 Ranking rank_nests(const Catalog *catalog, const Profile *profile);
+/* Makes the nests that stay as they are a part of the loop around them, whose obstacle is what matters. */
+void merge_inner_nests(Ranking *ranking);
 
 #endif

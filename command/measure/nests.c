@@ -151,11 +151,16 @@ static void find_nests(Ranking *ranking, const Catalog *catalog) {
     }
   EACH(nest, ranking->nests) choose_version(nest);
   EACH(nest, ranking->nests) {
-    const Nest *around = nest->loop.depth ? innermost_at(ranking, nest->loop.place, nest) : NULL;
+    Nest *around = nest->loop.depth ? innermost_at(ranking, nest->loop.place, nest) : NULL;
     if (around && !around->region) nest->around = around;
     if (nest->region) take_remarks(ranking, nest);
   }
   take_obstacles(ranking, catalog);
+}
+
+static void sort_nests(Ranking *ranking) {
+  if (ranking->nests.count)
+    qsort((void *)ranking->nests.items, (size_t)ranking->nests.count, sizeof(Nest *), by_time_and_place);
 }
 
 Ranking rank_nests(const Catalog *catalog, const Profile *profile) {
@@ -168,9 +173,28 @@ Ranking rank_nests(const Catalog *catalog, const Profile *profile) {
     else
       add_elsewhere(&ranking, &stack);
   }
-  if (ranking.nests.count)
-    qsort((void *)ranking.nests.items, (size_t)ranking.nests.count, sizeof(Nest *), by_time_and_place);
+  sort_nests(&ranking);
   if (ranking.elsewhere.count)
     qsort(ranking.elsewhere.items, (size_t)ranking.elsewhere.count, sizeof(Elsewhere), by_time);
   return ranking;
+}
+
+/* A loop that runs several nests and makes calls of its own, such as one over time steps, is no nest. */
+static bool is_driver(const Ranking *ranking, const Nest *loop) {
+  int inner = 0;
+  EACH(nest, ranking->nests) inner += nest->around == loop;
+  return inner > 1 && loop->remarks.count && equal(loop->remarks.items[0].name, "OpaqueCall");
+}
+
+void merge_inner_nests(Ranking *ranking) {
+  Ranking merged = {.elsewhere = ranking->elsewhere};
+  EACH(nest, ranking->nests)
+    if (nest->around && nest->region && !nest->region->is_lowered && !is_driver(ranking, nest->around)) {
+      nest->around->seconds += nest->seconds;
+      ADD(nest->around->parts, nest);
+    } else {
+      ADD(merged.nests, nest);
+    }
+  sort_nests(&merged);
+  *ranking = merged;
 }

@@ -12,8 +12,8 @@ static int compare_entries(const void *a, const void *b) {
   return strcmp(((const Entry *)a)->path, ((const Entry *)b)->path);
 }
 
-static Entries sorted_entries(const Project *project) {
-  Entries entries = list_mirror(&project->mirror);
+static Entries sorted_entries(Arena *arena, const Project *project) {
+  Entries entries = list_mirror(arena, &project->mirror);
   if (entries.count) qsort(entries.items, (size_t)entries.count, sizeof(Entry), compare_entries);
   return entries;
 }
@@ -44,11 +44,11 @@ static void keep_file(const Project *project, Outcome *outcome, const char *fold
   if (is_left_out(project->request, name) || is_built_program(entry)) return;
   const char *path = format("%s/%d", folder, outcome->outputs.count);
   copy_file(entry->path, path);
-  ADD(outcome->outputs, (Output){name, path});
+  ADD(outcome->outputs, (Output){format("%s", name), path});
 }
 
-static void collect_files(const Project *project, Outcome *outcome, const char *folder, Entries before) {
-  Entries after = sorted_entries(project);
+static void collect_files(Arena *arena, const Project *project, Outcome *outcome, const char *folder, Entries before) {
+  Entries after = sorted_entries(arena, project);
   EACH(entry, after)
     if (S_ISREG(entry.status.st_mode) && !is_unchanged(find_entry(before, &entry), &entry))
       keep_file(project, outcome, folder, &entry);
@@ -94,11 +94,17 @@ Outcome run_programs(Project *project, const Programs *programs, RunPlan plan) {
   if (plan.watch) ADD(process.environment, preload_setting(project));
   if (plan.watch) ADD(process.environment, format(PROFILE_VARIABLE "=%s", outcome.profile));
   if (plan.watch == WATCH_ALL) ADD(process.environment, SAMPLING_VARIABLE "=1");
-  Entries before = sorted_entries(project);
+  if (plan.own_time) ADD(process.environment, format(OWN_TIME_VARIABLE "=%s", plan.own_time));
+  if (plan.cut) ADD(process.environment, format(CUT_VARIABLE "=%s", plan.cut));
+  Arena *arena = arena_create();
+  Entries before = sorted_entries(arena, project);
   outcome.ending = run_process(&process);
+  Strings marks = list_folder(outcome.profile);
+  EACH(name, marks) outcome.is_cut |= ends_with(name, CUT_ENDING);
   ADD(outcome.outputs, (Output){"standard output", process.output});
   ADD(outcome.outputs, (Output){"standard error", process.errors});
-  collect_files(project, &outcome, folder, before);
+  collect_files(arena, project, &outcome, folder, before);
+  arena_destroy(arena);
   outcome.seconds = project->request->timer ? read_timer(project->request, &outcome) : outcome.ending.seconds;
   return outcome;
 }

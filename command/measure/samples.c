@@ -146,3 +146,13 @@ void insist_on_samples(const Profile *profile) {
   fail("the run spends no measurable time in the programs that the build has made; the run command must start one of "
        "them, with enough work, and must not clear the environment");
 }
+
+bool has_used_programs(const Outcome *outcome) {
+  Strings names = list_folder(outcome->profile);
+  EACH(name, names) {
+    Modules modules = ends_with(name, MODULES_ENDING) ? read_modules(path_in(outcome->profile, name)) : (Modules){0};
+    EACH(module, modules)
+      if (contains(outcome->programs->paths, module.path)) return true;
+  }
+  return false;
+}

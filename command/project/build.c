@@ -113,12 +113,14 @@ static const Programs *put_aside(Project *project, const char *title) {
   Programs *programs = MAKE(Programs);
   *programs = (Programs){title, .folder = format("%s/programs/%d", project->work, project->builds)};
   make_folders(programs->folder);
-  Entries entries = list_mirror(&project->mirror);
+  Arena *arena = arena_create();
+  Entries entries = list_mirror(arena, &project->mirror);
   EACH(entry, entries) {
     if (!is_built_program(&entry)) continue;
     copy_file(entry.path, format("%s/%d", programs->folder, programs->paths.count));
-    ADD(programs->paths, entry.path);
+    ADD(programs->paths, format("%s", entry.path));
   }
+  arena_destroy(arena);
   return project->built = project->installed = programs;
 }
 

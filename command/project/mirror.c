@@ -164,9 +164,11 @@ static void list_tree(Entries *entries, const char *path) {
   EACH(name, names) list_tree(entries, path_in(path, name));
 }
 
-Entries list_mirror(const Mirror *mirror) {
+Entries list_mirror(Arena *arena, const Mirror *mirror) {
+  Arena *before = allocate_from(arena);
   Entries entries = {0};
   EACH(folder, mirror->roots.folders) list_tree(&entries, copy_of(mirror, folder));
+  allocate_from(before);
   return entries;
 }
 
@@ -192,7 +194,7 @@ static bool is_program(const Entry *entry) {
 bool is_built_program(const Entry *entry) { return entry->status.st_mtim.tv_sec != LONG_AGO && is_program(entry); }
 
 void remove_copied_programs(const Mirror *mirror) {
-  Entries entries = list_mirror(mirror);
+  Entries entries = list_mirror(lasting(), mirror);
   EACH(entry, entries)
     if (is_program(&entry) || equal(extension(entry.path), "o")) unlink(entry.path);
 }

@@ -33,12 +33,41 @@ static const char *make_work_folder(void) {
   return path;
 }
 
+/* The compilers that a build names by default need not be installed: these come last on the path. */
+static const char *offer_compilers(const Project *project) {
+  static const char *const drivers[][2] = {
+      {"clang", "cc gcc clang"}, {"clang++", "c++ g++ clang++"}, {"flang", "f77 f95 gfortran flang"}};
+  const char *folder = path_in(project->work, "bin");
+  make_folders(folder);
+  for (int i = 0; i < LENGTH(drivers); i++) {
+    Strings names = split_words(drivers[i][1]);
+    EACH(name, names)
+      if (symlink(path_in(SLUICE_LLVM_TOOLS, drivers[i][0]), path_in(folder, name)))
+        fail("cannot make a link in '%s': %s", folder, strerror(errno));
+  }
+  return folder;
+}
+
+/* With a variable such as HOME, a build can put together a path of the project. */
+static bool leads_to_project(const Project *project, const char *path) {
+  if (*path != '/' || !is_folder(path) || equal(real_path(path), "/")) return false;
+  EACH(root, project->mirror.roots.folders)
+    if (is_within(root, real_path(path))) return true;
+  return false;
+}
+
 static Strings environment_in_copy(const Project *project) {
   Strings settings = {0};
+  const Mirror *mirror = &project->mirror;
   for (char **setting = environ; *setting; setting++) {
-    const char *moved = relocate(&project->mirror, *setting);
-    if (moved != *setting && !starts_with(moved, "PWD=") && !starts_with(moved, "TMPDIR=")) ADD(settings, moved);
+    const char *name = format("%.*s", (int)strcspn(*setting, "="), *setting), *value = getenv(name);
+    if (!value || is_one_of(name, "PATH PWD TMPDIR")) continue;
+    const char *moved =
+        leads_to_project(project, value) ? format("%s%s", mirror->prefix, real_path(value)) : relocate(mirror, value);
+    if (moved != value) ADD(settings, format("%s=%s", name, moved));
   }
+  const char *path = getenv("PATH");
+  ADD(settings, format("PATH=%s:%s", relocate(mirror, path ? path : "/usr/bin:/bin"), offer_compilers(project)));
   ADD(settings, format("PWD=%s", project->folder));
   ADD(settings, format("TMPDIR=%s/tmp", project->work));
   return settings;

@@ -34,7 +34,7 @@ typedef struct {
 typedef VEC(Entry) Entries;
 
 /* The files and folders in the copy, each folder before its contents. */
-Entries list_mirror(const Mirror *mirror);
+Entries list_mirror(Arena *arena, const Mirror *mirror);
 /* Copies the file again, if `entry` was an unchanged copy. */
 void restore_entry(const Mirror *mirror, const Entry *entry);
 /* Whether it is a program or shared library, and was not merely copied. */

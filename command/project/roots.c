@@ -48,6 +48,16 @@ static void add_project(Roots *roots, const char *folder) {
   }
 }
 
+/* Expands a "~" or a variable at the start, as the shell will. */
+static const char *expand_start(const char *word) {
+  bool has_braces = starts_with(word, "${"), is_home = starts_with(word, "~/");
+  if (!is_home && *word != '$') return word;
+  const char *name = word + 1 + has_braces;
+  int length = is_home ? 0 : (int)strcspn(name, "/}");
+  const char *value = getenv(is_home ? "HOME" : format("%.*s", length, name));
+  return value ? format("%s%s", value, name + length + (name[length] == '}')) : word;
+}
+
 static void add_named(Roots *roots, const char *word, const char *before) {
   bool is_target = is_one_of(before, "cd -C -B -o --build --directory setup > >>");
   if (starts_with(word, "-C") || starts_with(word, "-B") || starts_with(word, "-o/") || *word == '>') {
@@ -56,7 +66,7 @@ static void add_named(Roots *roots, const char *word, const char *before) {
   } else if (*word != '/' && strchr(word, '=')) {
     word = strchr(word, '=') + 1;
   }
-  word = format("%.*s", (int)strcspn(word, ";"), word);
+  word = expand_start(format("%.*s", (int)strcspn(word, ";"), word));
   bool leads_out = *word == '/' || starts_with(word, "..");
   if (!*word || is_within(word, "/dev") || is_common_ground(real_path(word))) return;
   if (is_folder(word) && (holds_build(word) || (is_target && leads_out)))

@@ -53,9 +53,11 @@ static void add_details(Text *page, const Summary *summary, const Row *row) {
   if (row->around.count)
     add_findings(page, "why", format("Around it, line %d", row->nest->around->loop.place.line),
                  (Findings){row->around.items, 1, 0});
+  if (*describe_parts(summary, row))
+    text_add(page, "<li class=\"parts\"><span>In its inner loops</span> %s\n", describe_parts(summary, row));
   if (row->status == UNSEEN) text_add(page, "<li class=\"why\"><span>Why</span> %s\n", why_unseen(row));
   EACH(region, row->guards)
-    text_add(page, "<li class=\"guard\"><span>Guard</span> the %s %s\n", html(name_guard(row, region)),
+    text_add(page, "<li class=\"guard\"><span>G%s</span> %s\n", html(name_guard(row, region) + 1),
              html(describe_tally(&region->tally)));
   if (row->status == REWRITTEN && summary->profile.runs && !row->guards.count)
     text_add(page, "<li class=\"guard\"><span>Guard</span> the run does not reach it\n");

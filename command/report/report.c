@@ -84,6 +84,7 @@ int sluice_report(const Request *request) {
     count_guards(summary.project, &catalog);
   }
   summary.ranking = rank_nests(&catalog, &summary.profile);
+  merge_inner_nests(&summary.ranking);
   make_rows(&summary, &pages);
   const json_t *data = summary_json(&summary);
   make_folders(summary.folder);

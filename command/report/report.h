@@ -47,6 +47,8 @@ const char *status_name(Status status);
 /* "passed 5 of 8 times; 3 times, there is too little work" */
 const char *describe_tally(const Tally *tally);
 const char *why_unseen(const Row *row);
+/* "10.4% at line 12, 3.1% at line 30", or "". */
+const char *describe_parts(const Summary *summary, const Row *row);
 /* "guard in 'main'" */
 const char *name_guard(const Row *row, const Region *region);
 

@@ -89,6 +89,15 @@ void make_rows(Summary *summary, const Table *pages) {
 }
 
 const char *why_unseen(const Row *row) {
-  return row->nest->loop.unit->is_optimized ? "Sluice does not look at it: it is skipped, or has no work on arrays"
+  return row->nest->loop.unit->is_optimized ? "Sluice has nothing to say of it; an option may skip its function"
                                             : "its file is not compiled at -O2 or -O3";
+}
+
+const char *describe_parts(const Summary *summary, const Row *row) {
+  enum { SHOWN = 3 };
+  Strings parts = {0};
+  EACH(part, row->nest->parts)
+    if (part->seconds > 0 && parts.count < SHOWN)
+      ADD(parts, format("%.1f%% at line %d", 100 * part->seconds / summary->profile.seconds, part->loop.place.line));
+  return join(parts, ", ");
 }

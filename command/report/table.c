@@ -30,6 +30,7 @@ static void print_row(const Summary *summary, const Row *row, int width) {
          row->caller ? format(", inlined into %s", printable(short_name(row->caller))) : "");
   print_findings(row->status == REFUSED ? "prepared" : "done", row->rewrites, MOST_FINDINGS);
   if (row->status != REWRITTEN && row->status != REFUSED) print_findings("why", row->obstacles, 1);
+  if (*describe_parts(summary, row)) print_detail("in its inner loops", describe_parts(summary, row));
   if (row->status == UNSEEN) print_detail("why", why_unseen(row));
   if (row->status == NO_GAIN && row->around.count)
     print_findings(format("the loop around it, at line %d", row->nest->around->loop.place.line), row->around, 1);

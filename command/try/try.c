@@ -122,6 +122,14 @@ static const char *verdict_of(const Trial *trial) {
   return wins >= rounds - tolerated && gain > 1.02 ? "faster" : wins <= tolerated && gain < 0.98 ? "slower" : "unclear";
 }
 
+/* No difference may mean that both runs have started the same old program. */
+static void look_for_other_program(const Trial *trial) {
+  Outcome outcome = run_programs(trial->project, trial->optimized,
+                                 (RunPlan){"watched", WATCH_GUARDS, .time_limit = patience_for(&trial->reference)});
+  if (has_succeeded(outcome.ending) && !has_used_programs(&outcome))
+    note("the run seems to start no program that the build has made, unless that is linked statically");
+}
+
 static void print_times(const Trial *trial, const char *title, Numbers times) {
   Spread spread = spread_of(times);
   if (trial->request->timer)
@@ -187,6 +195,7 @@ int sluice_try(const Request *request) {
   trial.catalog = read_catalog(trial.project);
   Differences differences = run_in_turn(&trial, count_rounds(&trial, &second));
   if (differences.count) return explain(&trial, differences);
+  if (!equal(verdict_of(&trial), "faster")) look_for_other_program(&trial);
   (request->json ? print_result_as_json : print_result)(&trial);
   return EXIT_SUCCESS;
 }

@@ -1,49 +1,83 @@
 /* Times one region under different schedules. A clock around the region shows a gain that the rest of the run would
- * drown, and the guard's counter shows that the output comes from the new code. */
+ * drown, and the guard's counter shows that the output comes from the new code. Where much of the run comes after the
+ * region's last call, a run that is only for the clock is cut short there. */
 #include "tune.h"
 
-/* Gives the region's time, or 0 and the contender a fault. */
-static double time_once(Tuning *tuning, const Target *target, Contender *contender, double limit) {
-  Outcome outcome = run_programs(tuning->project, contender->programs, (RunPlan){"candidate", WATCH_GUARDS, limit});
+/* Beside these, two system calls are nothing. */
+static bool has_long_calls(const Target *target) {
+  const Tally *usual = &target->region->tally;
+  return usual->passed > 0 && usual->seconds > 30e-6 * (usual->passed + usual->refused);
+}
+
+/* Gives the region's time, or 0 and the contender a fault. A whole run has its output checked. */
+static double time_once(Tuning *tuning, const Target *target, Contender *contender, bool is_whole, double limit) {
+  const Tally *usual = &target->region->tally;
+  RunPlan plan = {"candidate", WATCH_GUARDS, .time_limit = MAX(limit, 0.01)};
+  if (!is_whole) plan.cut = format("%.0f %s", usual->passed + usual->refused, target->region->label);
+  if (has_long_calls(target)) plan.own_time = target->region->label;
+  Outcome outcome = run_programs(tuning->project, contender->programs, plan);
   Tally tally = tally_of(read_counters(&outcome), target->region);
   if (outcome.ending.is_late)
     contender->fault = FAULT_SLOW;
-  else if (compare_outcomes(tuning->request, &tuning->reference, &outcome).count)
+  else if (!outcome.is_cut && compare_outcomes(tuning->request, &tuning->reference, &outcome).count)
     contender->fault = FAULT_OUTPUT;
   else if (tally.passed == 0 || tally.seconds <= 0)
     contender->fault = "its new code does not run";
   if (contender->fault) return 0;
+  contender->is_checked |= !outcome.is_cut;
   contender->passed = tally.passed;
+  contender->run_seconds = outcome.ending.seconds;
   if (contender->seconds == 0 || tally.seconds < contender->seconds) contender->seconds = tally.seconds;
   return tally.seconds;
 }
 
+static double take_turn(Tuning *tuning, const Target *target, Contender *contender, double limit) {
+  return time_once(tuning, target, contender, !target->cuts_runs, limit);
+}
+
+void check_output(Tuning *tuning, const Target *target, Contender *contender, double deadline) {
+  if (!contender->fault && !contender->is_checked)
+    time_once(tuning, target, contender, true, MIN(patience_for(&tuning->reference), deadline - now()));
+}
+
 /* A single run may be disturbed, so a cheap one is repeated unless it is far behind. */
 Contender enter(Tuning *tuning, Choice choice, const Contender *rival, double deadline) {
-  enum { MOST_RUNS = 3 };
-  double build_limit = MAX(deadline - now(), 0.01);
+  enum { MOST_RUNS = 5 };
+  const Target *target = choice.target;
+  double build_limit = MAX(deadline - now(), 0.01), limit = patience_for(&tuning->reference);
   if (rival) build_limit = MIN(build_limit, 10 * tuning->first_build_seconds + 5);
+  if (rival) limit = 1.5 * target->turn_seconds + rival->seconds + 1;
   Contender contender = {.programs = build_choice(tuning, &choice, "-sluice-count-guards", build_limit)};
   if (!contender.programs) contender.fault = "it does not compile";
-  double start = now(),
-         limit = rival ? 1.5 * tuning->run_seconds + rival->seconds + 0.2 : patience_for(&tuning->reference);
+  double start = now();
   for (int run = 0; run < MOST_RUNS && !contender.fault; run++) {
-    time_once(tuning, choice.target, &contender, MAX(MIN(limit, deadline - now()), 0.01));
-    bool is_behind = rival && contender.seconds > (run ? 1.1 : 1.6) * rival->seconds;
-    if (is_behind || now() - start + tuning->run_seconds > 1.5 * tuning->build_seconds) break;
+    take_turn(tuning, target, &contender, MIN(limit, deadline - now()));
+    bool is_behind = rival && contender.seconds > (run > 1 ? 1.1 : run ? 1.3 : 2) * rival->seconds;
+    if (is_behind || now() - start + target->turn_seconds > 1.5 * tuning->build_seconds) break;
   }
   return contender;
 }
 
-int duel_rounds(const Tuning *tuning) { return tuning->run_seconds < 0.3 ? 5 : tuning->run_seconds < 3 ? 3 : 2; }
+Contender enter_first(Tuning *tuning, Target *target, double deadline) {
+  static const double worthwhile = 0.25;
+  const Tally *usual = &target->region->tally;
+  target->turn_seconds = tuning->run_seconds;
+  target->cuts_runs = usual->passed > 0 && tuning->run_seconds - usual->seconds > worthwhile;
+  Contender first = enter(tuning, (Choice){target, target->attempts.items[target->best].steps, false}, NULL, deadline);
+  target->cuts_runs &= first.run_seconds < MIN(0.7 * tuning->run_seconds, tuning->run_seconds - worthwhile);
+  if (target->cuts_runs) target->turn_seconds = first.run_seconds;
+  return first;
+}
 
-Spread duel(Tuning *tuning, const Target *target, Contender *first, Contender *second, int rounds) {
+int duel_rounds(const Target *target) { return target->turn_seconds < 0.3 ? 5 : target->turn_seconds < 1.5 ? 3 : 2; }
+
+Spread duel(Tuning *tuning, const Target *target, Contender *first, Contender *second) {
   Contender *both[] = {first, second};
   Numbers times[2] = {0};
-  for (int round = 0; round < rounds; round++) {
+  for (int round = 0; round < duel_rounds(target); round++) {
     for (int turn = 0; turn < 2; turn++) {
       int side = (round + turn) % 2;
-      ADD(times[side], time_once(tuning, target, both[side], patience_for(&tuning->reference)));
+      ADD(times[side], take_turn(tuning, target, both[side], patience_for(&tuning->reference)));
       if (both[side]->fault) return (Spread){0};
     }
     if (round && spread_of_ratios(times[0], times[1]).most < 1) break;

@@ -31,13 +31,15 @@ static void print_as_json(const Tuning *tuning, const Spread *gain) {
 }
 
 static const char *format_gain(Spread gain) {
-  return format("%.2f  (%.2f to %.2f)", gain.median, gain.least, gain.most);
+  return gain.least == gain.most ? format("%.2f", gain.median)
+                                 : format("%.2f  (%.2f to %.2f)", gain.median, gain.least, gain.most);
 }
 
 static void print_target(const Target *target) {
   int wrong = count_faults(target, FAULT_OUTPUT);
   printf("%5d  %-22s  %s%s\n", target->attempts.count - 1, target->best ? format_gain(target->gain) : "none",
-         printable(target->title), wrong ? format(": %d changed the output, and were rejected", wrong) : "");
+         printable(target->title),
+         wrong ? format(": %d changed the output, and %s rejected", wrong, wrong == 1 ? "was" : "were") : "");
 }
 
 void print_tuning(const Tuning *tuning, const Spread *gain) {

@@ -74,9 +74,11 @@ const Programs *build_choice(Tuning *tuning, const Choice *choice, const char *o
   ADD(recipe.options, format("-sluice-script=%s", path));
   Strings sources = sources_of(tuning, choice);
   EACH(source, sources) add_once(&recipe.only, source);
+  /* The final script is for all files, as it will be in the user's build. */
+  if (!choice) recipe.only = (Strings){0};
   double start = now();
   const Programs *programs = try_build(tuning->project, &recipe, seconds);
   tuning->scripted = programs ? sources : recipe.only;
-  if (programs) tuning->build_seconds = now() - start;
+  if (programs && choice) tuning->build_seconds = now() - start;
   return programs;
 }

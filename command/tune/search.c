@@ -7,9 +7,6 @@
 
 enum { FIRST_FEW = 4 };
 
-/* A gain below this is taken for noise. */
-static const double least_gain = 1.03;
-
 typedef struct {
   const char *steps;
   int origin; /* The attempt that it is a neighbour of. */
@@ -96,25 +93,36 @@ static const char *next_schedule(const Search *search) {
   return proposed && (!lead || tried < FIRST_FEW || (tried - FIRST_FEW) % 3 == 2) ? proposed : lead;
 }
 
-static bool has_time_for(const Search *search, int runs) {
-  return now() + search->tuning->build_seconds + runs * search->tuning->run_seconds < search->deadline;
+static bool has_time_for(const Search *search, int turns) {
+  return now() + search->tuning->build_seconds + turns * search->target->turn_seconds < search->deadline;
 }
 
-/* Tells whether the schedule is the new best. */
+/* Gives the contender's gain over the champion; 0 if it has a fault. One that cannot win needs no whole run. */
+static double challenge(Search *search, Contender *contender) {
+  Tuning *tuning = search->tuning;
+  const Target *target = search->target;
+  double gain = contender->fault ? 0 : search->champion.seconds / contender->seconds;
+  if (gain > LEAST_GAIN) gain = duel(tuning, target, &search->champion, contender).median;
+  if (gain > LEAST_GAIN) check_output(tuning, target, contender, tuning->deadline);
+  if (search->champion.fault)
+    fail("the best schedule of %s has failed in a later run: %s", target->title, search->champion.fault);
+  return contender->fault ? 0 : gain;
+}
+
+/* Tells whether the schedule is the new best. One that the end of the time cuts off counts as untried. */
 static bool judge(Search *search, const char *steps) {
   Tuning *tuning = search->tuning;
   Target *target = search->target;
   Contender contender = enter(tuning, (Choice){target, steps, false}, &search->champion, search->deadline);
-  if (contender.fault && now() >= search->deadline) return false;
-  double gain = contender.fault ? 0 : search->champion.seconds / contender.seconds;
-  bool is_promising = gain > least_gain;
-  if (is_promising) gain = duel(tuning, target, &search->champion, &contender, duel_rounds(tuning)).median;
-  if (search->champion.fault)
-    fail("the best schedule of %s has failed in a later run: %s", target->title, search->champion.fault);
-  double cost = contender.fault ? 0 : target->attempts.items[target->best].cost / gain;
+  bool is_promising = !contender.fault && search->champion.seconds > LEAST_GAIN * contender.seconds;
+  if (contender.fault ? now() >= search->deadline : is_promising && !has_time_for(search, duel_rounds(target))) {
+    search->deadline = 0;
+    return false;
+  }
+  double gain = challenge(search, &contender), cost = gain > 0 ? target->attempts.items[target->best].cost / gain : 0;
   ADD(target->attempts, (Attempt){steps, cost, contender.fault ? contender.fault : ""});
   add_variations(search, target->attempts.count - 1);
-  bool has_won = is_promising && gain > least_gain;
+  bool has_won = gain > LEAST_GAIN;
   if (contender.programs) discard(tuning->project, has_won ? search->champion.programs : contender.programs);
   if (has_won) {
     search->champion = contender;
@@ -130,26 +138,33 @@ static void show_progress(const Search *search) {
                  1 / target->attempts.items[target->best].cost, MAX(search->deadline - now(), 0));
 }
 
-void search(Tuning *tuning, Target *target, double deadline) {
-  Search search = {tuning, target, .deadline = deadline};
-  if (!has_time_for(&search, 4)) return;
-  tuning->has_started = true;
+static void try_schedules(Search *search) {
+  Target *target = search->target;
+  int tries = search->tuning->request->tries, last = tries ? target->attempts.count + tries : INT32_MAX;
+  search->proposed = ask_model(search, NULL);
+  for (int i = 0; i < target->attempts.count; i++) add_variations(search, i);
+  for (bool is_new = target->best > 0; target->attempts.count < last && has_time_for(search, 1);) {
+    if (is_new) add_moves(search);
+    const char *steps = next_schedule(search);
+    target->is_exhausted = !steps && now() < search->deadline;
+    if (!steps) break;
+    show_progress(search);
+    is_new = judge(search, steps);
+  }
+}
+
+void search(Tuning *tuning, Target *target, double share) {
+  Search search = {tuning, target, .deadline = tuning->deadline - closing_seconds(tuning, NULL)};
+  if (!has_time_for(&search, 2)) return;
   progress("tuning %s: asking the cost model", target->title);
-  search.champion = enter(tuning, (Choice){target, target->attempts.items[target->best].steps, false}, NULL, deadline);
+  search.champion = enter_first(tuning, target, search.deadline);
   if (search.champion.fault) {
-    if (now() < deadline)
+    target->is_untunable = now() < search.deadline;
+    if (target->is_untunable)
       note("%s cannot be tuned: with its schedule as a script, %s", target->title, search.champion.fault);
     return;
   }
-  search.proposed = ask_model(&search, NULL);
-  for (int i = 0; i < target->attempts.count; i++) add_variations(&search, i);
-  for (bool is_new = target->best > 0; has_time_for(&search, 1);) {
-    if (is_new) add_moves(&search);
-    const char *steps = next_schedule(&search);
-    target->is_exhausted = !steps && now() < deadline;
-    if (!steps) break;
-    show_progress(&search);
-    is_new = judge(&search, steps);
-  }
+  search.deadline = now() + share * (tuning->deadline - closing_seconds(tuning, target) - now());
+  if (has_time_for(&search, 1)) try_schedules(&search);
   discard(tuning->project, search.champion.programs);
 }

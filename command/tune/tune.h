@@ -32,9 +32,11 @@ typedef struct {
   double seconds;        /* In one run. */
   VEC(Attempt) attempts; /* The first is the automatic schedule. */
   int best;
-  bool is_exhausted;
-  bool keeps_model; /* The best schedule leaves the choice of its sizes to the cost model. */
-  Spread gain;      /* Of the best, as finally measured. */
+  bool is_exhausted, is_untunable;
+  bool cuts_runs;      /* A run that is only for the clock ends with the region's last call. */
+  double turn_seconds; /* What such a run takes. */
+  bool keeps_model;    /* The best schedule leaves the choice of its sizes to the cost model. */
+  Spread gain;         /* Of the best, as finally measured. */
 } Target;
 
 typedef struct {
@@ -43,7 +45,7 @@ typedef struct {
   Catalog catalog;
   Outcome reference;                                      /* Without Sluice. */
   double run_seconds, first_build_seconds, build_seconds; /* The last is for a build of few files. */
-  bool has_started;
+  double deadline;
   VEC(Target *) targets;
   const char *path; /* Of the user's script. */
   const char *identity;
@@ -82,6 +84,10 @@ void save_state(const Tuning *tuning);
 
 /* ---- contest.c ---- */
 
+/* A gain below this is taken for noise. */
+#define LEAST_GAIN 1.03
+#define NEVER 1e18
+
 #define FAULT_OUTPUT "it changes the output"
 #define FAULT_SLOW "it is far slower"
 
@@ -89,20 +95,33 @@ typedef struct {
   const Programs *programs;
   double seconds; /* In the region, the least seen. */
   double passed;  /* How often its guard does. */
+  double run_seconds;
+  bool is_checked; /* Its output has been found right. */
   const char *fault;
 } Contender;
 
-/* Builds the schedule with a clock around the region, runs it, and checks its output. It is stopped if it takes much
- * longer than `rival`, which may be null. */
+/* Builds the schedule with a clock around the region, and times it. It is stopped if it takes much longer than
+ * `rival`, which may be null. */
 Contender enter(Tuning *tuning, Choice choice, const Contender *rival, double deadline);
-/* Runs both in turn. Gives the time of the first over that of the second; 0 if the second turns out faulty. */
-Spread duel(Tuning *tuning, const Target *target, Contender *first, Contender *second, int rounds);
-/* How many rounds a duel should have. */
-int duel_rounds(const Tuning *tuning);
+/* The same for the target's best schedule. It also finds out whether to cut the target's runs short. */
+Contender enter_first(Tuning *tuning, Target *target, double deadline);
+void check_output(Tuning *tuning, const Target *target, Contender *contender, double deadline);
+/* Runs both in turn. Gives the time of the first over that of the second; 0 if one turns out faulty. */
+Spread duel(Tuning *tuning, const Target *target, Contender *first, Contender *second);
+int duel_rounds(const Target *target);
 
 /* ---- search.c ---- */
 
-void search(Tuning *tuning, Target *target, double deadline);
+/* Spends that share of the time that is left. */
+void search(Tuning *tuning, Target *target, double share);
+
+/* ---- verify.c ---- */
+
+/* What `verify_winners` will take, if the target that is being searched gets a winner too. */
+double closing_seconds(const Tuning *tuning, const Target *searched);
+/* Gives the gain of the whole run, if a winner remains. */
+Spread verify_winners(Tuning *tuning);
+bool has_winner(const Tuning *tuning);
 
 /* ---- results.c ---- */
 

@@ -15,8 +15,9 @@ typedef enum { COUNTER_PASSED, COUNTER_REFUSED, COUNTER_CLOCK } CounterKind;
 typedef struct {
   uint64_t mark, kind;
   uint64_t count; /* For a clock, the runs of the region that have begun and not ended. */
-  uint64_t ticks; /* Of the processor's cycle counter. */
-  char label[];   /* The region, and then the reason of a refusal. */
+  uint64_t ticks;
+  uint64_t reader; /* The address of a function that gives the ticks; or 0, for the processor's cycle counter. */
+  char label[];    /* The region, and then the reason of a refusal. */
 } Counter;
 
 #endif

@@ -11,7 +11,7 @@ static const char *format_place(Arena *arena, Location location) {
                       escape_json(arena, source_path(arena, location)), location.line, location.column);
 }
 
-static bool may_have_loop(Arena *arena, LLVMValueRef function) {
+bool may_have_loop(Arena *arena, LLVMValueRef function) {
   Table earlier = {0};
   EACH_BLOCK(block, function) {
     table_add(arena, &earlier, block);

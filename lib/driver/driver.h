@@ -63,6 +63,7 @@ bool is_chain(ForkList forks, const Region *region);
 /* Whether all the work that matters runs on threads. */
 bool keeps_threads(State *state);
 
+bool may_have_loop(Arena *arena, LLVMValueRef function);
 /* What the `sluice` command asks for, as remarks whose messages are JSON. */
 void describe_loops(LLVMValueRef function);
 /* It follows the region's own remarks. */

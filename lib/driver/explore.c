@@ -120,6 +120,26 @@ static void add_moves_of(State *state, MoveList *moves, const Scope *loop, bool 
   for (int depth = 0; depth < MIN(loop->depth, 2); depth++) PUSH(state->arena, *moves, (Move){MOVE_BLOCK, tile, depth});
 }
 
+/* A dense copy of an operand, for each iteration of one of the outer loops. */
+static void add_packings(State *state, MoveList *moves, const Site *site) {
+  EACH(node, site->tasklet->nodes)
+    for (int depth = 0; node->memlet && depth < MIN(site->tasklet->depth - 2, 2); depth++)
+      if (node->memlet->container->storage != STORAGE_TRANSIENT && !node->memlet->container->is_value)
+        PUSH(state->arena, *moves,
+             (Move){MOVE_STEP, .step = {STEP_PACK, site->loops[depth], .container = node->memlet->container}});
+}
+
+/* A workspace that the iterations of a loop share keeps the passes from reordering them. */
+static void add_privatizations(State *state, MoveList *moves, const Site *site) {
+  for (int depth = 0; depth < site->tasklet->depth - 1; depth++) {
+    ContainerList containers = scope_containers(state, site->loops[depth]);
+    EACH(container, containers)
+      if (may_be_workspace(state, site->loops[depth], container))
+        PUSH(state->arena, *moves,
+             (Move){MOVE_STEP, .step = {STEP_PRIVATIZE, site->loops[depth], .container = container}});
+  }
+}
+
 static bool make_move(State *state, Move move) {
   const Tasklet *held = hottest_site(state, move.step.loop)->tasklet;
   if (!apply_step(state, move.step).result) return false;
@@ -136,9 +156,11 @@ static void offer_moves(Explorer *explorer, bool is_opening) {
   MoveList moves = {0};
   add_fusions(state, &moves, scope_items(state, state->root));
   SiteList sites = hot_sites(state);
-  EACH(site, sites)
+  EACH(site, sites) {
     for (int depth = 0; depth < site->tasklet->depth; depth++)
       add_moves_of(state, &moves, site->loops[depth], is_opening);
+    (is_opening ? add_privatizations : add_packings)(state, &moves, site);
+  }
   EACH(move, moves) {
     if (has_budget(explorer) && make_move(state, move))
       offer(explorer, is_opening ? explorer->first_schedule : explorer->first_storage, -1);

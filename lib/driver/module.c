@@ -49,6 +49,7 @@ Scratch *consider_function(Run *run, LLVMValueRef function) {
       survey_is_promising(&run->survey, function, options->force || options->print_only || options->parallel);
   /* A user who asks for remarks wants to hear of every nest. */
   bool is_of_interest = is_promising || (host_wants_remarks(function) && survey_has_any_nest(&run->survey, function));
+  is_of_interest |= options->describe && may_have_loop(run->arena, function);
   if ((!is_of_interest && !run->script.functions.count) || !is_chosen(run, function)) return NULL;
   const char *name = name_of(run, function);
   const FunctionScript *script = script_for_function(&run->script, source_symbol(function), name);

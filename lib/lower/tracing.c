@@ -31,8 +31,11 @@ static Value new_counter(Emitter *emitter, CounterKind kind, const char *failure
   const State *state = emitter->state;
   const char *label = arena_format(emitter->arena, COUNTER_REGION "%s", state->function, state->first_loop,
                                    state->is_alone, state->location.line, failure);
-  Value fields[] = {LLVMConstInt(emitter->index, COUNTER_MARK, false), index_constant(emitter, kind),
-                    index_constant(emitter, 0), index_constant(emitter, 0),
+  Value fields[] = {LLVMConstInt(emitter->index, COUNTER_MARK, false),
+                    index_constant(emitter, kind),
+                    index_constant(emitter, 0),
+                    index_constant(emitter, 0),
+                    index_constant(emitter, 0),
                     LLVMConstStringInContext2(emitter->context, label, strlen(label), false)};
   Value contents = LLVMConstStructInContext(emitter->context, fields, LENGTH(fields), false);
   Value counter = LLVMAddGlobal(emitter->module, LLVMTypeOf(contents), "sluice.counter");
@@ -42,10 +45,14 @@ static Value new_counter(Emitter *emitter, CounterKind kind, const char *failure
   return counter;
 }
 
+static Value field_of(Emitter *emitter, Value counter, size_t offset) {
+  return LLVMBuildStructGEP2(emitter->builder, LLVMGlobalGetValueType(counter), counter,
+                             (unsigned)(offset / sizeof(uint64_t)), "");
+}
+
 /* Nothing in the program reads a counter, so only a volatile update keeps it. */
 static void add_to(Emitter *emitter, Value counter, size_t offset, Value amount) {
-  Value field = LLVMBuildStructGEP2(emitter->builder, LLVMGlobalGetValueType(counter), counter,
-                                    (unsigned)(offset / sizeof(uint64_t)), "");
+  Value field = field_of(emitter, counter, offset);
   LLVMSetVolatile(
       LLVMBuildAtomicRMW(emitter->builder, LLVMAtomicRMWBinOpAdd, field, amount, LLVMAtomicOrderingMonotonic, false),
       true);
@@ -83,9 +90,25 @@ void trace_entry(Emitter *emitter) {
   continue_in(emitter, next);
 }
 
+static Value read_ticks(Emitter *emitter) {
+  LLVMBuilderRef builder = emitter->builder;
+  Value cycles = call_intrinsic(emitter, "llvm.readcyclecounter", NULL, 0, NULL, 0);
+  Value reader =
+      LLVMBuildLoad2(builder, emitter->index, field_of(emitter, emitter->clock, offsetof(Counter, reader)), "");
+  LLVMSetVolatile(reader, true);
+  LLVMBasicBlockRef before = current_block(emitter), after = new_block(emitter, "sluice.timed");
+  continue_if(emitter, LLVMBuildIsNotNull(builder, reader, ""), after);
+  Value ticks = LLVMBuildCall2(builder, LLVMFunctionType(emitter->index, NULL, 0, false),
+                               LLVMBuildIntToPtr(builder, reader, emitter->pointer, ""), NULL, 0, "");
+  add_attribute(emitter, ticks, LLVMAttributeFunctionIndex, "nounwind", 0);
+  LLVMBasicBlockRef called = current_block(emitter);
+  continue_in(emitter, after);
+  return build_phi(emitter, cycles, before, ticks, called);
+}
+
 /* The sum of the ends less the sum of the starts needs no value that lives through the region. */
 static void read_clock(Emitter *emitter, int64_t sign) {
-  Value now = call_intrinsic(emitter, "llvm.readcyclecounter", NULL, 0, NULL, 0);
+  Value now = read_ticks(emitter);
   add_to(emitter, emitter->clock, offsetof(Counter, ticks),
          LLVMBuildMul(emitter->builder, now, index_constant(emitter, sign), ""));
   add_to(emitter, emitter->clock, offsetof(Counter, count), index_constant(emitter, -sign));
@@ -99,6 +122,9 @@ void start_clock(Emitter *emitter) {
 
 void stop_clock(Emitter *emitter, LLVMBasicBlockRef meeting) {
   if (!emitter->clock) return;
-  LLVMPositionBuilderBefore(emitter->builder, LLVMGetBasicBlockTerminator(meeting));
+  LLVMBasicBlockRef rest = split_block_before(LLVMGetBasicBlockTerminator(meeting));
+  LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(meeting));
+  LLVMPositionBuilderAtEnd(emitter->builder, meeting);
   read_clock(emitter, 1);
+  LLVMBuildBr(emitter->builder, rest);
 }

@@ -8,7 +8,7 @@ typedef struct {
   State *state;
   const Scope *root;
   Text text;
-  int nodes;
+  int nodes, arrows;
   const char *counters[MAX_DEPTH];
   Allowance allowance;
 } Drawing;
@@ -88,6 +88,7 @@ static void add_memlet(Drawing *drawing, int from, int to, const Scope *scope, c
                           ? wrap(arena, subset, 2)
                           : arena_format(arena, "%s\nvolume %s", wrap(arena, subset, 2), wrap(arena, volume, 1));
   bool is_special = is_write && scope->tasklet && (scope->tasklet->update || scope->tasklet->predicate);
+  drawing->arrows++;
   text_add(&drawing->text, "    n%d -> n%d [label=\"%s\", labeltooltip=\"%s\"%s];\n", from, to,
            escape_dot(arena, label), escape_dot(arena, arena_format(arena, "%s, volume %s", subset, volume)),
            is_special ? ", style=dashed" : "");
@@ -175,7 +176,7 @@ static Ends draw_scope(Drawing *drawing, const Scope *scope) {
   return ends;
 }
 
-const char *format_dot(Report *report, State *state, const Scope *root, const char *title, int *nodes) {
+const char *format_dot(Report *report, State *state, const Scope *root, const char *title, int *size) {
   Drawing drawing = {report, state, root, .text = {.arena = state->arena}, .allowance = allowance_for_graph(state)};
   text_add(
       &drawing.text,
@@ -189,6 +190,6 @@ const char *format_dot(Report *report, State *state, const Scope *root, const ch
   if (!root) add_node(&drawing, "nothing is left to run", "shape=plaintext", state->location);
   draw_items(&drawing, scope_items(state, root), NULL, (Ends){0});
   text_add(&drawing.text, "  }\n}\n");
-  *nodes = drawing.nodes;
+  *size = MAX(drawing.nodes, drawing.arrows);
   return drawing.text.data;
 }

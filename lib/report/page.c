@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 /* Graphviz takes too long for larger graphs, and nobody could read them. */
-enum { MAX_DRAWN_NODES = 300 };
+enum { MAX_DRAWN_SIZE = 200 };
 
 static const char *file_word(Arena *arena, const char *name) {
   char *word = arena_alloc(arena, 61);
@@ -38,18 +38,17 @@ static void renew_budget(State *state) {
 static void print_graph(Report *report, State *state, Snapshot snapshot, int step) {
   Arena *arena = state->arena;
   Text *body = &report->body, text = {.arena = arena};
-  int nodes;
-  const char *dot = format_dot(report, state, snapshot.root, arena_format(arena, "state %d", state->index), &nodes);
+  int size;
+  const char *dot = format_dot(report, state, snapshot.root, arena_format(arena, "state %d", state->index), &size);
   const char *name = arena_format(arena, "%s/%d-%s-region%d%s-%02d-%s.dot", report->stem, report->functions,
                                   file_word(arena, state->function), state->first_loop, state->is_alone ? "alone" : "",
                                   step, file_word(arena, snapshot.pass));
   const char *path = write_report_file(report, name, dot);
-  const char *svg = nodes <= MAX_DRAWN_NODES ? run_graphviz(report, arena, path) : NULL;
+  const char *svg = size <= MAX_DRAWN_SIZE ? run_graphviz(report, arena, path) : NULL;
   print_state(&text, state, snapshot.root, 0);
   text_add(body, "<div class=\"step\" data-pass=\"%s\">\n", escape_html(arena, snapshot.pass));
   if (svg) text_add(body, "<div class=\"graph\">%s</div>\n", svg);
-  if (!svg && !report->lacks_graphviz)
-    text_add(body, "<p class=\"note\">This graph, of %d nodes, is not drawn.</p>\n", nodes);
+  if (!svg && !report->lacks_graphviz) text_add(body, "<p class=\"note\">This graph is too large to be drawn.</p>\n");
   text_add(body, "<details%s><summary>As text, or <a href=\"%s\">as DOT</a></summary><pre>%s</pre></details>\n</div>\n",
            svg ? "" : " open", name, escape_html(arena, text_string(&text)));
 }

@@ -30,8 +30,8 @@ void print_source(Report *report, Arena *arena, LocationList locations);
 
 /* ---- Graphs and figures ---- */
 
-/* `nodes` receives the size of the graph. */
-const char *format_dot(Report *report, State *state, const Scope *root, const char *title, int *nodes);
+/* `size` receives the number of its nodes or of its memlets, whichever is greater. */
+const char *format_dot(Report *report, State *state, const Scope *root, const char *title, int *size);
 /* The data from which page.js computes the figures, as JSON. */
 void print_model(Text *text, State *state);
 

@@ -1,0 +1,103 @@
+/* The end of the tuning. A winner stays in the script only if it wins again, and if the whole run, built as the user
+ * will build it, gives the same output and is no slower. */
+#include "tune.h"
+
+static int whole_rounds(const Tuning *tuning) {
+  int affordable = (int)MIN(0.08 * tuning->request->time_limit / tuning->run_seconds, 100);
+  return MAX(1, MIN(affordable, tuning->run_seconds < 0.3 ? 5 : 3));
+}
+
+static double rematch_seconds(const Tuning *tuning, const Target *target) {
+  return tuning->build_seconds + (2 * duel_rounds(target) + 1) * target->turn_seconds;
+}
+
+static bool affords_rematch(const Tuning *tuning, const Target *target) {
+  return rematch_seconds(tuning, target) < 0.12 * tuning->request->time_limit;
+}
+
+double closing_seconds(const Tuning *tuning, const Target *searched) {
+  double seconds = 2 * tuning->first_build_seconds + 2 * whole_rounds(tuning) * tuning->run_seconds;
+  EACH(target, tuning->targets)
+    if (target->best || target == searched)
+      seconds += 2 * (tuning->build_seconds + target->turn_seconds) +
+                 (affords_rematch(tuning, target) ? rematch_seconds(tuning, target) : 0);
+  return 1.15 * seconds + 1;
+}
+
+/* The search has picked the luckiest of many measurements, so the winner is measured anew; or, if that would take too
+ * long, must have won clearly. It keeps the cost model's test of the sizes, which protects other inputs, if that turns
+ * away no more calls of this run than before. */
+static void confirm(Tuning *tuning, Target *target) {
+  static const double clear_gain = 1.1;
+  progress("confirming the best schedule of %s", target->title);
+  const Region *region = target->region;
+  Attempt *best = &target->attempts.items[target->best];
+  Contender tuned = enter(tuning, (Choice){target, best->steps, true}, NULL, NEVER);
+  target->keeps_model = !tuned.fault && tuned.passed >= region->tally.passed;
+  if (!target->keeps_model) tuned = enter(tuning, (Choice){target, best->steps, false}, NULL, NEVER);
+  bool has_rematch = affords_rematch(tuning, target) && !tuned.fault;
+  if (has_rematch) {
+    bool weighs = region->tally.passed > 0 && strstr(region->section, "  weigh\n");
+    Contender automatic = enter(tuning, (Choice){target, target->attempts.items[0].steps, weighs}, NULL, NEVER);
+    target->gain = automatic.fault ? (Spread){0} : duel(tuning, target, &automatic, &tuned);
+    best->cost = target->gain.median > 0 ? 1 / target->gain.median : 0;
+  } else if (!tuned.fault) {
+    target->gain = (Spread){1 / best->cost, 1 / best->cost, 1 / best->cost};
+  }
+  if (target->gain.median < (has_rematch ? LEAST_GAIN : clear_gain)) target->best = 0;
+}
+
+bool has_winner(const Tuning *tuning) {
+  EACH(target, tuning->targets)
+    if (target->best) return true;
+  return false;
+}
+
+static Spread time_whole_runs(Tuning *tuning, const Programs *automatic, const Programs *tuned) {
+  const Programs *both[] = {automatic, tuned};
+  Numbers times[2] = {0};
+  for (int turn = 0; turn < 2 * whole_rounds(tuning); turn++) {
+    int side = (turn + 1) / 2 % 2;
+    Outcome outcome =
+        run_programs(tuning->project, both[side], (RunPlan){"whole", .time_limit = patience_for(&tuning->reference)});
+    Differences differences = compare_outcomes(tuning->request, &tuning->reference, &outcome);
+    if (differences.count) {
+      note("the script is dropped, since the output differs:%s", format_differences(differences, "expected", "found"));
+      return (Spread){0};
+    }
+    ADD(times[side], outcome.seconds);
+  }
+  return spread_of_ratios(times[0], times[1]);
+}
+
+static Spread compare_whole_runs(Tuning *tuning) {
+  Project *project = tuning->project;
+  Recipe recipe = {"with the automatic schedules", .has_plugin = true, .only = rewritten_sources(&tuning->catalog)};
+  if (recipe.only.count) add_all(&recipe.only, tuning->scripted);
+  const Programs *automatic = build(project, &recipe);
+  progress("timing whole runs, with and without the script");
+  const Programs *tuned = build_choice(tuning, NULL, "", 0);
+  if (!tuned) fail("the build with the script has failed%s", tail_of(project, path_in(project->work, "build.log")));
+  return time_whole_runs(tuning, automatic, tuned);
+}
+
+/* The original code of a region has no clock, so only the whole run can show that a schedule beats it. */
+static Spread keep_what_pays(Tuning *tuning) {
+  Spread gain = compare_whole_runs(tuning);
+  bool is_slower = gain.most < (whole_rounds(tuning) < 3 ? 0.8 : 0.97),
+       is_faster = gain.least > 1 && gain.median > 1.02;
+  bool has_dropped = false;
+  EACH(target, tuning->targets)
+    if (target->best && (is_slower || (!is_faster && target->region->tally.passed == 0))) {
+      note("the best schedule of %s is dropped, since the whole run does not gain", target->title);
+      target->best = 0;
+      has_dropped = true;
+    }
+  return has_dropped && has_winner(tuning) ? keep_what_pays(tuning) : gain;
+}
+
+Spread verify_winners(Tuning *tuning) {
+  EACH(target, tuning->targets)
+    if (target->best) confirm(tuning, target);
+  return has_winner(tuning) ? keep_what_pays(tuning) : (Spread){0};
+}
