@@ -59,3 +59,21 @@ foreach(source ${kernels})
     compile_kernel(${source} openblas)
   endif()
 endforeach()
+
+# sluice-sparse-benchmark: one solver, compiled with and without Sluice, beside Eigen's product.
+pkg_check_modules(EIGEN QUIET IMPORTED_TARGET eigen3)
+if(EIGEN_FOUND)
+  add_executable(sluice-sparse-benchmark EXCLUDE_FROM_ALL sparse/main.c sparse/eigen.cpp)
+  target_compile_definitions(sluice-sparse-benchmark PRIVATE _POSIX_C_SOURCE=200809L)
+  target_compile_options(sluice-sparse-benchmark PRIVATE ${SLUICE_BENCHMARK_FLAGS})
+  target_link_libraries(sluice-sparse-benchmark PRIVATE PkgConfig::EIGEN)
+  foreach(build clang sluice)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/solver.${build}.o)
+    add_custom_command(OUTPUT ${object}
+      COMMAND ${${build}_command} ${SLUICE_BENCHMARK_FLAGS} -fPIE -Dsolve=solve_with_${build}
+              -c ${CMAKE_CURRENT_SOURCE_DIR}/sparse/solver.c -o ${object}
+      DEPENDS sparse/solver.c sparse/sparse.h ${${build}_needs}
+      COMMENT "Compiling the sparse solver with ${build}" VERBATIM)
+    target_sources(sluice-sparse-benchmark PRIVATE ${object})
+  endforeach()
+endif()

@@ -40,6 +40,16 @@ static bool is_listed(const char *names, const Pass *pass) {
   return false;
 }
 
+bool is_pass_selected(const Options *options, const char *name) {
+  return !options->passes || is_listed(options->passes, pass_named(name, strlen(name)));
+}
+
+/* A product keeps its order, and needs only its subscripts in plain form. */
+static bool applies_to(const State *state, const Pass *pass) {
+  if (pass->run == slice_matrix) return state->is_reused;
+  return state->is_reused ? pass->run == forward_values : is_pass_selected(state->options, pass->name);
+}
+
 /* After so many passes have been given up, the others would be too. */
 enum { MAX_EXHAUSTED = 2 };
 
@@ -79,8 +89,7 @@ static bool run_pass(Pipeline *pipeline, const Pass *pass) {
   State *state = pipeline->state;
   const Options *options = state->options;
   bool has_work = state->root || pass->run == remove_dead_states;
-  if (pipeline->problem || !has_work || (options->passes && !is_listed(options->passes, pass)) ||
-      table_get(&pipeline->exhausted, pass) ||
+  if (pipeline->problem || !has_work || !applies_to(state, pass) || table_get(&pipeline->exhausted, pass) ||
       (pipeline->exhausted.count >= MAX_EXHAUSTED && pass->run != contract_transients))
     return false;
   Checkpoint before = state_checkpoint(state);
@@ -105,7 +114,7 @@ static bool run_pass(Pipeline *pipeline, const Pass *pass) {
 
 static void print_after(Pipeline *pipeline, const Pass *pass, Text *printed) {
   State *state = pipeline->state;
-  if (!is_listed(state->options->print_after, pass)) return;
+  if (!is_listed(state->options->print_after, pass) || state->is_reused != (pass->run == slice_matrix)) return;
   uint64_t spent = budget_spent(state->isl);
   text_add(printed, "sdfg %s after %s\n", state->function, pass->name);
   print_state(printed, state, state->root, 2);
@@ -151,7 +160,8 @@ const char *run_pipeline(State *state, uint64_t limit, Text *printed) {
   }
   budget_limit(state->isl, budget_spent(state->isl) + state->options->budget / 8);
   const Scope *unsettled = state->root;
-  if (state->is_proposed || state->options->force) state->root = settle_values(state, state->root);
+  if (!state->is_reused && (state->is_proposed || state->options->force))
+    state->root = settle_values(state, state->root);
   const char *misuse = budget_misuse(state->isl);
   if (misuse) PUSH(state->arena, state->remarks, isl_error_remark(state, "the last step", misuse));
   if (budget_failed(state->isl)) state->is_unfinished = true;

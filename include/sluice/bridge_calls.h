@@ -10,6 +10,7 @@ extern "C" {
 
 /* The header of the outermost loop that holds the block, or null. Call `host_changed` after editing its function. */
 LLVMBasicBlockRef host_outermost_header(Host *host, LLVMBasicBlockRef block);
+int host_loop_depth(Host *host, LLVMBasicBlockRef block);
 /* Whether the address moves by a fixed step in the innermost loop around the access. */
 bool host_walks_array(Host *host, LLVMValueRef access, LLVMValueRef address);
 void host_changed(Host *host, LLVMValueRef function);
@@ -18,6 +19,12 @@ void host_changed(Host *host, LLVMValueRef function);
 bool can_call_on_leaving(Host *host, LLVMBasicBlockRef header);
 /* Calls `cleanup(pointer)` wherever control leaves the loop, and maybe on other paths to those places. */
 void call_on_leaving(Host *host, LLVMBasicBlockRef header, LLVMValueRef cleanup, LLVMValueRef pointer);
+/* The same two for a copy. */
+bool scratch_can_call_on_leaving(Scratch *scratch, LLVMBasicBlockRef header);
+void scratch_call_on_leaving(Scratch *scratch, LLVMBasicBlockRef header, LLVMValueRef cleanup, LLVMValueRef pointer);
+/* The most iterations of a loop, as 64 bits in its preheader; or null. */
+LLVMValueRef scratch_expand_trips(Scratch *scratch, LLVMBasicBlockRef header, bool *is_exact);
+bool scratch_dominates(Scratch *scratch, LLVMBasicBlockRef first, LLVMBasicBlockRef second);
 /* Whether a second body would behave like the first. */
 bool can_clone(LLVMValueRef function);
 /* A local copy of the function, with a pointer as a further argument. Replaces `values` by their counterparts in it. */

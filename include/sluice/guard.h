@@ -3,6 +3,7 @@
 #define SLUICE_GUARD_H
 
 #include "sluice/cost.h"
+#include "sluice/sparse.h"
 
 /* Sorting the rows of a table, to show that they are apart, pays from this much work for each. */
 enum { WORK_PER_ROW = 2000 };
@@ -44,6 +45,13 @@ void pin_check(State *state, const Check *check, int stage);
 const Footprint *footprint_of(State *state, const Container *container);
 /* Adds the checks that the final schedule relies on. Returns null, or the reason that no guard can be built. */
 const char *plan_guard(State *state);
+/* For a state with a product: null, or why one of its late loads cannot be made. */
+const char *plan_late_loads(State *state);
+const SureAccess *witness_of(State *state, const Symbol *pointer);
+ContainerList written_memory(State *state);
+/* Adds only the checks under which the original code writes within the footprints of those containers. False if that
+ * would take an inspector. */
+bool plan_watch(State *state);
 /* The failure of a planned check that no sizes worth a rewrite can pass, or null. */
 const char *certain_failure(State *state);
 /* Whether the guard keeps apart two containers that the original uses one after the other. */

@@ -31,6 +31,8 @@ typedef struct {
   Table joiners;       /* The functions that share a work array with their callees, and so inline them. */
   ValueList callbacks; /* The functions that return a real number, and that a pointer may lead to. */
   bool knows_callbacks;
+  Table products;     /* Which functions hold sparse products. */
+  bool joins_loops;   /* Preparing inlines whatever a loop calls, to show what that writes. */
   bool exposes_forks; /* Preparing shows the loops of OpenMP's parallel regions. */
 } Survey;
 
@@ -88,6 +90,10 @@ typedef struct WorkArrays WorkArrays;
 
 /* `model` gives each state its options, target and isl context. */
 Finder *finder_create(const State *model, Scratch *scratch, WorkArrays *work_arrays);
+/* Keeps all regions within these blocks. With `is_apart`, each nest gets its own. */
+void finder_confine(Finder *finder, BasicBlockList blocks, bool is_apart);
+/* Leaves the loop out of all regions and remarks. */
+void finder_ignore(Finder *finder, LLVMBasicBlockRef header);
 /* Lifts the last region that has not been handed out, within the limit on isl operations. Null when none is left. */
 Region *finder_next(Finder *finder, uint64_t limit);
 /* Tells the finder that a region's code has been replaced. */

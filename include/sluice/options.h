@@ -14,6 +14,7 @@ typedef struct {
   const char *passes; /* Null selects the whole pipeline; "" selects no pass. */
   const char *print_after, *only, *skip, *vector_math, *report, *script;
   uint64_t budget;
+  uint64_t sparse_bytes; /* The most for the copy of one matrix. */
   bool force, verify, parallel, trace_guards, trace_entries, warnings;
   bool count_guards, describe; /* These and the next serve the `sluice` command. */
   int explore;                 /* The region whose other schedules are wanted, or 0. */

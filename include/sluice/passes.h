@@ -11,6 +11,7 @@
 /* Null, or the first name in a comma-separated list that is no pass. */
 const char *find_unknown_pass(Arena *arena, const char *names);
 const char *list_passes(Arena *arena);
+bool is_pass_selected(const Options *options, const char *name);
 /* Runs the selected passes, and then what lowering needs, within `limit` isl operations in all. Returns null, or what
  * -sluice-verify found. Text for -sluice-print-after goes to `printed`. */
 const char *run_pipeline(State *state, uint64_t limit, Text *printed);
@@ -26,6 +27,7 @@ void diagnose_sizes(State *state);
   X(hoist_invariant_calls, "invariant-calls")                                                                          \
   X(forward_values, "forward")                                                                                         \
   X(eliminate_copies, "copies")                                                                                        \
+  X(slice_matrix, "sparse")                                                                                            \
   X(reuse_prefixes, "prefixes")                                                                                        \
   X(choose_among_reads, "choices")                                                                                     \
   X(detect_updates, "updates")                                                                                         \

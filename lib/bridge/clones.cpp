@@ -50,6 +50,11 @@ LLVMBasicBlockRef host_outermost_header(Host *host, LLVMBasicBlockRef block) {
   return loop ? wrap(loop->getOutermostLoop()->getHeader()) : nullptr;
 }
 
+int host_loop_depth(Host *host, LLVMBasicBlockRef block) {
+  Loop *loop = loopOf(host, *unwrap(block));
+  return loop ? static_cast<int>(loop->getLoopDepth()) : 0;
+}
+
 bool host_walks_array(Host *host, LLVMValueRef access, LLVMValueRef address) {
   auto &instruction = *unwrap<Instruction>(access);
   const SCEV *evolution =

@@ -29,6 +29,8 @@ cl::opt<std::string> report("sluice-report", cl::desc("Write the visual report i
 cl::opt<std::string> script("sluice-script", cl::desc("Apply the graph operations in this file"));
 cl::opt<unsigned> budget("sluice-budget", cl::desc("The limit on isl operations for one function"),
                          cl::init(DEFAULT_BUDGET));
+cl::opt<uint64_t> sparseBytes("sluice-sparse-bytes", cl::desc("The most memory for the copy of a sparse matrix"),
+                              cl::init(UINT64_MAX));
 cl::opt<bool> force("sluice-force", cl::desc("Lower every graph, whatever the predicted gain"));
 cl::opt<bool> verify("sluice-verify", cl::desc("Validate the graph after each pass"));
 cl::opt<bool> parallel("sluice-parallel", cl::desc("Run maps on OpenMP threads"));
@@ -55,6 +57,7 @@ struct SluicePass : PassInfoMixin<SluicePass> {
     options.report = report.c_str();
     options.script = script.c_str();
     options.budget = budget;
+    options.sparse_bytes = sparseBytes;
     options.force = force;
     options.verify = verify;
     options.parallel = parallel;

@@ -193,10 +193,9 @@ bool can_inline(LLVMValueRef caller, LLVMValueRef callee) {
   Function &outer = *unwrap<Function>(caller), &inner = *unwrap<Function>(callee);
   for (const char *name : {"target-cpu", "target-features"})
     if (outer.getFnAttribute(name) != inner.getFnAttribute(name)) return false;
-  return !inner.isDeclaration() && !inner.isInterposable() && !inner.hasFnAttribute(Attribute::NoInline) &&
-         !inner.hasGC() && !inner.isPresplitCoroutine() && !inner.nullPointerIsDefined() &&
-         sharesLibrary(outer, inner) && AttributeFuncs::areInlineCompatible(outer, inner) &&
-         isInlineViable(inner).isSuccess();
+  return !inner.isDeclaration() && !inner.isInterposable() && !inner.hasGC() && !inner.isPresplitCoroutine() &&
+         !inner.nullPointerIsDefined() && sharesLibrary(outer, inner) &&
+         AttributeFuncs::areInlineCompatible(outer, inner) && isInlineViable(inner).isSuccess();
 }
 
 bool scratch_inline(Scratch *scratch, LLVMValueRef call) {

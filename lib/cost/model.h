@@ -27,6 +27,10 @@ typedef struct {
   double unhidden;                /* Of the smaller of two costs that overlap. */
   double allocation, fresh_byte;
   double least_kept_bytes, most_kept_bytes; /* Of freed memory, whose pages then need not be mapped again. */
+  double copied_byte;                       /* Of a sparse matrix, into its slices, with a margin for the gain. */
+  double new_length;                        /* Of a row, after one of another length. */
+  double sparse_far_byte;                   /* From memory, while operands are picked from there too. */
+  double products_before_plan[2];           /* For a matrix in the cache, and for a larger one. */
   double entry;                             /* To call the new code, and to set up its bounds. */
   double check, row_check, read_row_check, fork;
   double unrolled_trips, unrolled_size;

@@ -72,6 +72,16 @@ void describe_candidate(LLVMValueRef function, State *state, double cycles);
 /* Describes schedules that the state could have. It is fit for nothing afterwards. */
 void explore_schedules(LLVMValueRef function, State *state);
 
+/* What has become of a function's sparse products. */
+typedef struct {
+  VEC(State *) states;    /* Those that run on a copy. If there are none, the scratch copy is of no more use. */
+  BasicBlockList headers; /* The loops that have been dealt with. */
+  RemarkList remarks;     /* On the others. */
+} Conversion;
+
+bool may_convert_products(Run *run, LLVMValueRef function);
+Conversion convert_products(Scratch *scratch, const State *model);
+
 /* Gives a remark to each nest of a lowered state that has none. */
 void remark_on_silent_nests(State *state);
 

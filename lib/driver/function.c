@@ -22,7 +22,9 @@ typedef struct {
   const FunctionScript *script;
   Table lifted_loops;
   ForkList forks;
-  bool seeks_chains; /* Only chains of OpenMP's regions are rewritten, and without one nothing is reported. */
+  bool seeks_chains;   /* Only chains of OpenMP's regions are rewritten, and without one nothing is reported. */
+  bool seeks_products; /* The same for sparse products. */
+  Conversion conversion;
   int stack_bytes;
   bool has_lowered, has_failed;
   bool is_hopeless;    /* It is lifted only to tell the user about it. */
@@ -210,13 +212,32 @@ static void report_unused_sections(Job *job) {
   }
 }
 
+static bool start_with_products(Job *job) {
+  job->conversion = convert_products(job->scratch, &job->model);
+  report_remarks(job, job->conversion.remarks);
+  job->has_lowered = job->conversion.states.count > 0;
+  return job->has_lowered;
+}
+
+static void list_products(Job *job) {
+  int index = 0;
+  EACH(node, job->graph.outline) index += node.state != NULL;
+  EACH(state, job->conversion.states) {
+    state->index = index++;
+    PUSH(job->arena, job->states, state);
+    PUSH(job->arena, job->graph.outline, (OutlineNode){0, state, NULL, state->location});
+  }
+}
+
 static void process(Job *job, bool is_asked_for) {
   const Options *options = job->model.options;
   job->is_hopeless =
       job->is_passed_over || (!is_asked_for && !options->parallel && !has_prospects(job->arena, job->scratch));
-  if (job->is_hopeless && !job->run->report && !host_wants_remarks(job->original)) return;
+  if (job->seeks_products && !start_with_products(job)) return;
+  if (job->is_hopeless && !job->has_lowered && !job->run->report && !host_wants_remarks(job->original)) return;
   if (job->seeks_chains) job->forks = assume_teams_of_one(job->arena, job->scratch);
   job->finder = finder_create(&job->model, job->scratch, job->run->work_arrays);
+  EACH(header, job->conversion.headers) finder_ignore(job->finder, header);
   for (Region *region; (region = finder_next(job->finder, options->budget - options->budget / 4));) {
     PUSH(job->arena, job->states, region->state);
     assign_section(job, region);
@@ -224,6 +245,7 @@ static void process(Job *job, bool is_asked_for) {
     if (region->fallback_of) reword_for_fallback(region->state, region->fallback_of);
   }
   finder_finish(job->finder, &job->run->survey, &job->graph);
+  list_products(job);
   budget_limit(job->model.isl, UINT32_MAX);
   for (int i = 0; job->is_faulty && i < job->states.count; i++) {
     abandon(job->states.items[i], "Faulty", "its function has a fault");
@@ -266,6 +288,7 @@ static Scratch *run_job(Run *run, LLVMValueRef function, const char *name, const
              .graph.function = name,
              .script = script,
              .seeks_chains = run->survey.exposes_forks,
+             .seeks_products = run->survey.joins_loops,
              .is_passed_over = is_passed_over};
   Target target = target_of(run->host, function);
   Options *options = arena_copy(job.arena, run->options, sizeof *options);
@@ -273,13 +296,13 @@ static Scratch *run_job(Run *run, LLVMValueRef function, const char *name, const
   options->warnings &= !is_fortran(function);
   options->parallel |= job.seeks_chains;
   bool is_asked_for = script || options->force || options->print_only;
-  if (!is_asked_for && !survey_is_numerical(&run->survey, function)) options->budget /= 16;
+  if (!is_asked_for && !job.seeks_products && !survey_is_numerical(&run->survey, function)) options->budget /= 16;
   job.model = (State){job.arena, budget_create_context(job.arena), options, &target, .function = name};
   job.model.may_use_heap = may_call(function, "malloc") && may_call(function, "free");
   job.model.may_use_stack = !survey_may_recurse(&run->survey, function);
   if (job.scratch)
     process(&job, is_asked_for);
-  else if (!job.seeks_chains)
+  else if (!job.seeks_chains && !job.seeks_products)
     host_report(function, HOST_MISSED, "FunctionSkipped", NULL,
                 arena_format(job.arena,
                              "'%s' left alone: it takes the address of a label, or uses an alias of a variable", name));
@@ -295,5 +318,9 @@ Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, co
                               !run->options->print_only && !claims_thread_runtime(run->module);
   Scratch *chained = run->survey.exposes_forks ? run_job(run, function, name, script, false) : NULL;
   run->survey.exposes_forks = false;
-  return chained ? chained : run_job(run, function, name, script, is_passed_over);
+  if (chained) return chained;
+  run->survey.joins_loops = !script && may_convert_products(run, function);
+  Scratch *converted = run->survey.joins_loops ? run_job(run, function, name, script, false) : NULL;
+  run->survey.joins_loops = false;
+  return converted ? converted : run_job(run, function, name, script, is_passed_over);
 }

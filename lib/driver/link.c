@@ -37,6 +37,9 @@ static void record_options(Run *run, LLVMValueRef function, LLVMValueRef copy) {
   if (*options->vector_math) record(copy, LINK_ATTRIBUTE "vector-math", options->vector_math);
   if (options->budget != DEFAULT_BUDGET)
     record(copy, LINK_ATTRIBUTE "budget", arena_format(run->arena, "%llu", (unsigned long long)options->budget));
+  if (options->sparse_bytes != UINT64_MAX)
+    record(copy, LINK_ATTRIBUTE "sparse-bytes",
+           arena_format(run->arena, "%llu", (unsigned long long)options->sparse_bytes));
   if (count_work_arrays(run, function))
     record(copy, LINK_ATTRIBUTE "work-arrays", arena_format(run->arena, "%d", count_work_arrays(run, function)));
   if (!is_chosen(run, function)) record(copy, LINK_ATTRIBUTE "skip", "");
@@ -48,7 +51,9 @@ static Options options_of(Run *run, LLVMValueRef copy) {
   for (int i = 0; i < LENGTH(switches); i++)
     *((bool *)&options + switches[i].offset) |= recorded(run->arena, copy, switches[i].key) != NULL;
   const char *library = recorded(run->arena, copy, LINK_ATTRIBUTE "vector-math"),
-             *budget = recorded(run->arena, copy, LINK_ATTRIBUTE "budget");
+             *budget = recorded(run->arena, copy, LINK_ATTRIBUTE "budget"),
+             *sparse_bytes = recorded(run->arena, copy, LINK_ATTRIBUTE "sparse-bytes");
+  if (options.sparse_bytes == UINT64_MAX && sparse_bytes) options.sparse_bytes = strtoull(sparse_bytes, NULL, 10);
   if (!options.passes) options.passes = recorded(run->arena, copy, LINK_ATTRIBUTE "passes");
   if (!*options.vector_math && library) options.vector_math = library;
   if (options.budget == DEFAULT_BUDGET && budget) options.budget = strtoull(budget, NULL, 10);

@@ -45,7 +45,7 @@ bool is_chosen(Run *run, LLVMValueRef function) {
 Scratch *consider_function(Run *run, LLVMValueRef function) {
   const Options *options = run->options;
   bool is_promising =
-      count_work_arrays(run, function) ||
+      count_work_arrays(run, function) || may_convert_products(run, function) ||
       survey_is_promising(&run->survey, function, options->force || options->print_only || options->parallel);
   /* A user who asks for remarks wants to hear of every nest. */
   bool is_of_interest = is_promising || (host_wants_remarks(function) && survey_has_any_nest(&run->survey, function));

@@ -115,6 +115,7 @@ static bool may_coincide(State *state, const Container *a, const Container *b) {
 
 static void check_pair(Planner *planner, const Container *a, const Container *b, Check **rows) {
   State *state = planner->state;
+  if (state->product && (is_measured(state, a) || is_measured(state, b))) return;
   demand_footprint(planner, a);
   demand_footprint(planner, b);
   /* Rows that are only read need not be apart from each other, so each is tested by itself, with no sorting. */
@@ -271,6 +272,34 @@ const char *plan_guard(State *state) {
   }
   drop_unproved_tags(state);
   return NULL;
+}
+
+static bool has_plain_footprint(State *state, const Container *container) {
+  for (int bank = 0; bank < container->base_count; bank++)
+    if (container->bases[bank]->kind == SYMBOL_ALLOCATION) return false;
+  return !container->rows && isl_set_is_bounded(footprint_of(state, container)->points) == isl_bool_true;
+}
+
+ContainerList written_memory(State *state) {
+  ContainerList written = {0};
+  EACH(container, state->containers)
+    if (container->storage == STORAGE_MEMORY && scope_writes(state->lifted, container))
+      PUSH(state->arena, written, container);
+  return written;
+}
+
+bool plan_watch(State *state) {
+  Planner planner = {.state = state};
+  Check *rows = NULL;
+  ContainerList written = written_memory(state);
+  EACH(container, written) {
+    if (!has_plain_footprint(state, container)) return false;
+    EACH(cell, state->containers)
+      if (cell->is_hoisted && table_get(&cell->may_overlap, container)) check_pair(&planner, cell, container, &rows);
+  }
+  EACH(check, state->checks)
+    if (check_reads_data(check)) return false;
+  return !planner.unknowns.count;
 }
 
 bool relies_across_nests(const State *state) {

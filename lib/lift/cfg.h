@@ -96,6 +96,8 @@ bool is_complex_product(LLVMValueRef call);
 bool is_math_name(const char *name);
 bool is_errno_address(LLVMValueRef value);
 
+/* Whether it is a float or a double. */
+bool is_real(LLVMValueRef value);
 bool type_of(LLVMModuleRef module, LLVMTypeRef ref, Type *type);
 RefusalKind instruction_refusal(LLVMModuleRef module, LLVMValueRef instruction);
 /* Whether it adds to an integer that the element of another array picks. */

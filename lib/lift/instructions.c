@@ -122,6 +122,11 @@ bool is_tally(LLVMValueRef store) {
          LLVMGetIntTypeWidth(LLVMTypeOf(bin)) <= 32;
 }
 
+bool is_real(LLVMValueRef value) {
+  LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(value));
+  return kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
+}
+
 bool is_static_alloca(LLVMValueRef value) {
   if (!LLVMIsAAllocaInst(value) || !LLVMIsAConstantInt(LLVMGetOperand(value, 0))) return false;
   LLVMBasicBlockRef block = LLVMGetInstructionParent(value);

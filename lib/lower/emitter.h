@@ -63,6 +63,15 @@ typedef struct {
   bool is_in_long_loop; /* The innermost loop around the statement is long, and holds no other. */
 } Emitter;
 
+/* lower.c */
+/* An emitter whose code stands nowhere yet. Dispose of its builder. */
+Emitter open_emitter(Scratch *scratch, State *state);
+typedef void (*RegionEmitter)(Emitter *emitter, const Region *region, void *user);
+/* Emits code in front of the region. Unless it jumps to the fallback, it takes the region's place if `replaces` is set,
+ * and else goes on there too. */
+Lowering emit_before_region(Scratch *scratch, const Region *region, bool replaces, RegionEmitter emit, void *user);
+void mark_lifetimes(Emitter *emitter, LifetimeList lifetimes, bool is_after);
+
 /* build.c */
 LLVMTypeRef llvm_type(Emitter *emitter, Type type);
 Value index_constant(Emitter *emitter, int64_t value);
@@ -174,8 +183,14 @@ void declare_alias_scopes(Emitter *emitter);
 
 /* guard.c */
 void emit_guard(Emitter *emitter);
+/* Its first part, which allocates nothing, and leaves `in_guard` set. */
+void emit_checks(Emitter *emitter);
 /* Takes the fallback unless the condition holds. */
 void require(Emitter *emitter, Value condition, const char *failure, Location location);
+
+/* sparse/witness.c */
+/* Takes the fallback unless the original is certain to load the pointer. */
+void require_witness(Emitter *emitter, const Symbol *pointer);
 
 /* work.c */
 Value emit_work_test(Emitter *emitter, const Check *check);
@@ -185,6 +200,7 @@ Value emit_work_test(Emitter *emitter, const Check *check);
 LLVMBasicBlockRef refusing_block(Emitter *emitter, const char *failure, Location location);
 /* These add nothing unless the options ask for it. The clock runs from the guard to where both versions meet. */
 void trace_entry(Emitter *emitter);
+void trace_event(Emitter *emitter, const char *text);
 void start_clock(Emitter *emitter);
 void stop_clock(Emitter *emitter, LLVMBasicBlockRef meeting);
 

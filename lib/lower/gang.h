@@ -25,6 +25,8 @@ typedef struct Gang {
   Value errors;      /* If the plan orders errno: a local with the latest error of each lane. */
   Table transposed;  /* From memlets to their values in the iteration of an inner loop that is being emitted. */
   VEC(FieldStore) waiting;
+  /* Set if the lanes are the rows of a slice, and no range of iterations. */
+  Value (*load)(Instance *instance, const Memlet *memlet);
 } Gang;
 
 /* gang.c */

@@ -79,6 +79,7 @@ static Value load_block(Instance *instance, const Memlet *memlet, Spread spread,
 
 Value load_in_gang(Instance *instance, const Memlet *memlet) {
   Gang *gang = instance->gang;
+  if (gang->load) return gang->load(instance, memlet);
   Emitter *emitter = instance->emitter;
   State *state = emitter->state;
   const Container *container = memlet->container;

@@ -34,6 +34,7 @@ static bool is_static_pointer(Emitter *emitter, const Symbol *symbol) {
 
 static Value load_symbol(Emitter *emitter, const Symbol *symbol) {
   LLVMTypeRef type = llvm_type(emitter, symbol->type);
+  if (symbol->load.is_late) require_witness(emitter, symbol);
   Value is_loaded =
       is_static_pointer(emitter, symbol) ? bool_constant(emitter, true) : emit_member(emitter, symbol->when, NULL);
   LLVMBasicBlockRef before = current_block(emitter), after = new_block(emitter, "sluice.loaded");
@@ -163,7 +164,7 @@ static void run_stage(Emitter *emitter, const Stages *stages, int stage) {
     }
 }
 
-void emit_guard(Emitter *emitter) {
+void emit_checks(Emitter *emitter) {
   State *state = emitter->state;
   /* Relations may bring in new symbols, which must all exist before the first is defined. */
   TaskletList tasklets = scope_tasklets(state, state->root);
@@ -171,6 +172,10 @@ void emit_guard(Emitter *emitter) {
   Stages stages = find_stages(state);
   emitter->in_guard = true;
   for (int stage = 0; stage <= stages.last; stage++) run_stage(emitter, &stages, stage);
+}
+
+void emit_guard(Emitter *emitter) {
+  emit_checks(emitter);
   emit_allocations(emitter);
   trace_entry(emitter);
   emitter->in_guard = false;

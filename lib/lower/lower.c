@@ -20,7 +20,7 @@ static void erase_lifetime_markers(Arena *arena, Value local) {
 }
 
 /* Lives that end come before those that begin, so that as few as possible overlap. */
-static void mark_lifetimes(Emitter *emitter, LifetimeList lifetimes, bool is_after) {
+void mark_lifetimes(Emitter *emitter, LifetimeList lifetimes, bool is_after) {
   for (int starts = 0; starts < 2; starts++)
     EACH(lifetime, lifetimes) {
       bool was_alive = is_after ? lifetime.is_used : lifetime.is_alive_before;
@@ -31,8 +31,9 @@ static void mark_lifetimes(Emitter *emitter, LifetimeList lifetimes, bool is_aft
     }
 }
 
-static void emit_state(Emitter *emitter, const Region *region) {
+static void emit_state(Emitter *emitter, const Region *region, void *stack_bytes) {
   State *state = emitter->state;
+  emitter->stack_bytes = stack_bytes;
   start_clock(emitter);
   emit_guard(emitter);
   mark_lifetimes(emitter, region->lifetimes, false);
@@ -42,6 +43,14 @@ static void emit_state(Emitter *emitter, const Region *region) {
   emit_scope(emitter, state->root, state->context);
   if (emitter->heap) emit_release(emitter, "free", emitter->heap);
   mark_lifetimes(emitter, region->lifetimes, true);
+}
+
+static void enter_through(Emitter *emitter, const Region *region, LLVMBasicBlockRef guard) {
+  Value first = LLVMGetFirstInstruction(region->entry);
+  while (LLVMIsAPHINode(first) || is_static_alloca(first)) first = LLVMGetNextInstruction(first);
+  LLVMPositionBuilderAtEnd(emitter->builder, emitter->fallback);
+  LLVMBuildBr(emitter->builder, split_block_before(first));
+  LLVMSetSuccessor(LLVMGetBasicBlockTerminator(region->entry), 0, guard);
 }
 
 static void connect(Emitter *emitter, const Region *region, LLVMBasicBlockRef guard) {
@@ -61,17 +70,12 @@ static void connect(Emitter *emitter, const Region *region, LLVMBasicBlockRef gu
   LLVMBasicBlockRef meeting = split_block_before(LLVMGetBasicBlockTerminator(region->last));
   LLVMBuildBr(builder, meeting);
   stop_clock(emitter, meeting);
-  Value first = LLVMGetFirstInstruction(region->entry);
-  while (LLVMIsAPHINode(first) || is_static_alloca(first)) first = LLVMGetNextInstruction(first);
-  LLVMPositionBuilderAtEnd(builder, emitter->fallback);
-  LLVMBuildBr(builder, split_block_before(first));
-  LLVMSetSuccessor(LLVMGetBasicBlockTerminator(region->entry), 0, guard);
+  enter_through(emitter, region, guard);
   for (int i = 0; i < outputs.count; i++) merge_definitions(outputs.items[i]->value, results.items[i], done);
 }
 
-Lowering lower_region(Scratch *scratch, const Region *region, int *stack_bytes) {
-  State *state = region->state;
-  Emitter emitter = {state, state->arena, scratch, .function = scratch_function(scratch), .stack_bytes = stack_bytes};
+Emitter open_emitter(Scratch *scratch, State *state) {
+  Emitter emitter = {state, state->arena, scratch, .function = scratch_function(scratch)};
   emitter.module = LLVMGetGlobalParent(emitter.function);
   emitter.context = LLVMGetModuleContext(emitter.module);
   emitter.builder = LLVMCreateBuilderInContext(emitter.context);
@@ -80,6 +84,12 @@ Lowering lower_region(Scratch *scratch, const Region *region, int *stack_bytes) 
   emitter.pointer = LLVMPointerTypeInContext(emitter.context, 0);
   emitter.size = LLVMIntPtrTypeInContext(emitter.context, LLVMGetModuleDataLayout(emitter.module));
   emitter.overflow = bool_constant(&emitter, false);
+  return emitter;
+}
+
+Lowering emit_before_region(Scratch *scratch, const Region *region, bool replaces, RegionEmitter emit, void *user) {
+  State *state = region->state;
+  Emitter emitter = open_emitter(scratch, state);
   LLVMBasicBlockRef guard = new_block(&emitter, "sluice.guard");
   emitter.fallback = new_block(&emitter, "sluice.fallback");
   continue_in(&emitter, guard);
@@ -87,12 +97,17 @@ Lowering lower_region(Scratch *scratch, const Region *region, int *stack_bytes) 
   if (subprogram) set_location(&emitter, LLVMDIBuilderCreateDebugLocation(emitter.context, 0, 0, subprogram, NULL));
   set_location(&emitter, state->location.handle);
 
-  emit_state(&emitter, region);
+  emit(&emitter, region, user);
+  if (!replaces) continue_in(&emitter, emitter.fallback);
   bool succeeded = !emitter.has_failed && !budget_failed(state->isl);
   if (succeeded)
-    connect(&emitter, region, guard);
+    (replaces ? connect : enter_through)(&emitter, region, guard);
   else
     discard_blocks(emitter.blocks);
   LLVMDisposeBuilder(emitter.builder);
   return succeeded ? LOWERED : emitter.lacks_heap ? LOWERING_NEEDS_HEAP : LOWERING_FAILED;
+}
+
+Lowering lower_region(Scratch *scratch, const Region *region, int *stack_bytes) {
+  return emit_before_region(scratch, region, true, emit_state, stack_bytes);
 }

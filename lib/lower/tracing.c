@@ -82,12 +82,16 @@ LLVMBasicBlockRef refusing_block(Emitter *emitter, const char *failure, Location
   return trace;
 }
 
-void trace_entry(Emitter *emitter) {
-  count(emitter, COUNTER_PASSED, "");
+void trace_event(Emitter *emitter, const char *text) {
   if (!emitter->state->options->trace_entries) return;
   LLVMBasicBlockRef next = new_block(emitter, "sluice.next");
-  say_once(emitter, new_flag(emitter), emitter->state->function, "the new code runs", next);
+  say_once(emitter, new_flag(emitter), emitter->state->function, text, next);
   continue_in(emitter, next);
+}
+
+void trace_entry(Emitter *emitter) {
+  count(emitter, COUNTER_PASSED, "");
+  trace_event(emitter, "the new code runs");
 }
 
 static Value read_ticks(Emitter *emitter) {

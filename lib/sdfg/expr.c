@@ -23,8 +23,16 @@ static const void *add_to_bucket(State *state, Table *table, const void *key, co
 
 static bool same_index(isl_pw_aff *a, isl_pw_aff *b) {
   if (a == b) return true;
-  return a && b && isl_pw_aff_dim(a, isl_dim_in) == isl_pw_aff_dim(b, isl_dim_in) &&
-         isl_pw_aff_plain_is_equal(a, b) == isl_bool_true;
+  if (!a || !b || isl_pw_aff_dim(a, isl_dim_in) != isl_pw_aff_dim(b, isl_dim_in)) return false;
+  if (isl_pw_aff_dim(a, isl_dim_param) == isl_pw_aff_dim(b, isl_dim_param))
+    return isl_pw_aff_plain_is_equal(a, b) == isl_bool_true;
+  /* One was made before the state had all its symbols. */
+  b = isl_pw_aff_align_params(COPY(b), isl_pw_aff_get_space(a));
+  a = isl_pw_aff_align_params(COPY(a), isl_pw_aff_get_space(b));
+  bool is_same = isl_pw_aff_plain_is_equal(a, b) == isl_bool_true;
+  isl_pw_aff_free(a);
+  isl_pw_aff_free(b);
+  return is_same;
 }
 
 /* Leaves the parameters out, since equal functions may list different ones. */

@@ -123,6 +123,39 @@ int *new_indices(unsigned id, size_t count, size_t limit, int sorted) {
   return indices;
 }
 
+void *scratch_block(size_t bytes) {
+  Block *block = allocate_block(U8, bytes);
+  block->hashed = 0;
+  return block->data;
+}
+
+void overwrite(void *data, size_t bytes) { memset(data, 0, bytes); }
+
+/* Each run of rows has one length. Its rows repeat the columns of the first, shift them by one each, or do neither. */
+struct pattern new_pattern(size_t rows) {
+  enum { LONGEST = 40, BAND = 0, BLOCK = 1, MIXED = 3 };
+  int n = (int)rows, *start = scratch_block((rows * (2 * LONGEST + 1) + 1) * sizeof(int));
+  struct pattern a = {n, start, start + rows + 1, start + rows + 1 + rows * LONGEST};
+  uint64_t state = stream_of(0);
+  unsigned style = draw(&state) % (MIXED + 1), longest = draw(&state) % 4 ? 7 : LONGEST;
+  start[0] = 0;
+  for (int i = 0, left = 0, kind = 0, length = 0; i < n; i++, left--) {
+    int is_first = !left;
+    if (is_first) {
+      kind = (int)(style == MIXED ? draw(&state) % MIXED : style);
+      left = 1 + (int)(draw(&state) % (kind == BAND ? 30 : kind == BLOCK ? 9 : 1));
+      length = draw(&state) % 50 ? (int)(draw(&state) % longest) : LONGEST;
+    }
+    start[i + 1] = start[i] + length;
+    for (int k = start[i]; k < start[i + 1]; k++) {
+      int is_fresh = is_first || draw(&state) % 300 == 0;
+      a.column[k] = (is_fresh ? i + (int)(draw(&state) % 24) : a.column[k - length] + (kind == BAND)) % n;
+      a.weight[k] = (int)(draw(&state) % 16) - (int)(style % 2 * 5);
+    }
+  }
+  return a;
+}
+
 int *new_neighbours(unsigned id, size_t count, int offset) {
   int *table = (int *)allocate_block(U32, count)->data, n = (int)count;
   uint64_t state = stream_of(id);

@@ -25,6 +25,19 @@ int *new_indices(unsigned id, size_t count, size_t limit, int sorted);
 /* Entry i is i + offset, clamped or wrapped into [0, count). In most trials an entry or two are something else. */
 int *new_neighbours(unsigned id, size_t count, int offset);
 
+/* A sparse matrix: bands, blocks, short or long rows, or a mixture. Its columns are neither sorted nor distinct. */
+struct pattern {
+  int rows, *start, *column, *weight;
+};
+
+struct pattern new_pattern(size_t rows);
+
+/* Memory that lasts for the trial, and is not hashed. */
+void *scratch_block(size_t bytes);
+
+/* Clears the bytes, where the compiler cannot see it. */
+void overwrite(void *data, size_t bytes);
+
 /* An error exit: it ends the call of the kernel, and the trial goes on to its hash. */
 extern jmp_buf trial_exit;
 _Noreturn void leave_trial(void);

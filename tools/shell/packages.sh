@@ -13,7 +13,7 @@ packages_for() {
       ;;
     llvm-19) echo clang-19 llvm-19-dev llvm-19-tools libpolly-19-dev lld-19 ;;
     packaging) echo git make meson pkg-config file ;;
-    benchmark) echo libbenchmark-dev libopenblas-dev pkg-config ;;
+    benchmark) echo libbenchmark-dev libopenblas-dev libeigen3-dev pkg-config ;;
     lint) echo clang-format-22 clang-tidy-22 shellcheck mypy ;;
   esac
 }

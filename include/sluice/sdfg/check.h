@@ -53,4 +53,9 @@ typedef struct {
 
 typedef VEC(const Check *) CheckList;
 
+/* Whether it runs an inspector, or walks a table of rows. */
+static inline bool check_reads_data(const Check *check) {
+  return check->inspector || check->kind == CHECK_ROWS || (check->first && (check->first->rows || check->second->rows));
+}
+
 #endif

@@ -31,6 +31,9 @@ struct State {
   const struct Section *section; /* That script's commands for it, if any. */
   Table contracted;              /* From the script's contract commands to their transients. */
 
+  bool is_reused;                /* It may be a sparse product, in a loop that could keep a copy of its matrix. */
+  const struct Product *product; /* Set if it gets one. */
+
   VEC(Symbol *) symbols;
   VEC(Container *) containers;
   isl_set *context; /* What holds of the symbols once the guard has passed. */

@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
   int stage; /* Its place among the loads, from 1. Each check runs as soon as the loads that it needs have been made. */
   int alignment;
+  bool is_late; /* It waits until the guard has found an entry of a product that needs it. */
   /* Not 0 if the original is certain to read only other fields of the record. These bytes around the address hold those
    * fields and this one, and must lie in one page. */
   int64_t bytes_before, bytes_from;

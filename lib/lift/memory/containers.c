@@ -260,12 +260,12 @@ static void build_group(Lifter *lifter, ReferenceList references) {
     EACH(write, references)
       if (write->is_write && outermost_loop(write->place) != outermost_loop(reference->place))
         refuse(lifter, REFUSE_POINTER, write->instruction);
+    /* The guard walks a table, so each entry must be there. That of a product leaves rows alone. */
+    bool is_unsure = !block_always_runs(reference->place.block) && !lifter->state->is_reused;
     /* Without a while loop around it, a nest may well be sure to load its rows. */
     for (const LoopModel *loop = reference->place.block->loop->parent; loop && !lifter->refusal; loop = loop->parent)
-      if (loop->is_while && !block_always_runs(reference->place.block))
-        refuse(lifter, REFUSE_POINTER, terminator_of(loop->loop->header));
-    if (!lifter->refusal && (is_written || !block_always_runs(reference->place.block)))
-      demote(lifter, reference->instruction);
+      if (loop->is_while && is_unsure) refuse(lifter, REFUSE_POINTER, terminator_of(loop->loop->header));
+    if (!lifter->refusal && (is_written || is_unsure)) demote(lifter, reference->instruction);
   }
   bool is_plain = first->base->count == 1 && !first->base->row;
   Privacy privacy = is_plain ? privacy_of(lifter, first->base->symbols[0]) : SHARED;

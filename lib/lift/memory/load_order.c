@@ -257,7 +257,7 @@ static Symbol *next_candidate(const Lifter *lifter, const Table *tried) {
   int best_position = INT32_MAX;
   EACH(symbol, lifter->state->symbols) {
     if (symbol->kind != SYMBOL_LOAD || symbol->load.stage || table_get(tried, symbol)) continue;
-    int position = 0;
+    int position = symbol->load.is_late ? INT32_MAX - 1 : 0;
     EACH(witness, lifter->witnesses)
       if (witness.symbol == symbol) position = MAX(position, witness.place.position);
     if (position < best_position) best = symbol, best_position = position;

@@ -163,7 +163,11 @@ static bool settle_symbol(Lifter *lifter, Symbol *symbol, const HoistedLoad *fir
   if (is_always_there) return true;
   EACH(load, lifter->hoisted)
     if (load.symbol == symbol) add_witness(lifter, symbol, &load);
-  return is_covered(lifter, symbol) || (is_field && borrow_witnesses(lifter, symbol, first));
+  if (is_covered(lifter, symbol)) return true;
+  if (!lifter->state->is_reused || symbol->type.kind != TYPE_POINTER || !set_is_empty(symbol->when))
+    return is_field && borrow_witnesses(lifter, symbol, first);
+  symbol->when = KEEP(lifter->arena, isl_set_universe(isl_set_get_space(symbol->when)));
+  return symbol->load.is_late = true;
 }
 
 static int count_nests(const Lifter *lifter) {

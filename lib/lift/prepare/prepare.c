@@ -2,6 +2,7 @@
 #include "prepare.h"
 #include "sluice/bridge_versions.h"
 #include "sluice/fortran.h"
+#include "sluice/reuse.h"
 
 enum { MAX_PREPARED_SIZE = 20000, INLINE_ROUNDS = 100 };
 
@@ -81,18 +82,30 @@ typedef struct {
   bool spares_stack; /* Callees that have a frame stay calls. */
 } Inlining;
 
+static void drop_noinline(LLVMValueRef call) {
+  unsigned kind = LLVMGetEnumAttributeKindForName("noinline", strlen("noinline"));
+  LLVMRemoveEnumAttributeAtIndex(LLVMGetCalledValue(call), LLVMAttributeFunctionIndex, kind);
+}
+
 /* Inlines the calls that are in view now, and tells whether there were any. */
 static bool inline_round(Survey *survey, Scratch *scratch, LLVMValueRef original, bool with_loops, Inlining *inlining) {
   int *size = &inlining->size;
   ValueList calls = collect_instructions(survey->arena, scratch_function(scratch), is_call), chosen = {0};
   EACH(call, calls) {
     if (!*callee_name(call) || classify_call(call) != CALL_OPAQUE) continue;
-    LLVMValueRef callee = survey_inlinable(survey, original, scratch_original(scratch, LLVMGetCalledValue(call)));
+    bool is_joined = survey->joins_loops && scratch_loop_header(scratch, LLVMGetInstructionParent(call));
+    if (is_joined && is_standard_output(call)) continue;
+    LLVMValueRef target = scratch_original(scratch, LLVMGetCalledValue(call));
+    LLVMValueRef callee = (is_joined ? survey_joinable : survey_inlinable)(survey, original, target);
     if (!callee || callee == original) continue;
     const Summary *summary = survey_summary(survey, callee);
     if ((summary->has_loop && !with_loops) || *size + summary->size > MAX_PREPARED_SIZE) continue;
     if (inlining->spares_stack && summary->has_frame && !has_function_attribute(callee, "alwaysinline")) continue;
-    if (is_worth_inlining(survey, scratch, original, calls, call, summary)) PUSH(survey->arena, chosen, call);
+    if (is_joined && summary->has_frame && !summary->has_loop && summary->is_opaque && is_self_contained(scratch, call))
+      continue;
+    if (is_joined) drop_noinline(call);
+    if (is_joined || is_worth_inlining(survey, scratch, original, calls, call, summary))
+      PUSH(survey->arena, chosen, call);
     EACH_BLOCK(block, callee)
       EACH_INSTRUCTION(instruction, block) *size += chosen.count && chosen.items[chosen.count - 1] == call;
   }
@@ -266,7 +279,8 @@ static uint64_t frame_bytes(Arena *arena, LLVMValueRef function) {
 /* An inlined frame lies under all the calls that are left, and under recursion it does so many times. */
 static uint64_t allowed_growth(Survey *survey, Scratch *scratch) {
   enum { LITTLE_STACK = 1024 };
-  if (survey_may_recurse(survey, scratch_source(scratch))) return 0;
+  /* A solver that prints calls unknown code, but is not known to recurse. */
+  if (survey_may_recurse(survey, scratch_source(scratch))) return survey->joins_loops ? LITTLE_STACK : 0;
   ValueList calls = collect_instructions(survey->arena, scratch_function(scratch), is_call);
   EACH(call, calls) {
     LLVMValueRef callee = scratch_original(scratch, LLVMGetCalledValue(call));

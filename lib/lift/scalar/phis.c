@@ -162,16 +162,28 @@ static const Form *chain_step(Lifter *lifter, LLVMValueRef phi, LLVMValueRef val
   return form_create(lifter, step);
 }
 
+/* Whether the header leaves the loop unless the phi is less than something, as unsigned numbers. */
+static bool stays_below_bound(LLVMValueRef phi, const Loop *loop) {
+  LLVMValueRef branch = terminator_of(loop->header);
+  LLVMValueRef test =
+      LLVMIsABranchInst(branch) && LLVMIsConditional(branch) ? LLVMIsAICmpInst(LLVMGetCondition(branch)) : NULL;
+  return test && LLVMGetOperand(test, 0) == phi && LLVMGetICmpPredicate(test) == LLVMIntULT &&
+         !loop_contains(loop, loop->header->out.items[1]->to);
+}
+
 /* The step, whose flags tell whether adding it can wrap. */
 static const Form *step_of(Lifter *lifter, LLVMValueRef phi, const LoopModel *loop) {
   const Form *step = chain_step(lifter, phi, incoming_value(phi, loop->loop->latch), loop);
+  int64_t constant;
+  if (step && step->poly && !step->is_signed && poly_is_constant(step->poly, &constant) && constant == 1 &&
+      value_type(lifter, phi).kind == TYPE_INTEGER && stays_below_bound(phi, loop->loop))
+    return form_create(lifter, (Form){.poly = step->poly, .is_unsigned = true, .pending = step->pending});
   if (step && (step->is_signed || value_type(lifter, phi).kind == TYPE_POINTER)) return step;
   EvolutionRef evolution = scratch_evolution(lifter->scratch, phi);
   EvolutionNode node = evolution_node(evolution);
   if (node.kind != EVOLUTION_RECURRENCE || node.header != loop->loop->header->ref) return step;
   if (!step) step = evolution_form(lifter, evolution_operand(evolution, 1), loop, phi);
   if (!step) return NULL;
-  int64_t constant;
   return form_create(lifter, (Form){.poly = step->poly,
                                     .pending = step->pending,
                                     .is_signed = node.no_signed_wrap && poly_is_constant(step->poly, &constant)});

@@ -27,6 +27,7 @@ struct Finder {
   Table taken;     /* From blocks to the region that has them. */
   Table lowered;   /* From blocks to the first region that replaced them. */
   Table alone;     /* Headers of loops that share no region with other loops. */
+  Table ignored;   /* Headers. */
   Table locations; /* Of the original loops. */
   VEC(Region *) pending;
   RemarkList bugs; /* The errors of isl that were no spent budget. */
@@ -39,11 +40,6 @@ struct Finder {
 static void add_refusal(Finder *finder, LLVMBasicBlockRef block, RefusalKind kind, LLVMValueRef culprit) {
   table_put(finder->arena, &finder->refusals, block,
             arena_copy(finder->arena, &(Refusal){kind, culprit}, sizeof(Refusal)));
-}
-
-static bool is_real(LLVMValueRef value) {
-  LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(value));
-  return kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
 }
 
 /* Whether the address is computed from a phi of the loop's header. */
@@ -113,6 +109,20 @@ Finder *finder_create(const State *model, Scratch *scratch, WorkArrays *work_arr
     }
   EACH(loop, finder->cfg->loops) examine_loop(finder, loop);
   return finder;
+}
+
+void finder_confine(Finder *finder, BasicBlockList blocks, bool is_apart) {
+  Table allowed = {0};
+  EACH(block, blocks) table_add(finder->arena, &allowed, block);
+  EACH(block, finder->cfg->order) {
+    if (!table_get(&allowed, block->ref)) add_refusal(finder, block->ref, REFUSE_DONE, NULL);
+    if (is_apart && block_is_header(block)) table_add(finder->arena, &finder->alone, block->ref);
+  }
+}
+
+void finder_ignore(Finder *finder, LLVMBasicBlockRef header) {
+  add_refusal(finder, header, REFUSE_DONE, NULL);
+  table_add(finder->arena, &finder->ignored, header);
 }
 
 /* A region as it grows, one member of its level at a time. */
@@ -241,6 +251,7 @@ static State *attempt(Finder *finder, Region *region, const Refusal **refusal) {
     state->function = model->function;
     state->may_use_heap = model->may_use_heap;
     state->may_use_stack = model->may_use_stack;
+    state->is_reused = model->is_reused;
     state->location = *(Location *)table_get(&finder->locations, region->headers.items[0]);
     state->first_loop = loop_number(finder, region->headers.items[0]);
     const Loop *around = cfg_block(finder->original, region->entry)->loop;
@@ -332,6 +343,8 @@ void finder_finish(Finder *finder, Survey *survey, Sdfg *graph) {
   Arena *arena = finder->arena;
   EACH(bug, finder->bugs) PUSH(arena, graph->remarks, bug);
   EACH(block, finder->original->order) {
+    if (block->loop && table_get(&finder->ignored, block->loop->header->ref) && !table_get(&finder->taken, block->ref))
+      continue;
     int nesting = 0;
     for (const Loop *loop = block->loop; loop; loop = loop->parent) nesting++;
     const Region *region = table_get(&finder->lowered, block->ref);

@@ -64,7 +64,7 @@ static const Summary *summarize(Survey *survey, LLVMValueRef function, int depth
 
 static LLVMValueRef inlinable(Survey *survey, LLVMValueRef caller, LLVMValueRef callee, int depth) {
   callee = called_body(callee);
-  if (!callee || depth > MAX_SURVEY_DEPTH) return NULL;
+  if (!callee || depth > MAX_SURVEY_DEPTH || has_function_attribute(callee, "noinline")) return NULL;
   const Summary *summary = summarize(survey, callee, depth + 1);
   if (summary->is_recursive || summary->size > (summary->is_opaque ? SMALL_OPAQUE_SIZE : MAX_INLINED_SIZE)) {
     /* Opaque parts do not hide the temporaries that a callee shares with its caller. */
@@ -76,6 +76,14 @@ static LLVMValueRef inlinable(Survey *survey, LLVMValueRef caller, LLVMValueRef 
 
 LLVMValueRef survey_inlinable(Survey *survey, LLVMValueRef caller, LLVMValueRef callee) {
   return inlinable(survey, caller, callee, 0);
+}
+
+LLVMValueRef survey_joinable(Survey *survey, LLVMValueRef caller, LLVMValueRef callee) {
+  callee = called_body(callee);
+  const Summary *summary = callee ? survey_summary(survey, callee) : NULL;
+  if (!summary || summary->is_recursive || summary->forks || summary->size > MAX_INLINED_SIZE) return NULL;
+  bool is_elsewhere = LLVMGetLinkage(callee) == LLVMAvailableExternallyLinkage;
+  return (is_elsewhere || !survey_objection(survey, callee)) && can_inline(caller, callee) ? callee : NULL;
 }
 
 static bool is_error_path(LLVMBasicBlockRef block) {
@@ -434,7 +442,9 @@ bool survey_may_recurse(Survey *survey, LLVMValueRef function) { return survey_s
 
 bool survey_could_serve_others(Survey *survey, LLVMValueRef function) {
   const Summary *summary = survey_summary(survey, function);
-  return !summary->stays_opaque && !summary->is_recursive && summary->size <= MAX_INLINED_SIZE &&
+  /* A timer stays opaque, but a loop that keeps a sparse matrix must see that it writes nothing. */
+  bool is_wrapper = !summary->has_loop && summary->has_floats && summary->size <= SMALL_OPAQUE_SIZE;
+  return (!summary->stays_opaque || is_wrapper) && !summary->is_recursive && summary->size <= MAX_INLINED_SIZE &&
          !has_function_attribute(function, "noinline");
 }
 
