@@ -13,9 +13,12 @@ enum { MAX_NESTS = 3, MAX_OPERATIONS = 5000000 };
 #define PASS_NAME(function, name) name,
 static const char *const pass_names[] = {PASSES(PASS_NAME)};
 
-typedef enum { MOVE_STEP, MOVE_BLOCK } MoveKind;
-
-/* A step; or, for a block, a tiling whose loop over the tiles then moves out to `depth`. */
+typedef enum {
+  MOVE_STEP,
+  MOVE_JAM,   /* An unrolling or vectorization, after which the sums inside go into registers. */
+  MOVE_BLOCK, /* A tiling, whose loop over the tiles then moves out to `depth`. */
+  MOVE_BAND,  /* The same, after the loops from `depth` down to that one have been made free to reorder. */
+} MoveKind;
 typedef struct {
   MoveKind kind;
   Step step;
@@ -104,6 +107,17 @@ static void add_fusions(State *state, MoveList *moves, ScopeList siblings) {
   }
 }
 
+static bool holds_lanes(State *state, const Scope *loop) {
+  ScopeList loops = scope_loops(state, loop);
+  EACH(inner, loops)
+    if (scope_is_lanes(inner)) return true;
+  return false;
+}
+
+static void add_jam(State *state, MoveList *moves, StepKind kind, const Scope *loop, int lanes) {
+  PUSH(state->arena, *moves, (Move){MOVE_JAM, .step = {kind, loop, .number = lanes}});
+}
+
 static void add_moves_of(State *state, MoveList *moves, const Scope *loop, bool is_opening) {
   enum { OUTER_BLOCK = 64, INNER_BLOCK = 256, ROWS = 4 };
   if (loop->loop != LOOP_COUNTED) return;
@@ -112,12 +126,15 @@ static void add_moves_of(State *state, MoveList *moves, const Scope *loop, bool 
   add_fusions(state, moves, loop->children);
   if (loop->children.count > 1) add_step(state, moves, STEP_DISTRIBUTE, loop, 0);
   if (!is_innermost) add_step(state, moves, STEP_SINK, loop, 1);
-  if (!is_innermost) add_step(state, moves, STEP_UNROLL, loop, ROWS);
-  if (!is_opening) add_step(state, moves, STEP_VECTORIZE, loop, 2 * width);
+  /* A register tile has taken the registers that more rows would need. */
+  if (!is_innermost && !holds_lanes(state, loop)) add_jam(state, moves, STEP_UNROLL, loop, ROWS);
+  if (!is_opening || !is_innermost) add_jam(state, moves, STEP_VECTORIZE, loop, 2 * width);
   if (!is_opening) add_step(state, moves, STEP_ACCUMULATE, loop, 0);
   if (is_opening || is_innermost) add_step(state, moves, STEP_LANES, loop, 2 * width);
   Step tile = {STEP_TILE, loop, .number = is_innermost ? INNER_BLOCK : OUTER_BLOCK};
   for (int depth = 0; depth < MIN(loop->depth, 2); depth++) PUSH(state->arena, *moves, (Move){MOVE_BLOCK, tile, depth});
+  tile.number = OUTER_BLOCK;
+  if (is_opening && loop->depth && loop->depth < 3) PUSH(state->arena, *moves, (Move){MOVE_BAND, tile, 0});
 }
 
 /* A dense copy of an operand, for each iteration of one of the outer loops. */
@@ -140,12 +157,31 @@ static void add_privatizations(State *state, MoveList *moves, const Site *site) 
   }
 }
 
+static const Scope *loop_of(State *state, const Tasklet *held, int depth) {
+  return loop_holding(state, state->root, held, depth);
+}
+
+static void keep_sums(State *state, const Tasklet *held) {
+  const Site *site = descendant_site(state, state->root, held);
+  int depth = site ? site->tasklet->depth - 1 : -1;
+  while (depth >= 0 && scope_is_lanes(site->loops[depth])) depth--;
+  if (depth < 0) return;
+  apply_step(state, (Step){STEP_PEEL, .loop = site->loops[depth]});
+  apply_step(state, (Step){STEP_ACCUMULATE, .loop = loop_of(state, held, depth)});
+}
+
 static bool make_move(State *state, Move move) {
   const Tasklet *held = hottest_site(state, move.step.loop)->tasklet;
+  int own_depth = move.step.loop->depth;
+  if (move.kind == MOVE_BAND) {
+    Step embed = {STEP_EMBED, loop_of(state, held, move.depth), .number = own_depth - move.depth + 1};
+    if (!apply_step(state, embed).result) return false;
+    move.step.loop = loop_of(state, held, own_depth);
+  }
   if (!apply_step(state, move.step).result) return false;
-  for (int depth = move.step.loop->depth - 1; move.kind == MOVE_BLOCK && depth >= move.depth; depth--)
-    if (!apply_step(state, (Step){STEP_SINK, loop_holding(state, state->root, held, depth), .number = 1}).result)
-      return false;
+  if (move.kind == MOVE_JAM) keep_sums(state, held);
+  for (int depth = own_depth - 1; move.kind >= MOVE_BLOCK && depth >= move.depth; depth--)
+    if (!apply_step(state, (Step){STEP_SINK, loop_of(state, held, depth), .number = 1}).result) return false;
   return true;
 }
 
