@@ -10,7 +10,8 @@ typedef struct {
 } Pass;
 
 #define LIST_PASS(function, name) {name, function},
-static const Pass passes[] = {PASSES(LIST_PASS)};
+/* The first spans states, so the driver runs it. */
+static const Pass passes[] = {{STATE_FUSION, NULL}, PASSES(LIST_PASS)};
 
 static const Pass *pass_named(const char *name, size_t length) {
   for (int i = 0; i < LENGTH(passes); i++)
@@ -46,7 +47,7 @@ bool is_pass_selected(const Options *options, const char *name) {
 
 /* A product keeps its order, and needs only its subscripts in plain form. */
 static bool applies_to(const State *state, const Pass *pass) {
-  if (pass->run == slice_matrix) return state->is_reused;
+  if (!pass->run || pass->run == slice_matrix) return pass->run && state->is_reused;
   return state->is_reused ? pass->run == forward_values : is_pass_selected(state->options, pass->name);
 }
 

@@ -24,6 +24,8 @@ bool scratch_can_call_on_leaving(Scratch *scratch, LLVMBasicBlockRef header);
 void scratch_call_on_leaving(Scratch *scratch, LLVMBasicBlockRef header, LLVMValueRef cleanup, LLVMValueRef pointer);
 /* The most iterations of a loop, as 64 bits in its preheader; or null. */
 LLVMValueRef scratch_expand_trips(Scratch *scratch, LLVMBasicBlockRef header, bool *is_exact);
+/* Whether the call may write, or else touch at all, the object that the pointer points into. */
+bool scratch_call_reaches(Scratch *scratch, LLVMValueRef call, LLVMValueRef pointer, bool only_writes);
 bool scratch_dominates(Scratch *scratch, LLVMBasicBlockRef first, LLVMBasicBlockRef second);
 /* Whether a second body would behave like the first. */
 bool can_clone(LLVMValueRef function);

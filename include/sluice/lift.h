@@ -14,6 +14,9 @@
        instruction = LLVMGetNextInstruction(instruction))
 #define EACH_USE(use, value) for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
 
+/* In a state that the passes take. */
+enum { MAX_TASKLETS = 480 };
+
 /* The property of the loops that Sluice has dealt with. */
 #define LOOP_DONE "llvm.loop.sluice.done"
 /* Begins the names of the functions that stand for OpenMP's forks. */
@@ -32,6 +35,7 @@ typedef struct {
   ValueList callbacks; /* The functions that return a real number, and that a pointer may lead to. */
   bool knows_callbacks;
   Table products;     /* Which functions hold sparse products. */
+  bool keeps_numbers; /* Scripts number loops as they are with no `noinline` callee inlined. */
   bool joins_loops;   /* Preparing inlines whatever a loop calls, to show what that writes. */
   bool exposes_forks; /* Preparing shows the loops of OpenMP's parallel regions. */
 } Survey;
@@ -58,6 +62,11 @@ bool survey_has_any_nest(Survey *survey, LLVMValueRef function);
 /* A copy of the function in which callees are inlined, the code is simplified, and each call that might end a state has
  * a block of its own. Null if it cannot be copied faithfully. */
 Scratch *prepare_function(Survey *survey, LLVMValueRef original);
+
+typedef VEC(int) NumberList;
+/* Moves opaque calls out from between the loops that share a temporary, with a remark for each. It leaves those that
+ * stand just before one of the loops with these numbers. */
+RemarkList fuse_states(Arena *arena, Scratch *scratch, NumberList kept_loops);
 
 /* Whether a prepared function has floating-point loops, a temporary, a nest over an array, or two long loops over one.
  */

@@ -19,6 +19,7 @@ const char *run_pipeline(State *state, uint64_t limit, Text *printed);
 /* Adds a warning for each access of a lifted state that is wrong whenever it runs. */
 void diagnose_sizes(State *state);
 
+#define STATE_FUSION "state-fusion"
 #define PASSES(X)                                                                                                      \
   X(remove_dead_states, "dead-states")                                                                                 \
   X(privatize_transients, "privatize")                                                                                 \

@@ -191,11 +191,21 @@ bool keeps_dependences(State *state, const Scope *before, const Scope *after, Ob
   return !budget_failed(state->isl);
 }
 
+/* For a large body, a few questions for each container take the place of one for each pair of tasklets. */
+static bool has_independent_summaries(State *state, const Scope *loop, TaskletList tasklets) {
+  enum { LARGE_BODY = 32 };
+  if (tasklets.count < LARGE_BODY) return false;
+  EACH(tasklet, tasklets)
+    if (tasklet->may_commute || tasklet->errno_effect || !tasklet->write) return false;
+  return !find_crossed_container(state, loop).source;
+}
+
 bool loop_carries(State *state, const Scope *loop, CarryTest test, Obstacle *obstacle) {
   if (obstacle) *obstacle = (Obstacle){0};
   if (loop->loop == LOOP_WHILE) return true;
   if (loop->is_flat && test == CARRIES_MEMORY) return false;
   TaskletList tasklets = scope_tasklets(state, loop);
+  if (has_independent_summaries(state, loop, tasklets)) return budget_failed(state->isl);
   EACH(a, tasklets)
     EACH(b, tasklets) {
       bool has_scalar = (a->write && is_scalar(a->write->container)) || (b->write && is_scalar(b->write->container));

@@ -1,5 +1,6 @@
 // Which objects and accesses may share memory.
 #include "scratch.h"
+#include "sluice/bridge_calls.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/TypeBasedAliasAnalysis.h>
@@ -56,4 +57,10 @@ bool scratch_types_may_alias(Scratch *scratch, LLVMValueRef access, LLVMValueRef
   };
   SimpleAAQueryInfo query(scratch->get<AAManager>());
   return scratch->get<TypeBasedAA>().alias(locate(access), locate(other), query, nullptr) != AliasResult::NoAlias;
+}
+
+bool scratch_call_reaches(Scratch *scratch, LLVMValueRef call, LLVMValueRef pointer, bool only_writes) {
+  ModRefInfo effect = scratch->get<AAManager>().getModRefInfo(unwrap<CallBase>(call),
+                                                              MemoryLocation::getBeforeOrAfter(unwrap(pointer)));
+  return only_writes ? isModSet(effect) : isModOrRefSet(effect);
 }

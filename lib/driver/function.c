@@ -112,6 +112,10 @@ static void optimize_region(Job *job, Region *region) {
   State *state = region->state;
   const Options *options = job->model.options;
   if (job->seeks_chains && !is_chain(job->forks, region)) return;
+  if (scope_tasklets(state, state->root).count > MAX_TASKLETS) {
+    abandon(state, "TooLarge", "it has more statements than the passes take; split the loop");
+    return;
+  }
   if (options->warnings && !state->is_alone && !job->is_passed_over) diagnose_sizes(state);
   job->is_faulty |= has_objection(state);
   if (job->is_faulty) return;
@@ -229,12 +233,23 @@ static void list_products(Job *job) {
   }
 }
 
+/* A script may name a region that fusion would make a part of an earlier one. */
+static RemarkList fuse_across_calls(Job *job) {
+  NumberList named = {0};
+  for (int i = 0; job->script && i < job->script->sections.count; i++)
+    if (!job->script->sections.items[i]->is_alone) PUSH(job->arena, named, job->script->sections.items[i]->first_loop);
+  bool is_wanted = is_pass_selected(job->model.options, STATE_FUSION) && !job->is_hopeless && !job->seeks_chains &&
+                   !job->seeks_products;
+  return is_wanted ? fuse_states(job->arena, job->scratch, named) : (RemarkList){0};
+}
+
 static void process(Job *job, bool is_asked_for) {
   const Options *options = job->model.options;
   job->is_hopeless =
       job->is_passed_over || (!is_asked_for && !options->parallel && !has_prospects(job->arena, job->scratch));
   if (job->seeks_products && !start_with_products(job)) return;
   if (job->is_hopeless && !job->has_lowered && !job->run->report && !host_wants_remarks(job->original)) return;
+  RemarkList fusions = fuse_across_calls(job);
   if (job->seeks_chains) job->forks = assume_teams_of_one(job->arena, job->scratch);
   job->finder = finder_create(&job->model, job->scratch, job->run->work_arrays);
   EACH(header, job->conversion.headers) finder_ignore(job->finder, header);
@@ -253,6 +268,7 @@ static void process(Job *job, bool is_asked_for) {
   }
   restore_forks(job->forks);
   if (job->seeks_chains && !job->has_lowered) return;
+  for (int i = 0; job->has_lowered && i < fusions.count; i++) PUSH(job->arena, job->graph.remarks, fusions.items[i]);
   summarize_loops(job);
   if (job->script) report_unused_sections(job);
   if (job->has_lowered) generalize_fortran(job->arena, job->scratch);
@@ -314,6 +330,7 @@ static Scratch *run_job(Run *run, LLVMValueRef function, const char *name, const
 
 Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script,
                            bool is_passed_over) {
+  run->survey.keeps_numbers = script || run->options->explore;
   run->survey.exposes_forks = survey_has_chain(&run->survey, function) && !script && !is_passed_over &&
                               !run->options->print_only && !claims_thread_runtime(run->module);
   Scratch *chained = run->survey.exposes_forks ? run_job(run, function, name, script, false) : NULL;

@@ -4,7 +4,8 @@
 
 #include <llvm-c/DebugInfo.h>
 
-enum { MAX_TASKLETS = 480 };
+/* A nest that is too large for the passes can still be shown, and be watched. */
+enum { MAX_NEST_TASKLETS = 3200 };
 
 void refuse(Lifter *lifter, RefusalKind kind, LLVMValueRef culprit) {
   Refusal *refusal = arena_copy(lifter->arena, &(Refusal){kind, culprit}, sizeof(Refusal));
@@ -85,10 +86,16 @@ static void refuse_foreign_releases(Lifter *lifter) {
   EACH(release, lifter->foreign_releases) refuse(lifter, REFUSE_ALLOCATION, release);
 }
 
+int count_nests(const Lifter *lifter) {
+  int count = 0;
+  EACH(loop, lifter->loops) count += loop->parent == lifter->top;
+  return count;
+}
+
 static void check_size(Lifter *lifter) {
   State *state = lifter->state;
   if (isl_set_dim(state->context, isl_dim_param) > MAX_SYMBOLS ||
-      scope_tasklets(state, state->root).count > MAX_TASKLETS)
+      scope_tasklets(state, state->root).count > (count_nests(lifter) > 1 ? MAX_TASKLETS : MAX_NEST_TASKLETS))
     refuse(lifter, REFUSE_LARGE, NULL);
 }
 

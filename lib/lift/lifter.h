@@ -280,6 +280,7 @@ typedef struct {
 State *lift_region(Lifter *lifter);
 void refuse(Lifter *lifter, RefusalKind kind, LLVMValueRef culprit);
 void demote(Lifter *lifter, LLVMValueRef value);
+int count_nests(const Lifter *lifter);
 bool lifter_has_failed(const Lifter *lifter);
 bool is_inside(const Lifter *lifter, LLVMValueRef value);
 /* Whether control can reach a use after the region, without passing through the region again. */

@@ -35,6 +35,8 @@ const Summary *survey_summary(Survey *survey, LLVMValueRef function);
 bool is_small_helper(const Summary *callee);
 /* The function to inline for a call from `caller` to the global `callee`, or null. */
 LLVMValueRef survey_inlinable(Survey *survey, LLVMValueRef caller, LLVMValueRef callee);
+/* The same for one call, whose arguments may speak for it. */
+LLVMValueRef survey_inlinable_at(Survey *survey, LLVMValueRef caller, LLVMValueRef callee, LLVMValueRef call);
 /* The same, if all that matters is to see what it writes. */
 LLVMValueRef survey_joinable(Survey *survey, LLVMValueRef caller, LLVMValueRef callee);
 

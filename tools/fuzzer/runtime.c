@@ -1,7 +1,6 @@
 #include "runtime.h"
 
 #include <stddef.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -170,12 +170,6 @@ static bool settle_symbol(Lifter *lifter, Symbol *symbol, const HoistedLoad *fir
   return symbol->load.is_late = true;
 }
 
-static int count_nests(const Lifter *lifter) {
-  int count = 0;
-  EACH(loop, lifter->loops) count += loop->parent == lifter->top;
-  return count;
-}
-
 /* What stands before a barred load is most often another nest, without which it can be hoisted after all. */
 static void give_up_load(Lifter *lifter, const HoistedLoad *load) {
   if (is_barred_witness(lifter, load->load) && count_nests(lifter) > 1)

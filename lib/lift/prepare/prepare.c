@@ -47,9 +47,10 @@ static int loops_called_beside(Survey *survey, Scratch *scratch, LLVMValueRef or
     if (loops >= INT16_MAX || classify_call(other) != CALL_OPAQUE ||
         scratch_loop_header(scratch, LLVMGetInstructionParent(other)) != header)
       continue;
-    LLVMValueRef callee = *callee_name(other)
-                              ? survey_inlinable(survey, original, scratch_original(scratch, LLVMGetCalledValue(other)))
-                              : NULL;
+    LLVMValueRef callee =
+        *callee_name(other)
+            ? survey_inlinable_at(survey, original, scratch_original(scratch, LLVMGetCalledValue(other)), other)
+            : NULL;
     loops +=
         callee && !survey_summary(survey, callee)->is_opaque ? survey_summary(survey, callee)->array_loops : INT16_MAX;
   }
@@ -96,14 +97,15 @@ static bool inline_round(Survey *survey, Scratch *scratch, LLVMValueRef original
     bool is_joined = survey->joins_loops && scratch_loop_header(scratch, LLVMGetInstructionParent(call));
     if (is_joined && is_standard_output(call)) continue;
     LLVMValueRef target = scratch_original(scratch, LLVMGetCalledValue(call));
-    LLVMValueRef callee = (is_joined ? survey_joinable : survey_inlinable)(survey, original, target);
+    LLVMValueRef callee =
+        is_joined ? survey_joinable(survey, original, target) : survey_inlinable_at(survey, original, target, call);
     if (!callee || callee == original) continue;
     const Summary *summary = survey_summary(survey, callee);
     if ((summary->has_loop && !with_loops) || *size + summary->size > MAX_PREPARED_SIZE) continue;
     if (inlining->spares_stack && summary->has_frame && !has_function_attribute(callee, "alwaysinline")) continue;
     if (is_joined && summary->has_frame && !summary->has_loop && summary->is_opaque && is_self_contained(scratch, call))
       continue;
-    if (is_joined) drop_noinline(call);
+    drop_noinline(call);
     if (is_joined || is_worth_inlining(survey, scratch, original, calls, call, summary))
       PUSH(survey->arena, chosen, call);
     EACH_BLOCK(block, callee)
@@ -199,7 +201,7 @@ static bool may_end_state(LLVMValueRef instruction) {
   return instruction_refusal(module, instruction) || (is_call(instruction) && classify_call(instruction) == CALL_STACK);
 }
 
-static bool can_split_before(LLVMValueRef instruction) {
+bool can_split_before(LLVMValueRef instruction) {
   LLVMValueRef previous = LLVMGetPreviousInstruction(instruction);
   if (LLVMIsAPHINode(instruction) || LLVMIsALandingPadInst(instruction) || LLVMIsAFuncletPadInst(instruction) ||
       LLVMGetInstructionOpcode(instruction) == LLVMCatchSwitch)

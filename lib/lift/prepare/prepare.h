@@ -5,6 +5,7 @@
 #include "../survey.h"
 
 ValueList collect_instructions(Arena *arena, LLVMValueRef function, bool (*wanted)(LLVMValueRef));
+bool can_split_before(LLVMValueRef instruction);
 
 /* callbacks.c */
 /* Puts a direct call of each likely callee before the calls through pointers in loops. Tells whether there was any. */

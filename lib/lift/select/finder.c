@@ -8,7 +8,7 @@
 
 #include <llvm-c/DebugInfo.h>
 
-enum { MAX_REGION_BLOCKS = 600, MAX_REGION_STORES = 320, MAX_ATTEMPTS = 12 };
+enum { MAX_REGION_BLOCKS = 600, MAX_REGION_STORES = 320, MAX_NEST_STORES = 1600, MAX_ATTEMPTS = 12 };
 
 /* Each region costs a few walks over the whole function, outside isl. The budget bounds those too, at this rate. */
 enum { OPERATIONS_PER_BLOCK = 12 };
@@ -151,7 +151,8 @@ static bool absorb(Finder *finder, Growth *growth, const Loop *level, const Bloc
     growth->is_wanted |=
         kind > CALL_PURE || kind == CALL_LIFETIME || kind == CALL_STACK || LLVMIsAAllocaInst(instruction);
   }
-  return growth->blocks.count <= MAX_REGION_BLOCKS && growth->stores <= MAX_REGION_STORES;
+  return growth->blocks.count <= MAX_REGION_BLOCKS &&
+         growth->stores <= (growth->nests > 1 ? MAX_REGION_STORES : MAX_NEST_STORES);
 }
 
 static bool has_all_predecessors(const Loop *level, const Block *member, const Table *members) {
@@ -335,7 +336,7 @@ static const Refusal *refusal_of_whole(const Finder *finder, const Loop *loop) {
     blocks++;
     EACH_INSTRUCTION(instruction, block->ref) stores += LLVMIsAStoreInst(instruction) != NULL;
   }
-  bool is_large = blocks > MAX_REGION_BLOCKS || stores > MAX_REGION_STORES;
+  bool is_large = blocks > MAX_REGION_BLOCKS || stores > MAX_NEST_STORES;
   return is_large || member_exits(finder->arena, loop->parent, loop->header).count < 2 ? &too_large : &exits;
 }
 

@@ -62,10 +62,37 @@ const char *survey_objection(Survey *survey, LLVMValueRef function) {
 
 static const Summary *summarize(Survey *survey, LLVMValueRef function, int depth);
 
-static LLVMValueRef inlinable(Survey *survey, LLVMValueRef caller, LLVMValueRef callee, int depth) {
+static bool is_step_of(LLVMValueRef next, LLVMValueRef phi) {
+  return LLVMIsABinaryOperator(next) && LLVMGetOperand(next, 0) == phi;
+}
+
+/* Whether the value is a few steps of plain arithmetic, or one load, away from a counter. */
+static bool follows_counter(LLVMValueRef value, int hops) {
+  if (LLVMIsAPHINode(value))
+    return LLVMCountIncoming(value) == 2 &&
+           (is_step_of(LLVMGetOperand(value, 0), value) || is_step_of(LLVMGetOperand(value, 1), value));
+  LLVMOpcode opcode = opcode_of(value);
+  bool is_plain = opcode == LLVMAdd || opcode == LLVMMul || opcode == LLVMShl || opcode == LLVMGetElementPtr ||
+                  opcode == LLVMLoad || LLVMIsACastInst(value);
+  for (int i = 0; is_plain && hops && i < LLVMGetNumOperands(value); i++)
+    if (follows_counter(LLVMGetOperand(value, i), hops - 1)) return true;
+  return false;
+}
+
+/* A loop that gives each call another row can only be understood together with the callee, even a `noinline` one. */
+static bool passes_row(LLVMValueRef call) {
+  enum { MAX_HOPS = 5 };
+  for (unsigned i = 0; call && i < LLVMGetNumArgOperands(call); i++)
+    if (follows_counter(LLVMGetOperand(call, i), MAX_HOPS)) return true;
+  return false;
+}
+
+static LLVMValueRef inlinable(Survey *survey, LLVMValueRef caller, LLVMValueRef callee, LLVMValueRef call, int depth) {
   callee = called_body(callee);
-  if (!callee || depth > MAX_SURVEY_DEPTH || has_function_attribute(callee, "noinline")) return NULL;
+  bool is_reluctant = callee && has_function_attribute(callee, "noinline");
+  if (!callee || depth > MAX_SURVEY_DEPTH || (is_reluctant && !passes_row(call))) return NULL;
   const Summary *summary = summarize(survey, callee, depth + 1);
+  if (is_reluctant && (summary->is_opaque || summary->allocates || !summary->array_loops)) return NULL;
   if (summary->is_recursive || summary->size > (summary->is_opaque ? SMALL_OPAQUE_SIZE : MAX_INLINED_SIZE)) {
     /* Opaque parts do not hide the temporaries that a callee shares with its caller. */
     if (summary->is_recursive || summary->size > MAX_INLINED_SIZE || !summary->array_loops) return NULL;
@@ -75,7 +102,11 @@ static LLVMValueRef inlinable(Survey *survey, LLVMValueRef caller, LLVMValueRef 
 }
 
 LLVMValueRef survey_inlinable(Survey *survey, LLVMValueRef caller, LLVMValueRef callee) {
-  return inlinable(survey, caller, callee, 0);
+  return inlinable(survey, caller, callee, NULL, 0);
+}
+
+LLVMValueRef survey_inlinable_at(Survey *survey, LLVMValueRef caller, LLVMValueRef callee, LLVMValueRef call) {
+  return inlinable(survey, caller, callee, survey->keeps_numbers ? NULL : call, 0);
 }
 
 LLVMValueRef survey_joinable(Survey *survey, LLVMValueRef caller, LLVMValueRef callee) {
@@ -195,7 +226,7 @@ static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef c
   }
   summary->shared_loops += shares_work(call) && strstr(name, "_init_");
   if (shares_work(call)) return;
-  LLVMValueRef team = inlinable(survey, function, forked_function(call), depth);
+  LLVMValueRef team = inlinable(survey, function, forked_function(call), NULL, depth);
   if (team && !summarize(survey, team, depth + 1)->is_opaque) {
     add_summary(summary, summarize(survey, team, depth + 1));
     summary->forks = true;
@@ -204,7 +235,7 @@ static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef c
   }
   LLVMValueRef target = LLVMGetCalledValue(call);
   bool is_direct = LLVMIsAGlobalValue(target) && LLVMGlobalGetValueType(target) == LLVMGetCalledFunctionType(call);
-  LLVMValueRef callee = is_direct ? inlinable(survey, function, target, depth) : NULL;
+  LLVMValueRef callee = is_direct ? inlinable(survey, function, target, call, depth) : NULL;
   Summary part = callee ? *summarize(survey, callee, depth + 1) : (Summary){.is_opaque = true, .may_recurse = true};
   if (!callee) part.stays_opaque = !may_be_in_other_file(target);
   if (callee) part.crosses_files |= are_from_different_files(function, callee);
@@ -217,10 +248,6 @@ static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef c
   }
   add_summary(summary, &part);
   block->has_arrays |= callee != NULL;
-}
-
-static bool is_step_of(LLVMValueRef next, LLVMValueRef phi) {
-  return LLVMIsABinaryOperator(next) && LLVMGetOperand(next, 0) == phi;
 }
 
 /* Whether the value is chosen or wraps around, or is a few operations away from one that does. */

@@ -154,6 +154,8 @@ static bool call_writes(Scratch *scratch, LLVMValueRef call, Write *write, int d
   return kind >= CALL_MEMSET || kind == CALL_CALLOC;
 }
 
+bool writes_nothing(Scratch *scratch, LLVMValueRef call) { return !call_writes(scratch, call, &(Write){0}, 0); }
+
 /* After one of these, the writes of another thread may show. */
 static bool synchronizes(LLVMValueRef instruction) {
   if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))

@@ -59,6 +59,18 @@ def buffers_each_step(b: Builder) -> None:
             b.assign(target(b, at), stage_value(b, buffer, [mirrored(b, at[0])]))
 
 
+def call_between(b: Builder) -> None:
+    """A call stands between a temporary's writer and its reader. At times it changes what either of them reads."""
+    source = existing(b, b.space(b.pick((1, 2))))
+    space = stage_space(b, source)
+    made = new_temporary(b, space)
+    with b.filling(made), b.nest(space) as at:
+        b.assign(made.at(*at), stage_value(b, source, at) if b.chance(0.6) else Expr(f"{at[0]} * 3"))
+    with b.block(f"if ({b.size('steps')} % 2)" if b.chance(0.3) else ""):
+        b.emit(b.pick(('puts("between");', 'puts("between");', "observe(1);")))
+    consume(b, made)
+
+
 def library_vectors(b: Builder) -> None:
     """Vectors that the library allocates, fills and frees. At times it keeps the address of one."""
     if not b.element.real:
@@ -111,4 +123,4 @@ def openmp_chain(b: Builder) -> None:
     consume(b, stages[-1])
 
 
-MOTIFS = {openmp_chain: 2, work_arrays: 4, buffers_each_step: 1, library_vectors: 2}
+MOTIFS = {openmp_chain: 2, work_arrays: 4, buffers_each_step: 1, library_vectors: 2, call_between: 2}
