@@ -70,8 +70,10 @@ static const Loop *root_of_loop(const Region *region, Place place) {
   return NULL;
 }
 
-static bool is_inlined_into(const Nest *inner, const Nest *outer) {
+/* A loop that was inlined from another file stands at the place of the call. */
+static bool is_inlined_into(const Nest *inner, const Nest *outer, Place call) {
   const Loop *root = outer->region ? root_of_loop(outer->region, inner->loop.place) : NULL;
+  if (outer->region && !root) root = root_of_loop(outer->region, call);
   return root && is_same_place(root->place, outer->loop.place);
 }
 
@@ -112,7 +114,7 @@ static Nest *nest_of_stack(const Ranking *ranking, const Stack *stack) {
   EACH(frame, stack->frames) {
     Nest *nest = is_users(frame.place) ? innermost_at(ranking, frame.place, NULL) : NULL;
     if (!nest || nest == found) continue;
-    if (found && (!is_inlined_into(found, nest) || (runs_own_code(found) && !runs_own_code(nest)))) break;
+    if (found && (!is_inlined_into(found, nest, frame.place) || (runs_own_code(found) && !runs_own_code(nest)))) break;
     found = nest;
   }
   return found;

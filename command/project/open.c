@@ -113,7 +113,8 @@ const char *tail_of(const Project *project, const char *path) {
 
 const char *flags_for_user(const Project *project, Strings options) {
   Strings words = {0}, all = {0};
-  add_all(&all, project->request->options);
+  EACH(option, project->request->options)
+    if (!starts_with(option, "-sluice-script=") || !strstr(join(options, " "), "-sluice-script=")) ADD(all, option);
   add_all(&all, options);
   add_all(&words, project->request->flags);
   ADD(words, format("-fpass-plugin=%s", project->plugin));

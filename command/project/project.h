@@ -59,7 +59,7 @@ typedef struct {
 
 SourceKind source_kind(const char *path);
 /* Response files are read, and their words put in their place. */
-Invocation read_invocation(Strings words);
+Invocation read_invocation(Strings given);
 bool has_argument(const Invocation *invocation, const char *list);
 
 /* ---- stand_in.c ---- */

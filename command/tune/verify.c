@@ -3,8 +3,8 @@
 #include "tune.h"
 
 static int whole_rounds(const Tuning *tuning) {
-  int affordable = (int)MIN(0.08 * tuning->request->time_limit / tuning->run_seconds, 100);
-  return MAX(1, MIN(affordable, tuning->run_seconds < 0.3 ? 5 : 3));
+  double affordable = 0.05 * tuning->request->time_limit / tuning->run_seconds;
+  return (int)MAX(1, MIN(affordable, MAX(3, MIN(15, 0.5 / tuning->run_seconds))));
 }
 
 static double rematch_seconds(const Tuning *tuning, const Target *target) {
@@ -15,13 +15,17 @@ static bool affords_rematch(const Tuning *tuning, const Target *target) {
   return rematch_seconds(tuning, target) < 0.12 * tuning->request->time_limit;
 }
 
+static double whole_seconds(const Tuning *tuning, int rounds) {
+  return 2 * tuning->first_build_seconds + 2 * rounds * tuning->run_seconds;
+}
+
 double closing_seconds(const Tuning *tuning, const Target *searched) {
-  double seconds = 2 * tuning->first_build_seconds + 2 * whole_rounds(tuning) * tuning->run_seconds;
+  double seconds = whole_seconds(tuning, whole_rounds(tuning));
   EACH(target, tuning->targets)
     if (target->best || target == searched)
       seconds += 2 * (tuning->build_seconds + target->turn_seconds) +
                  (affords_rematch(tuning, target) ? rematch_seconds(tuning, target) : 0);
-  return 1.15 * seconds + 1;
+  return 1.15 * seconds + 0.03 * tuning->request->time_limit;
 }
 
 /* The search has picked the luckiest of many measurements, so the winner is measured anew; or, if that would take too
@@ -35,7 +39,8 @@ static void confirm(Tuning *tuning, Target *target) {
   Contender tuned = enter(tuning, (Choice){target, best->steps, true}, NULL, NEVER);
   target->keeps_model = !tuned.fault && tuned.passed >= region->tally.passed;
   if (!target->keeps_model) tuned = enter(tuning, (Choice){target, best->steps, false}, NULL, NEVER);
-  bool has_rematch = affords_rematch(tuning, target) && !tuned.fault;
+  bool has_rematch = affords_rematch(tuning, target) && !tuned.fault &&
+                     now() + 1.3 * (rematch_seconds(tuning, target) + whole_seconds(tuning, 1)) < tuning->deadline;
   if (has_rematch) {
     bool weighs = region->tally.passed > 0 && strstr(region->section, "  weigh\n");
     Contender automatic = enter(tuning, (Choice){target, target->attempts.items[0].steps, weighs}, NULL, NEVER);
@@ -53,24 +58,30 @@ bool has_winner(const Tuning *tuning) {
   return false;
 }
 
-static Spread time_whole_runs(Tuning *tuning, const Programs *automatic, const Programs *tuned) {
+/* The times without the script, and with it. */
+typedef struct {
+  Numbers times[2];
+  bool is_wrong;
+} Rounds;
+
+static Rounds time_whole_runs(Tuning *tuning, const Programs *automatic, const Programs *tuned) {
   const Programs *both[] = {automatic, tuned};
-  Numbers times[2] = {0};
-  for (int turn = 0; turn < 2 * whole_rounds(tuning); turn++) {
+  Rounds rounds = {0};
+  double start = now();
+  for (int turn = 0; turn < 2 * whole_rounds(tuning) && !rounds.is_wrong; turn++) {
+    if (turn && turn % 2 == 0 && now() + 3 * (now() - start) / turn > tuning->deadline) break;
     int side = (turn + 1) / 2 % 2;
     Outcome outcome =
         run_programs(tuning->project, both[side], (RunPlan){"whole", .time_limit = patience_for(&tuning->reference)});
     Differences differences = compare_outcomes(tuning->request, &tuning->reference, &outcome);
-    if (differences.count) {
-      note("the script is dropped, since the output differs:%s", format_differences(differences, "expected", "found"));
-      return (Spread){0};
-    }
-    ADD(times[side], outcome.seconds);
+    rounds.is_wrong = differences.count > 0;
+    if (rounds.is_wrong) note("the output differs:%s", format_differences(differences, "expected", "found"));
+    ADD(rounds.times[side], outcome.seconds);
   }
-  return spread_of_ratios(times[0], times[1]);
+  return rounds;
 }
 
-static Spread compare_whole_runs(Tuning *tuning) {
+static Rounds compare_whole_runs(Tuning *tuning) {
   Project *project = tuning->project;
   Recipe recipe = {"with the automatic schedules", .has_plugin = true, .only = rewritten_sources(&tuning->catalog)};
   if (recipe.only.count) add_all(&recipe.only, tuning->scripted);
@@ -81,19 +92,28 @@ static Spread compare_whole_runs(Tuning *tuning) {
   return time_whole_runs(tuning, automatic, tuned);
 }
 
+/* Whether the second times are clearly the shorter, both as a rule and at their best. Few rounds show only much. */
+static bool is_clear_gain(Numbers first, Numbers second) {
+  double margin = first.count < 3 ? 1.2 : 1.03;
+  Spread gain = spread_of_ratios(first, second);
+  return (first.count > 4 ? gain.median : gain.least) > margin &&
+         spread_of(first).least > margin * spread_of(second).least;
+}
+
 /* The original code of a region has no clock, so only the whole run can show that a schedule beats it. */
 static Spread keep_what_pays(Tuning *tuning) {
-  Spread gain = compare_whole_runs(tuning);
-  bool is_slower = gain.most < (whole_rounds(tuning) < 3 ? 0.8 : 0.97),
-       is_faster = gain.least > 1 && gain.median > 1.02;
+  Rounds rounds = compare_whole_runs(tuning);
+  bool is_bad = rounds.is_wrong || is_clear_gain(rounds.times[1], rounds.times[0]);
+  bool is_faster = !is_bad && is_clear_gain(rounds.times[0], rounds.times[1]);
   bool has_dropped = false;
   EACH(target, tuning->targets)
-    if (target->best && (is_slower || (!is_faster && target->region->tally.passed == 0))) {
-      note("the best schedule of %s is dropped, since the whole run does not gain", target->title);
+    if (target->best && (is_bad || (!is_faster && target->region->tally.passed == 0))) {
+      note("the best schedule of %s is dropped, since the whole run does not bear it out", target->title);
       target->best = 0;
       has_dropped = true;
     }
-  return has_dropped && has_winner(tuning) ? keep_what_pays(tuning) : gain;
+  return has_dropped && has_winner(tuning) ? keep_what_pays(tuning)
+                                           : spread_of_ratios(rounds.times[0], rounds.times[1]);
 }
 
 Spread verify_winners(Tuning *tuning) {
