@@ -45,6 +45,7 @@ void diagnose_sizes(State *state);
   X(select_writes, "selects")                                                                                          \
   X(run_records_in_lanes, "records")                                                                                   \
   X(run_in_lanes, "lanes")                                                                                             \
+  X(keep_planes, "planes")                                                                                             \
   X(jam_rows, "jam")                                                                                                   \
   X(isolate_scalar_work, "distribute")                                                                                 \
   X(skip_rare_writes, "rare-writes")                                                                                   \

@@ -31,6 +31,7 @@ typedef enum {
   STEP_OVERLAY,     /* Stores the transient `container` in the array that finally receives it. */
   STEP_PRIVATIZE,   /* Gives each iteration of `loop` its own copy of `container`; with `number` 1, of all of it. */
   STEP_SPREAD,      /* Has `loop` count into several copies of `container` in turn. */
+  STEP_STAGE,       /* Keeps `container` in a transient, with the dimension that is walked last, while `loop` runs. */
   STEP_FLATTEN,     /* Merges `loop` and its only child into one loop over contiguous data. */
   STEP_STRIP,       /* Cuts `loop` into independent strips of `number` iterations, which recompute their halos. */
   STEP_PARALLELIZE, /* Shares the iterations of `loop` among threads. */
@@ -116,6 +117,9 @@ bool may_be_workspace(State *state, const Scope *loop, const Container *containe
 Outcome privatize_workspace(State *state, const Scope *loop, const Container *container);
 /* The same with one copy for a whole iteration, which needs no dataflow between statements. */
 Outcome privatize_whole(State *state, const Scope *loop, const Container *container);
+/* The tasklet in final loops over its dimensions from `first` on. */
+const Scope *in_element_loops(State *state, const Tasklet *tasklet, int first);
+Outcome stage_array(State *state, const Scope *loop, const Container *container);
 Outcome inspect_tables(State *state, const Scope *loop, bool may_fall_back);
 /* The only tasklet of the loop that uses the container, if it adds to one of a few integers that data picks. */
 const Tasklet *find_tally(State *state, const Scope *loop, const Container *container);

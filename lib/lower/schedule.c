@@ -53,6 +53,15 @@ static bool has_tangled_conditions(State *state, const Scope *loop) {
   return symbols > MOST_SYMBOLS;
 }
 
+/* Whether some statements run in one iteration only, as at the ends of a stencil. Left inside, they mask the others. */
+static bool has_end_statements(State *state, const Scope *loop) {
+  enum { MOST_STATEMENTS = 24 };
+  int ends = 0;
+  if (loop->children.count > MOST_STATEMENTS || loop->trips <= TINY_LOOP) return false;
+  EACH(child, loop->children) ends += tasklet_has_fixed_dim(child->tasklet, loop->depth);
+  return ends && ends < loop->children.count && !has_tangled_conditions(state, loop);
+}
+
 static __isl_give isl_schedule *scope_schedule(Translator *translator, const Scope *scope) {
   if (scope->kind == SCOPE_TASKLET || scope_is_lanes(scope)) return statement_schedule(translator, scope);
   isl_schedule *schedule = NULL;
@@ -83,7 +92,7 @@ static __isl_give isl_schedule *scope_schedule(Translator *translator, const Sco
   if (!is_leaf || scope->loop == LOOP_WHILE || scope->gang ||
       (is_ragged && has_tangled_conditions(translator->state, scope)))
     band = isl_schedule_node_band_member_set_ast_loop_type(band, 0, isl_ast_loop_atomic);
-  else if (is_ragged && !scope->is_threaded)
+  else if ((is_ragged || has_end_statements(translator->state, scope)) && !scope->is_threaded)
     band = isl_schedule_node_band_member_set_ast_loop_type(band, 0, isl_ast_loop_separate);
   band = isl_schedule_node_insert_mark(band, isl_id_alloc(translator->state->isl, "loop", (void *)scope));
   schedule = isl_schedule_node_get_schedule(band);

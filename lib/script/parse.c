@@ -29,6 +29,7 @@ static const Verb verbs[] = {
     {"sink", "lN", "LOOP [LEVELS]", STEP_SINK, 1, .most = MAX_DEPTH},
     {"skew", "lon", "LOOP OUTER-LOOP FACTOR", STEP_SKEW, -64, .most = 64},
     {"split", "lx", "LOOP at EXPRESSION", .step = STEP_SPLIT},
+    {"stage", "lc", "LOOP ARRAY", .step = STEP_STAGE},
     {"spread", "lc", "LOOP ARRAY", .step = STEP_SPREAD},
     {"strip", "ln", "LOOP SIZE", STEP_STRIP, 2, .most = 65536},
     {"threshold", "n", "WORK", .least = 1, .most = INT32_MAX, .action = ACTION_THRESHOLD},

@@ -81,6 +81,7 @@ static Outcome form_gang(State *state, const Scope *loop, int lanes) {
 
 static Outcome perform(State *state, Step step) {
   const Scope *loop = step.loop;
+  if (step.kind == STEP_STAGE) return stage_array(state, loop, step.container);
   /* Any other order, or place for data, could void the proof that the lanes are independent. */
   bool touches_gang =
       is_in_gang(state, loop) || is_in_gang(state, step.other) ||
@@ -195,6 +196,7 @@ static const char *format_step(State *state, Step step) {
       [STEP_OVERLAY] = "overlay",
       [STEP_PRIVATIZE] = "privatize",
       [STEP_SPREAD] = "spread",
+      [STEP_STAGE] = "stage",
       [STEP_FLATTEN] = "flatten",
       [STEP_STRIP] = "strip",
       [STEP_PARALLELIZE] = "parallelize",

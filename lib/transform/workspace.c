@@ -73,6 +73,15 @@ Outcome privatize_workspace(State *state, const Scope *loop, const Container *co
   return (Outcome){.result = result};
 }
 
+const Scope *in_element_loops(State *state, const Tasklet *tasklet, int first) {
+  const Scope *scope = scope_tasklet(state, tasklet);
+  TaskletList tasklets = scope_tasklets(state, scope);
+  for (int d = tasklet->depth - 1; d >= first; d--)
+    scope = scope_loop(
+        state, &(Scope){.name = "element", .trips = estimate_trips(tasklets, d, false), .is_settled = true}, d, scope);
+  return scope;
+}
+
 /* At the end of an iteration, stores the elements that no later iteration of that run of the loop writes. */
 static const Scope *copy_last_values(State *state, const Scope *loop, const Container *from, const Container *to,
                                      isl_map *written) {
@@ -85,12 +94,7 @@ static const Scope *copy_last_values(State *state, const Scope *loop, const Cont
                   memlet_of_counters(state, to, depth, dims),
                   expr_read(state, memlet_of_counters(state, from, depth, NULL)), .location = loop->location};
   if (!copy.domain || set_is_empty(copy.domain)) return NULL;
-  const Scope *scope = scope_tasklet(state, tasklet_create(state, copy));
-  TaskletList tasklets = scope_tasklets(state, scope);
-  for (int d = depth - 1; d > dim; d--)
-    scope = scope_loop(
-        state, &(Scope){.name = "element", .trips = estimate_trips(tasklets, d, false), .is_settled = true}, d, scope);
-  return scope;
+  return in_element_loops(state, tasklet_create(state, copy), dim + 1);
 }
 
 static const Scope *expand_tasklet(State *state, const Tasklet *tasklet, void *pair) {

@@ -188,6 +188,23 @@ def lattice(b: Builder) -> None:
         b.emit(f"{each} {out}[{i} * {fields} + q] = {mixed}[{table}[q]] + {{}};", cheap(b))
 
 
+def stepped_records(b: Builder) -> None:
+    """Each step works on all records, in short loops over their fields. At times data spares some of them."""
+    span, half = b.whole(), b.pick((3, 4))
+    cells, total = new_argument(b, [span, Range("steps", 0, 2 * half)], flat=True), b.fresh("v")
+    each = f"for (int q = 0; q < {half}; q++)"
+    with b.loop(Range("steps")):
+        with b.loop(span) as i:
+            first, second = (f"{cells.name}[{i} * {2 * half} + {offset} + q]" for offset in (0, half))
+            b.emit(f"{b.element.computed} {total} = 2;", owner=total)
+            b.emit(f"{each} {total} += {first} * {first};")
+            b.emit(f"{each} {second} = {second} / 2 + {first} / ({total} + ({total} == 0));")
+            with b.block("if ({})", data_condition(b, read(b, [i]))) if b.chance(0.2) else b.block(""):
+                b.emit(f"{each} {first} -= {second} * {{}};", cheap(b))
+        with b.block(f"if ({b.size(span.symbol)} > 1)"):
+            b.emit(f"{cells.name}[0] = {cells.name}[{2 * half + 1}];")
+
+
 def prefix_sums(b: Builder) -> None:
     """A sum from the start for each element, which may not be the same in each."""
     span, others = b.whole(), b.space(b.pick((0, 0, 1)))
@@ -231,5 +248,5 @@ def shared_block(b: Builder) -> None:
 
 MOTIFS = {
     periodic: 3, flat_clamps: 2, recycled: 3, flat_grid: 2, neighbour_tables: 3, upwind: 3, prefix_sums: 2,
-    shared_block: 3, flat_volume: 1, wrapped_by_hand: 2, lattice: 2,
+    shared_block: 3, flat_volume: 1, wrapped_by_hand: 2, lattice: 2, stepped_records: 1,
 }

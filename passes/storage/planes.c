@@ -1,0 +1,51 @@
+/* Keeps an array of records as one plane for each field, while a loop steps through it in lanes again and again. The
+ * lanes then load whole vectors, and not records that they must shuffle apart. */
+#include "sluice/passes.h"
+
+#include <stdlib.h>
+
+/* Whether lanes walk over its records, and each step of the loop over the same ones. */
+static bool is_shuffled_in_each_step(State *state, const Scope *steps, const Container *container) {
+  bool is_shuffled = false;
+  SiteList users = sites_using(state, scope_sites(state, steps), container, &(int){0});
+  EACH(site, users) {
+    MemletList memlets = memlets_of(state, site->tasklet, container);
+    EACH(memlet, memlets) {
+      if (memlet_uses_dim(state, memlet, 0)) return false;
+      for (int d = 1; d < site->tasklet->depth; d++) {
+        int64_t bytes;
+        is_shuffled |= site->loops[d]->gang && poly_is_constant(stride_bytes(state, memlet, d), &bytes) &&
+                       llabs(bytes) > type_bytes(container->type);
+      }
+    }
+  }
+  return is_shuffled;
+}
+
+static void keep_as_planes(State *state, const Scope *steps) {
+  ContainerList containers = scope_containers(state, steps);
+  EACH(container, containers) {
+    if (container->storage != STORAGE_MEMORY || !is_shuffled_in_each_step(state, steps, container)) continue;
+    Checkpoint checkpoint = state_checkpoint(state);
+    const Scope *result = apply_step(state, (Step){STEP_STAGE, steps, .container = container}).result;
+    if (!result) continue;
+    if (estimate_cycles(state, result) >= estimate_cycles(state, steps) && !state->options->force) {
+      state_restore(state, checkpoint);
+      continue;
+    }
+    state_remark(state, REMARK_PASSED, "Planes", steps->location,
+                 "keeps '%s' as one plane for each field while the loop over '%s' runs", container->name, steps->name);
+    state_propose(state);
+    ScopeList items = scope_items(state, result);
+    EACH(item, items)
+      if (holds_gang(item)) steps = item;
+  }
+}
+
+void keep_planes(State *state) {
+  ScopeList nests = scope_items(state, state->root);
+  EACH(nest, nests)
+    if (nest->kind == SCOPE_LOOP && nest->loop == LOOP_COUNTED && !nest->gang && nest->trips > TINY_LOOP &&
+        holds_gang(nest))
+      keep_as_planes(state, nest);
+}
