@@ -5,13 +5,13 @@
 
 /* Beside these, two system calls are nothing. */
 static bool has_long_calls(const Target *target) {
-  const Tally *usual = &target->region->tally;
+  const Tally *usual = &target->usual;
   return usual->passed > 0 && usual->seconds > 30e-6 * (usual->passed + usual->refused);
 }
 
 /* Gives the region's time, or 0 and the contender a fault. A whole run has its output checked. */
 static double time_once(Tuning *tuning, const Target *target, Contender *contender, bool is_whole, double limit) {
-  const Tally *usual = &target->region->tally;
+  const Tally *usual = &target->usual;
   RunPlan plan = {"candidate", WATCH_GUARDS, .time_limit = MAX(limit, 0.01)};
   if (!is_whole) plan.cut = format("%.0f %s", usual->passed + usual->refused, target->region->label);
   if (has_long_calls(target)) plan.own_time = target->region->label;
@@ -25,7 +25,7 @@ static double time_once(Tuning *tuning, const Target *target, Contender *contend
     contender->fault = "its new code does not run";
   if (contender->fault) return 0;
   contender->is_checked |= !outcome.is_cut;
-  contender->passed = tally.passed;
+  contender->tally = tally;
   contender->run_seconds = outcome.ending.seconds;
   if (contender->seconds == 0 || tally.seconds < contender->seconds) contender->seconds = tally.seconds;
   return tally.seconds;
@@ -40,31 +40,44 @@ void check_output(Tuning *tuning, const Target *target, Contender *contender, do
     time_once(tuning, target, contender, true, MIN(patience_for(&tuning->reference), deadline - now()));
 }
 
+static Contender build_contender(Tuning *tuning, Choice choice, double seconds) {
+  const Programs *programs = build_choice(tuning, &choice, "-sluice-count-guards", MAX(seconds, 0.01));
+  return (Contender){programs, .fault = programs ? NULL : "it does not compile"};
+}
+
 /* A single run may be disturbed, so a cheap one is repeated unless it is far behind. */
-Contender enter(Tuning *tuning, Choice choice, const Contender *rival, double deadline) {
+static void time_contender(Tuning *tuning, const Target *target, Contender *contender, const Contender *rival,
+                           double deadline) {
   enum { MOST_RUNS = 5 };
-  const Target *target = choice.target;
-  double build_limit = MAX(deadline - now(), 0.01), limit = patience_for(&tuning->reference);
-  if (rival) build_limit = MIN(build_limit, 10 * tuning->first_build_seconds + 5);
-  if (rival) limit = 1.5 * target->turn_seconds + rival->seconds + 1;
-  Contender contender = {.programs = build_choice(tuning, &choice, "-sluice-count-guards", build_limit)};
-  if (!contender.programs) contender.fault = "it does not compile";
-  double start = now();
-  for (int run = 0; run < MOST_RUNS && !contender.fault; run++) {
-    take_turn(tuning, target, &contender, MIN(limit, deadline - now()));
-    bool is_behind = rival && contender.seconds > (run > 1 ? 1.1 : run ? 1.3 : 2) * rival->seconds;
+  double start = now(),
+         limit = rival ? 1.5 * target->turn_seconds + rival->seconds + 1 : patience_for(&tuning->reference);
+  for (int run = 0; run < MOST_RUNS && !contender->fault; run++) {
+    take_turn(tuning, target, contender, MIN(limit, deadline - now()));
+    bool is_behind = rival && contender->seconds > (run > 1 ? 1.1 : run ? 1.3 : 2) * rival->seconds;
     if (is_behind || now() - start + target->turn_seconds > 1.5 * tuning->build_seconds) break;
   }
+}
+
+Contender enter(Tuning *tuning, Choice choice, const Contender *rival, double deadline) {
+  Contender contender = build_contender(tuning, choice, MIN(deadline - now(), 10 * tuning->first_build_seconds + 5));
+  time_contender(tuning, choice.target, &contender, rival, deadline);
   return contender;
 }
 
+/* A region that has kept its original code had no counters in the survey, so one run comes first for those. */
 Contender enter_first(Tuning *tuning, Target *target, double deadline) {
   static const double worthwhile = 0.25;
-  const Tally *usual = &target->region->tally;
-  target->turn_seconds = tuning->run_seconds;
-  target->cuts_runs = usual->passed > 0 && tuning->run_seconds - usual->seconds > worthwhile;
-  Contender first = enter(tuning, (Choice){target, target->attempts.items[target->best].steps, false}, NULL, deadline);
-  target->cuts_runs &= first.run_seconds < MIN(0.7 * tuning->run_seconds, tuning->run_seconds - worthwhile);
+  Choice choice = {target, target->attempts.items[target->best].steps, false};
+  Contender first = build_contender(tuning, choice, deadline - now());
+  if (target->usual.passed == 0 && !first.fault) {
+    check_output(tuning, target, &first, deadline);
+    target->usual = first.tally;
+    first.seconds = 0;
+  }
+  target->cuts_runs = target->usual.passed > 0 && tuning->run_seconds - target->usual.seconds > worthwhile;
+  time_contender(tuning, target, &first, NULL, deadline);
+  target->cuts_runs &=
+      !first.fault && first.run_seconds < MIN(0.7 * tuning->run_seconds, tuning->run_seconds - worthwhile);
   if (target->cuts_runs) target->turn_seconds = first.run_seconds;
   return first;
 }

@@ -8,7 +8,7 @@ Target *target_for(Tuning *tuning, const Region *region) {
     if (equal(target->region->label, region->label)) return target;
   Target *target = MAKE(Target);
   Place place = region->loops.items[0].place;
-  *target = (Target){region, .turn_seconds = tuning->run_seconds,
+  *target = (Target){region, .usual = region->tally, .turn_seconds = tuning->run_seconds,
                      .title = format("'%s' (%s:%d)", region->function, short_path(place.path), place.line)};
   ADD(target->attempts, (Attempt){region->is_lowered ? region->steps : "", 1, ""});
   ADD(tuning->targets, target);

@@ -30,6 +30,7 @@ typedef struct {
   const Region *region;
   const char *title;     /* "'solve' (solver.c:14)" */
   double seconds;        /* In one run. */
+  Tally usual;           /* Of a run in which its new code is taken. */
   VEC(Attempt) attempts; /* The first is the automatic schedule. */
   int best;
   bool is_exhausted, is_untunable;
@@ -94,7 +95,7 @@ void save_state(const Tuning *tuning);
 typedef struct {
   const Programs *programs;
   double seconds; /* In the region, the least seen. */
-  double passed;  /* How often its guard does. */
+  Tally tally;    /* Of its last run. */
   double run_seconds;
   bool is_checked; /* Its output has been found right. */
   const char *fault;

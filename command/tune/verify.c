@@ -37,7 +37,7 @@ static void confirm(Tuning *tuning, Target *target) {
   const Region *region = target->region;
   Attempt *best = &target->attempts.items[target->best];
   Contender tuned = enter(tuning, (Choice){target, best->steps, true}, NULL, NEVER);
-  target->keeps_model = !tuned.fault && tuned.passed >= region->tally.passed;
+  target->keeps_model = !tuned.fault && tuned.tally.passed >= region->tally.passed;
   if (!target->keeps_model) tuned = enter(tuning, (Choice){target, best->steps, false}, NULL, NEVER);
   bool has_rematch = affords_rematch(tuning, target) && !tuned.fault &&
                      now() + 1.3 * (rematch_seconds(tuning, target) + whole_seconds(tuning, 1)) < tuning->deadline;
