@@ -2,6 +2,7 @@
 #include "host.h"
 #include "scratch.h"
 #include "sluice/bridge_calls.h"
+#include "versions.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
@@ -44,7 +45,7 @@ LLVMValueRef scratch_expand_trips(Scratch *scratch, LLVMBasicBlockRef header, bo
     return nullptr;
   *is_exact = evolution.getBackedgeTakenCount(loop) == count;
   Instruction *place = loop->getLoopPreheader()->getTerminator();
-  SCEVExpander expander(evolution, "trips");
+  SCEVExpander expander = expanderOf(evolution, "trips");
   if (!expander.isSafeToExpandAt(count, place)) return nullptr;
   Type *wide = Type::getInt64Ty(place->getContext());
   Value *trips = expander.expandCodeFor(evolution.getNoopOrZeroExtend(count, wide), wide, place);

@@ -13,6 +13,7 @@
 #include <llvm/TargetParser/Triple.h>
 #include <llvm/Transforms/Scalar/Scalarizer.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 #include <cstdio>
 #include <dlfcn.h>
@@ -44,6 +45,8 @@ bool isOverloadedAt(Intrinsic::ID intrinsic, int argument) {
 bool hasMaskedMemory(const TargetTransformInfo &target, Type *vector, Align alignment) {
   return target.isLegalMaskedLoad(vector, alignment, 0) && target.isLegalMaskedStore(vector, alignment, 0);
 }
+
+SCEVExpander expanderOf(ScalarEvolution &evolution, const char *name) { return SCEVExpander(evolution, name); }
 
 bool compares_same_signs(LLVMValueRef comparison) { return unwrap<ICmpInst>(comparison)->hasSameSign(); }
 
@@ -80,6 +83,10 @@ bool isOverloadedAt(Intrinsic::ID intrinsic, int argument) {
 
 bool hasMaskedMemory(const TargetTransformInfo &target, Type *vector, Align alignment) {
   return target.isLegalMaskedLoad(vector, alignment) && target.isLegalMaskedStore(vector, alignment);
+}
+
+SCEVExpander expanderOf(ScalarEvolution &evolution, const char *name) {
+  return SCEVExpander(evolution, evolution.getDataLayout(), name);
 }
 
 // This IR has no `samesign`.

@@ -9,6 +9,8 @@
 namespace llvm {
 class DbgVariableRecord;
 class GEPOperator;
+class SCEVExpander;
+class ScalarEvolution;
 class TargetTransformInfo;
 } // namespace llvm
 
@@ -25,6 +27,7 @@ bool collectOffset(const llvm::GEPOperator &address, const llvm::DataLayout &lay
                    llvm::SmallVectorImpl<std::pair<llvm::Value *, llvm::APInt>> &indices);
 // Whether the name of the intrinsic's vector form has the type of that argument in it.
 bool isOverloadedAt(llvm::Intrinsic::ID intrinsic, int argument);
+llvm::SCEVExpander expanderOf(llvm::ScalarEvolution &evolution, const char *name);
 bool hasMaskedMemory(const llvm::TargetTransformInfo &target, llvm::Type *vector, llvm::Align alignment);
 
 #endif

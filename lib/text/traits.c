@@ -9,9 +9,13 @@ enum { MANY = 1 << 24, MAX_LANES = 1024 };
 const State PLAIN_STATE = {.first_loop = 1, .may_use_heap = true, .may_use_stack = true};
 
 const Trait STATE_TRAITS[] = {
-    COUNT(State, first_loop, "region", MANY), FLAG(State, is_alone, "alone"),
-    FLAG(State, is_in_nest, "in nest"),       FLAG(State, may_use_heap, "no heap"),
-    FLAG(State, may_use_stack, "no stack"),   {0},
+    COUNT(State, first_loop, "region", MANY),
+    FLAG(State, is_alone, "alone"),
+    FLAG(State, is_in_nest, "in nest"),
+    FLAG(State, is_reused, "reused"),
+    FLAG(State, may_use_heap, "no heap"),
+    FLAG(State, may_use_stack, "no stack"),
+    {0},
 };
 
 const Trait CONTAINER_TRAITS[] = {

@@ -135,10 +135,13 @@ static const char *run(Tool *tool) {
 }
 
 int main(int count, char **arguments) {
-  Tool tool = {
-      arena_create(),
-      .options = {
-          .passes = "", .print_after = "", .vector_math = "", .script = "", .budget = DEFAULT_BUDGET, .verify = true}};
+  Tool tool = {arena_create(), .options = {.passes = "",
+                                           .print_after = "",
+                                           .vector_math = "",
+                                           .script = "",
+                                           .budget = DEFAULT_BUDGET,
+                                           .sparse_bytes = UINT64_MAX,
+                                           .verify = true}};
   const char *misuse = read_arguments(&tool, count, arguments);
   if (tool.wants_help) fputs(usage, stdout);
   const char *error = misuse || tool.wants_help ? misuse : run(&tool);

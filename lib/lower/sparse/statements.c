@@ -70,5 +70,5 @@ void end_for(Emitter *emitter, OpenLoop loop) {
 void call_outline(Emitter *emitter, Outline outline) {
   Value frame = end_outline(emitter, outline);
   LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(outline.function), outline.function, &frame, 1, "");
-  call_intrinsic(emitter, "llvm.lifetime.end", &emitter->pointer, 1, &frame, 1);
+  build_lifetime_end(emitter->builder, frame);
 }
