@@ -63,6 +63,7 @@ void scratch_commit(Scratch *scratch);
 LLVMBasicBlockRef scratch_loop_header(Scratch *scratch, LLVMBasicBlockRef block);
 LLVMBasicBlockRef scratch_outer_header(Scratch *scratch, LLVMBasicBlockRef header);
 LLVMMetadataRef scratch_loop_location(Scratch *scratch, LLVMBasicBlockRef header);
+/* By the rules of its language, or since its iterations can be counted. */
 bool scratch_loop_must_progress(Scratch *scratch, LLVMBasicBlockRef header);
 /* The node of that name among the loop's hints, or null. */
 LLVMMetadataRef scratch_loop_property(Scratch *scratch, LLVMBasicBlockRef header, const char *name);

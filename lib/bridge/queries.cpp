@@ -35,7 +35,9 @@ LLVMMetadataRef scratch_loop_location(Scratch *scratch, LLVMBasicBlockRef header
 }
 
 bool scratch_loop_must_progress(Scratch *scratch, LLVMBasicBlockRef header) {
-  return isMustProgress(loopOf(scratch, header));
+  const Loop *loop = loopOf(scratch, header);
+  return isMustProgress(loop) ||
+         !isa<SCEVCouldNotCompute>(scratch->get<ScalarEvolutionAnalysis>().getSymbolicMaxBackedgeTakenCount(loop));
 }
 
 LLVMMetadataRef scratch_loop_property(Scratch *scratch, LLVMBasicBlockRef header, const char *name) {
