@@ -28,9 +28,9 @@ double closing_seconds(const Tuning *tuning, const Target *searched) {
   return 1.15 * seconds + 0.03 * tuning->request->time_limit;
 }
 
-/* The search has picked the luckiest of many measurements, so the winner is measured anew; or, if that would take too
- * long, must have won clearly. It keeps the cost model's test of the sizes, which protects other inputs, if that turns
- * away no more calls of this run than before. */
+/* The search has picked the luckiest of many measurements, so the winner is measured anew if there is time. It has to
+ * win each of those rounds, or else by much. It keeps the cost model's test of the sizes, which protects other inputs,
+ * if that turns away no more calls of this run than before. */
 static void confirm(Tuning *tuning, Target *target) {
   static const double clear_gain = 1.1;
   progress("confirming the best schedule of %s", target->title);
@@ -49,7 +49,8 @@ static void confirm(Tuning *tuning, Target *target) {
   } else if (!tuned.fault) {
     target->gain = (Spread){1 / best->cost, 1 / best->cost, 1 / best->cost};
   }
-  if (target->gain.median < (has_rematch ? LEAST_GAIN : clear_gain)) target->best = 0;
+  bool wins_each_round = has_rematch && target->gain.least > 1;
+  if (target->gain.median < (wins_each_round ? LEAST_GAIN : clear_gain)) target->best = 0;
 }
 
 bool has_winner(const Tuning *tuning) {
