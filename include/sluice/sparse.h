@@ -55,6 +55,7 @@ typedef struct Product {
   VEC(Sum) sums;
   ContainerList buffers; /* The values that pass from one part to another. */
   bool has_patterns;     /* Each index is an integer that every entry reads, so rows can be compared. */
+  bool has_squares;      /* And its body is so small that each size of square can have its own code. */
   /* Two products can share a copy if their signatures are equal, and their keys have the same values. */
   const char *signature;
   VEC(const Symbol *) key;
@@ -78,6 +79,7 @@ typedef enum {
   SLICE_BAND,       /* Neighbours on the same diagonals. One index serves all, and an operand is one vector. */
   SLICE_BLOCK,      /* A few neighbours with the same columns. They share the index and the operand. */
   SLICE_WIDE_BLOCK, /* More of them. */
+  SLICE_SQUARES,    /* A block whose columns come in runs as long as it is high. One index serves a whole run. */
   SLICE_LIST,       /* Any rows of about one length. */
   SLICE_ROW,        /* One row, which stays where it is. */
   SLICE_KINDS
@@ -86,7 +88,7 @@ typedef enum {
 enum { SLICE_LANES = 8 };
 
 static inline int slice_lanes(SliceKind kind) {
-  return kind == SLICE_ROW ? 1 : kind == SLICE_BLOCK ? SLICE_LANES / 2 : SLICE_LANES;
+  return kind == SLICE_ROW ? 1 : kind == SLICE_BLOCK || kind == SLICE_SQUARES ? SLICE_LANES / 2 : SLICE_LANES;
 }
 
 enum { TICKS_PER_CYCLE = 256 };

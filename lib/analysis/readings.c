@@ -6,6 +6,8 @@
  * entries, so both are streams. `x` is an operand. No other shape is looked for. */
 #include "sluice/sparse.h"
 
+enum { SMALL_BODY = 24 };
+
 /* All reads of one memlet. */
 typedef struct {
   const Memlet *memlet;
@@ -185,6 +187,9 @@ static const char *check_readings(State *state, Product *product) {
     for (int d = 0; d < reading.memlet->container->rank; d++)
       is_stale |= follows_stale_index(state, product, reading.memlet->subscripts[d].computed);
   }
+  int nodes = 0;
+  EACH(tasklet, product->body) nodes += tasklet->nodes.count;
+  product->has_squares = product->has_patterns && nodes <= SMALL_BODY;
   if (is_stale) return "it may overwrite its indices; declare the arrays restrict";
   return gathers && stream_bytes(product, true) ? NULL : "its entries pick no elements";
 }

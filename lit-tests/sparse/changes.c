@@ -1,6 +1,6 @@
 // Each of these changes its matrix after the copy has been made, and the next product must see that.
 // RUN: %same_output %s --enters
-// RUN: %same_output %s -fno-strict-aliasing
+// RUN: %same_output %s -fno-strict-aliasing -sluice-only='^(all_values|all_columns|row_start|overlaps)$'
 // RUN: %remarks %s | FileCheck %s
 #include "Inputs/matrices.h"
 

@@ -14,6 +14,7 @@
 // RUNS-DAG: solve: bands run
 // RUNS-DAG: solve: blocks run
 // RUNS-DAG: solve: wide blocks run
+// RUNS-DAG: solve: squares run
 // RUNS-DAG: solve: lists run
 // RUNS-DAG: solve: single rows run
 SOLVER(solve) {

@@ -138,17 +138,20 @@ struct pattern new_pattern(size_t rows) {
   uint64_t state = stream_of(0);
   unsigned style = draw(&state) % (MIXED + 1), longest = draw(&state) % 4 ? 7 : LONGEST;
   start[0] = 0;
-  for (int i = 0, left = 0, kind = 0, length = 0; i < n; i++, left--) {
+  for (int i = 0, left = 0, kind = 0, length = 0, side = 1; i < n; i++, left--) {
     int is_first = !left;
     if (is_first) {
       kind = (int)(style == MIXED ? draw(&state) % MIXED : style);
       left = 1 + (int)(draw(&state) % (kind == BAND ? 30 : kind == BLOCK ? 9 : 1));
       length = draw(&state) % 50 ? (int)(draw(&state) % longest) : LONGEST;
+      side = kind == BLOCK && draw(&state) % 2 ? left : 1;
+      if (side > 1) length = length < side ? side : length / side * side;
     }
     start[i + 1] = start[i] + length;
     for (int k = start[i]; k < start[i + 1]; k++) {
       int is_fresh = is_first || draw(&state) % 300 == 0;
-      a.column[k] = (is_fresh ? i + (int)(draw(&state) % 24) : a.column[k - length] + (kind == BAND)) % n;
+      int fresh = kind == BLOCK && (k - start[i]) % side ? a.column[k - 1] + 1 : i + (int)(draw(&state) % 24);
+      a.column[k] = (is_fresh ? fresh : a.column[k - length] + (kind == BAND)) % n;
       a.weight[k] = (int)(draw(&state) % 16) - (int)(style % 2 * 5);
     }
   }

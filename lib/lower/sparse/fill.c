@@ -4,6 +4,7 @@
 typedef struct {
   Value row, length, longest;
   Value first, step; /* In the stream. */
+  Value spacing;     /* Of the entries that are stored. */
 } Lane;
 
 static void fill_lane(const Sparse *sparse, const Reading *reading, Value stream, Lane lane) {
@@ -15,7 +16,7 @@ static void fill_lane(const Sparse *sparse, const Reading *reading, Value stream
   Value value = build_local(emitter, type, type_bytes(container->type));
   LLVMBuildStore(emitter->builder, LLVMConstNull(type), value);
   LLVMBasicBlockRef after = begin_if(emitter, build_compare(emitter, LLVMIntSLT, loop.counter, lane.length));
-  Instance instance = entry_instance(emitter, lane.row, loop.counter);
+  Instance instance = entry_instance(emitter, lane.row, LLVMBuildMul(emitter->builder, loop.counter, lane.spacing, ""));
   if (reading->when) continue_if(emitter, emit_expr(&instance, reading->when), after);
   LLVMBuildStore(emitter->builder, resize(emitter, emit_load(&instance, reading->memlet), type), value);
   continue_in(emitter, after);
@@ -33,13 +34,18 @@ static void fill_slice(const Sparse *sparse, const Value *streams, const Slice *
   Value length =
       choose(emitter, is_list, plus_constant(emitter, lane, WORD_FIRST_LENGTH), index_constant(emitter, WORD_LONGEST));
   Lane values = {plus(emitter, plus(emitter, slice->window, first), minus(emitter, lane, listed)),
-                 get_word(emitter, slice->words, length), slice->longest, plus(emitter, slice->values, lane),
-                 slice->rows};
+                 get_word(emitter, slice->words, length),
+                 slice->longest,
+                 plus(emitter, slice->values, lane),
+                 slice->rows,
+                 index_constant(emitter, 1)};
   Lane indices = values;
   indices.first = plus(emitter, slice->indices, lane);
+  indices.spacing =
+      choose(emitter, compare_with(emitter, LLVMIntEQ, slice->kind, SLICE_SQUARES), slice->rows, values.spacing);
   indices.step = choose(emitter, is_list, slice->rows, index_constant(emitter, 1));
   indices.longest = choose(emitter, build_and(emitter, with_indices, build_compare(emitter, LLVMIntEQ, lane, listed)),
-                           slice->longest, zero);
+                           choose(emitter, is_list, slice->longest, slice->shortest), zero);
   for (int i = 0; i < sparse->product->readings.count; i++) {
     const Reading *reading = &sparse->product->readings.items[i];
     if (reading->is_stream) fill_lane(sparse, reading, streams[i], reading->is_index ? indices : values);

@@ -161,7 +161,7 @@ void pass_slice(Emitter *emitter, Cursor cursor, const Slice *slice, Value is_li
   increase(emitter, cursor.at,
            choose(emitter, is_list, index_constant(emitter, LIST_WORDS - 1), index_constant(emitter, SLICE_WORDS - 1)));
   increase(emitter, cursor.values, values);
-  increase(emitter, cursor.indices, choose(emitter, is_list, values, slice->longest));
+  increase(emitter, cursor.indices, choose(emitter, is_list, values, slice->shortest));
 }
 
 OpenLoop begin_windows(const Sparse *sparse, Value *end) {

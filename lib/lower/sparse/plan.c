@@ -71,6 +71,31 @@ static Value count_followers(const Planner *planner, Value at, Value count, int 
   return get(emitter, found);
 }
 
+/* Goes on only if the row's indices rise by one, without wrapping around, within each run of `size` entries. */
+static void require_runs(const Planner *planner, Value at, Value size, LLVMBasicBlockRef otherwise) {
+  Emitter *emitter = planner->emitter;
+  LLVMBuilderRef builder = emitter->builder;
+  Value row = plus(emitter, planner->window, at), length = get_word(emitter, planner->lengths, at);
+  continue_if(emitter, compare_with(emitter, LLVMIntSLE, size, LARGEST_SQUARE), otherwise);
+  continue_if(emitter, LLVMBuildIsNull(builder, LLVMBuildURem(builder, length, size, ""), ""), otherwise);
+  OpenLoop runs = open_loop(emitter, index_constant(emitter, 0), plus_constant(emitter, length, -1), size);
+  OpenLoop steps = begin_for(emitter, index_constant(emitter, 1), size);
+  Instance first = entry_instance(emitter, row, runs.counter),
+           next = entry_instance(emitter, row, plus(emitter, runs.counter, steps.counter));
+  EACH(reading, planner->sparse->product->readings) {
+    if (!reading.is_index) continue;
+    Value from = emit_load(&first, reading.memlet), to = emit_load(&next, reading.memlet);
+    Value step = LLVMBuildIntCast2(builder, steps.counter, LLVMTypeOf(from), false, "");
+    continue_if(emitter, build_compare(emitter, LLVMIntEQ, minus(emitter, to, from), step), otherwise);
+    continue_if(
+        emitter,
+        build_and(emitter, build_compare(emitter, LLVMIntSGT, to, from), build_compare(emitter, LLVMIntUGT, to, from)),
+        otherwise);
+  }
+  end_for(emitter, steps);
+  end_for(emitter, runs);
+}
+
 static Value group_of(Emitter *emitter, Value kind, Value rows) {
   return plus(emitter, kind, times(emitter, rows, SLICE_KINDS));
 }
@@ -85,11 +110,16 @@ static Value find_group(const Planner *planner, Value at, Value count) {
   set(emitter, group,
       choose(emitter, is_band, index_constant(emitter, SLICE_BAND + SLICE_LANES * SLICE_KINDS), get(emitter, group)));
   continue_if(emitter, LLVMBuildNot(emitter->builder, is_band, ""), done);
+  continue_if(emitter, compare_with(emitter, LLVMIntSGT, get_word(emitter, planner->lengths, at), 1), done);
   Value rows = count_followers(planner, at, count, 0);
   continue_if(emitter, compare_with(emitter, LLVMIntSGE, rows, LEAST_BLOCK), done);
   Value kind = choose(emitter, compare_with(emitter, LLVMIntSGT, rows, slice_lanes(SLICE_BLOCK)),
                       index_constant(emitter, SLICE_WIDE_BLOCK), index_constant(emitter, SLICE_BLOCK));
   set(emitter, group, group_of(emitter, kind, rows));
+  if (planner->sparse->product->has_squares) {
+    require_runs(planner, at, rows, done);
+    set(emitter, group, group_of(emitter, index_constant(emitter, SLICE_SQUARES), rows));
+  }
   continue_in(emitter, done);
   return get(emitter, group);
 }
@@ -162,8 +192,10 @@ static void add_group(const Planner *planner, Value at, Value group) {
                  .rows = LLVMBuildUDiv(emitter->builder, group, kinds, ""),
                  .shortest = length,
                  .longest = length};
+  slice.shortest = choose(emitter, compare_with(emitter, LLVMIntEQ, slice.kind, SLICE_SQUARES),
+                          LLVMBuildUDiv(emitter->builder, length, slice.rows, ""), length);
   Value ticks = index_constant(emitter, 0);
-  for (SliceKind kind = SLICE_BAND; kind <= SLICE_WIDE_BLOCK; kind++)
+  for (SliceKind kind = SLICE_BAND; kind < SLICE_LIST; kind++)
     ticks = choose(emitter, compare_with(emitter, LLVMIntEQ, slice.kind, kind),
                    index_constant(emitter, planner->sparse->prices.step[kind]), ticks);
   put_word(planner, WORD_FIRST_ROW, at);

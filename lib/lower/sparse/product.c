@@ -27,7 +27,8 @@ static Value holds_key(Emitter *emitter, Value slot, ValueList key) {
 }
 
 static bool can_share(const Product *product, const Product *owner) {
-  return !strcmp(product->signature, owner->signature) && product->buffers.count == owner->buffers.count;
+  return !strcmp(product->signature, owner->signature) && product->has_squares == owner->has_squares &&
+         product->buffers.count == owner->buffers.count;
 }
 
 /* Another product's slot if that has the same matrix, and else its own. */

@@ -2,6 +2,8 @@
  * its sums keep every bit. A lane whose row has ended is masked, and its sums stay as they are. */
 #include "sparse.h"
 
+enum { PREFETCHED_BYTES = 2048 };
+
 typedef struct {
   Gang gang; /* First, so that an instance leads here. */
   const Sparse *sparse;
@@ -11,7 +13,9 @@ typedef struct {
   Value rows[SLICE_LANES]; /* Lanes beyond a block's rows repeat its last. */
   Table sums;              /* From memlets to locals. */
   Value entry;
-  bool is_ragged; /* Some rows may have ended. */
+  Value square;     /* In squares: the one that holds the entry, */
+  int size, column; /* how large they are, and where the entry lies in it. */
+  bool is_ragged;   /* Some rows may have ended. */
 } Runner;
 
 static LLVMTypeRef lanes_type(const Runner *runner, const Container *container) {
@@ -41,11 +45,14 @@ static Value load_stream(const Runner *runner, const Reading *reading, int lane,
   const Slice *slice = runner->slice;
   int bytes = type_bytes(reading->memlet->container->type);
   Value step = reading->is_index && runner->kind != SLICE_LIST ? index_constant(emitter, 1) : slice->rows;
-  Value at = plus(emitter, reading->is_index ? slice->indices : slice->values,
-                  LLVMBuildMul(emitter->builder, runner->entry, step, ""));
+  Value at = plus(
+      emitter, reading->is_index ? slice->indices : slice->values,
+      LLVMBuildMul(emitter->builder, reading->is_index && runner->size ? runner->square : runner->entry, step, ""));
   Value stream = runner->streams[reading - runner->sparse->product->readings.items];
   Value address = build_offset(emitter, build_offset(emitter, stream, times(emitter, at, bytes)),
                                index_constant(emitter, (int64_t)lane * bytes));
+  if (!lane && !runner->column && (!reading->is_index || runner->kind == SLICE_LIST))
+    prefetch(emitter, build_offset(emitter, address, index_constant(emitter, PREFETCHED_BYTES)));
   Value value = LLVMBuildLoad2(emitter->builder, type, address, "");
   LLVMSetAlignment(value, (unsigned)bytes);
   return value;
@@ -55,6 +62,10 @@ static Value index_of_lane(const Runner *runner, const Reading *reading, int lan
   Emitter *emitter = runner->gang.emitter;
   LLVMTypeRef type = stored_type(emitter, reading->memlet->container);
   Value index = load_stream(runner, reading, runner->kind == SLICE_LIST ? lane : 0, type);
+  if (runner->column) {
+    index = LLVMBuildNSWAdd(emitter->builder, index, LLVMConstInt(type, (uint64_t)runner->column, false), "");
+    LLVMSetNUW(index, true);
+  }
   return runner->kind == SLICE_BAND
              ? LLVMBuildAdd(emitter->builder, index, LLVMConstInt(type, (uint64_t)lane, false), "")
              : index;
@@ -176,7 +187,7 @@ static void run_entry(Runner *runner, Value entry, Value mask) {
   runner->entry = NULL;
 }
 
-static void run_entries(Runner *runner) {
+static void run_entries(Runner *runner, int count) {
   Emitter *emitter = runner->gang.emitter;
   const Slice *slice = runner->slice;
   OpenLoop loop = begin_for(emitter, index_constant(emitter, 0), runner->kind == SLICE_ROW ? NULL : slice->shortest);
@@ -185,7 +196,10 @@ static void run_entries(Runner *runner) {
     continue_if(emitter, LLVMBuildNot(emitter->builder, emit_expr(&instance, runner->sparse->product->ends), ""),
                 loop.after);
   }
-  run_entry(runner, loop.counter, NULL);
+  runner->square = loop.counter;
+  for (runner->column = 0; runner->column < runner->size; runner->column++)
+    run_entry(runner, plus_constant(emitter, times(emitter, loop.counter, runner->size), runner->column), NULL);
+  for (int i = 0; !runner->size && i < count; i++) run_entry(&runner[i], loop.counter, NULL);
   end_for(emitter, loop);
   if (runner->kind != SLICE_LIST) return;
   loop = begin_for(emitter, slice->shortest, slice->longest);
@@ -231,11 +245,13 @@ static void end_sums(Runner *runner) {
   }
 }
 
+static bool is_block_kind(SliceKind kind) { return kind == SLICE_BLOCK || kind == SLICE_WIDE_BLOCK; }
+
 static void find_rows(Runner *runner) {
   Emitter *emitter = runner->gang.emitter;
   const Slice *slice = runner->slice;
   int width = runner->gang.width;
-  bool is_block = runner->kind == SLICE_BLOCK || runner->kind == SLICE_WIDE_BLOCK;
+  bool is_block = is_block_kind(runner->kind) || runner->size;
   for (int lane = 0; lane < width; lane++) {
     int listed = runner->kind == SLICE_LIST ? lane : 0;
     Value offset = index_constant(emitter, lane - listed);
@@ -249,21 +265,49 @@ static void find_rows(Runner *runner) {
                                       build_splat(emitter, slice->rows, width));
 }
 
-static void run_slice(const Sparse *sparse, const Value *streams, Cursor cursor, Slice slice, SliceKind kind) {
-  static const char *const names[] = {"bands", "blocks", "wide blocks", "lists", "single rows"};
+/* A block's steps are so short that each waits for the sum of the last, so two blocks of one shape run together. Gives
+ * the next slice if it is such a twin, and else the same one again. */
+static Slice take_twin(Emitter *emitter, Cursor cursor, Slice slice) {
+  Slice twin = slice;
+  twin.words = build_offset(emitter, slice.words, index_constant(emitter, SLICE_WORDS * sizeof(uint16_t)));
+  Value is_twin = new_variable(emitter, index_constant(emitter, 0));
+  LLVMBasicBlockRef done =
+      begin_if(emitter, build_compare(emitter, LLVMIntEQ, slice_word(emitter, &twin, WORD_KIND), slice.kind));
+  continue_if(emitter, build_compare(emitter, LLVMIntEQ, slice_word(emitter, &twin, WORD_ROWS), slice.rows), done);
+  continue_if(emitter, build_compare(emitter, LLVMIntEQ, slice_word(emitter, &twin, WORD_LONGEST), slice.longest),
+              done);
+  set(emitter, is_twin, index_constant(emitter, 1));
+  increase(emitter, cursor.at, index_constant(emitter, 1));
+  pass_slice(emitter, cursor, &slice, bool_constant(emitter, false));
+  continue_in(emitter, done);
+  Value steps = LLVMBuildMul(emitter->builder, get(emitter, is_twin), slice.longest, "");
+  twin.words =
+      build_offset(emitter, slice.words, times(emitter, get(emitter, is_twin), SLICE_WORDS * sizeof(uint16_t)));
+  twin.indices = plus(emitter, slice.indices, steps);
+  twin.values = plus(emitter, slice.values, LLVMBuildMul(emitter->builder, steps, slice.rows, ""));
+  return twin;
+}
+
+static void run_slice(const Sparse *sparse, const Value *streams, Cursor cursor, Slice slice, SliceKind kind,
+                      int size) {
+  static const char *const names[] = {"bands", "blocks", "wide blocks", "squares", "lists", "single rows"};
   Emitter *emitter = sparse->emitter;
   trace_event(emitter, arena_format(emitter->arena, "%s run", names[kind]));
   if (kind == SLICE_BAND || kind == SLICE_LIST) slice.rows = index_constant(emitter, SLICE_LANES);
-  Runner runner = {{emitter, .dim = ROW_DIM, .width = slice_lanes(kind), .load = load_in_slice},
-                   sparse,
-                   streams,
-                   &slice,
-                   .kind = kind};
-  find_rows(&runner);
-  begin_sums(&runner);
-  run_entries(&runner);
-  end_sums(&runner);
+  if (size) slice.rows = index_constant(emitter, size);
+  int width = !size ? slice_lanes(kind) : size <= 2 ? 2 : size <= 4 ? 4 : SLICE_LANES;
   pass_slice(emitter, cursor, &slice, bool_constant(emitter, kind == SLICE_LIST));
+  int count = is_block_kind(kind) ? 2 : 1;
+  Slice slices[] = {slice, count > 1 ? take_twin(emitter, cursor, slice) : slice};
+  Runner runners[LENGTH(slices)];
+  for (int i = 0; i < count; i++) {
+    Gang gang = {emitter, .dim = ROW_DIM, .width = width, .load = load_in_slice};
+    runners[i] = (Runner){gang, sparse, streams, &slices[i], kind, .size = size};
+    find_rows(&runners[i]);
+    begin_sums(&runners[i]);
+  }
+  run_entries(runners, count);
+  for (int i = 0; i < count; i++) end_sums(&runners[i]);
 }
 
 void run_slices(const Sparse *sparse, const Value *streams, Cursor cursor, Value window) {
@@ -272,11 +316,16 @@ void run_slices(const Sparse *sparse, const Value *streams, Cursor cursor, Value
   OpenLoop loop = begin_slices(sparse, cursor, window, &slice);
   LLVMBasicBlockRef done = new_block(emitter, "sluice.next");
   for (SliceKind kind = sparse->product->has_patterns ? SLICE_BAND : SLICE_LIST; kind < SLICE_KINDS; kind++) {
-    LLVMBasicBlockRef other =
-        kind == SLICE_ROW ? done : begin_if(emitter, compare_with(emitter, LLVMIntEQ, slice.kind, kind));
-    run_slice(sparse, streams, cursor, slice, kind);
-    LLVMBuildBr(emitter->builder, done);
-    continue_in(emitter, other);
+    if (kind == SLICE_SQUARES && !sparse->product->has_squares) continue;
+    int first = kind == SLICE_SQUARES ? LEAST_BLOCK : 0, last = kind == SLICE_SQUARES ? LARGEST_SQUARE : 0;
+    for (int size = first; size <= last; size++) {
+      Value is_meant = build_and(emitter, compare_with(emitter, LLVMIntEQ, slice.kind, kind),
+                                 size ? compare_with(emitter, LLVMIntEQ, slice.rows, size) : NULL);
+      LLVMBasicBlockRef other = kind == SLICE_ROW ? done : begin_if(emitter, is_meant);
+      run_slice(sparse, streams, cursor, slice, kind, size);
+      LLVMBuildBr(emitter->builder, done);
+      continue_in(emitter, other);
+    }
   }
   end_for(emitter, loop);
 }

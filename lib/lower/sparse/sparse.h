@@ -14,10 +14,11 @@
 enum { WINDOW = 1024 };
 
 /* The plan is a list of slices in 16-bit words. Each has these, then its first row or all its rows, counted from the
- * start of the window, and in a list also their lengths. A kind of SLICE_KINDS ends the window. */
+ * start of the window, and in a list also their lengths. Squares have their number in place of the
+ * shortest length. A kind of SLICE_KINDS ends the window. */
 enum { WORD_KIND, WORD_ROWS, WORD_SHORTEST, WORD_LONGEST, WORD_FIRST_ROW, SLICE_WORDS };
 enum { WORD_FIRST_LENGTH = WORD_FIRST_ROW + SLICE_LANES, LIST_WORDS = WORD_FIRST_LENGTH + SLICE_LANES };
-enum { LONGEST_SLICE = UINT16_MAX - 1, LEAST_BLOCK = 3 };
+enum { LONGEST_SLICE = UINT16_MAX - 1, LEAST_BLOCK = 2, LARGEST_SQUARE = 6 };
 
 typedef enum { STAGE_UNKNOWN, STAGE_PLANNED, STAGE_FILLED } Stage;
 enum { CHANGED_VALUES = 1, CHANGED_STRUCTURE = 2, CHANGED_ALL = 3 };
