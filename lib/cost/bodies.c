@@ -202,6 +202,17 @@ static double chain_in(State *state, const Scope *loop, const Site *site) {
   return links * (chain_latency(state, tasklet, loop) + (is_in_memory ? TUNING.masked_reload : 0));
 }
 
+/* In the original, a sum in memory is loaded again after each store that may have changed it. */
+static double reloading_cycles(State *state, const Scope *loop, const Tasklet *tasklet) {
+  const Container *sum = tasklet->write ? tasklet->write->container : NULL;
+  if (!sum || !scope_is_innermost(loop) || memlet_uses_dim(state, tasklet->write, loop->depth) ||
+      !tasklet_reads(tasklet, sum))
+    return 0;
+  EACH(other, loop->children)
+    if (other->tasklet->write && table_get(&sum->may_see, other->tasklet->write->container)) return TUNING.reload;
+  return 0;
+}
+
 static Body *body_of(Builder *builder, const Scope *loop, bool is_in_gang) {
   State *state = builder->state;
   Body *body = table_get(&builder->bodies, loop ? (const void *)loop : builder);
@@ -269,7 +280,8 @@ static void add_work(Builder *builder, const Worker *worker) {
   if (pricing.loop) {
     if (work.tile_points == 1) work.far = far_accesses(state, site->tasklet, depth - 1);
     bool is_reordered = site->tasklet->may_commute && (body->lanes > 1 || pricing.loop->gang);
-    if (!is_reordered) body->latency = fmax(body->latency, chain_in(state, pricing.loop, site));
+    double reloading = builder->is_original ? reloading_cycles(state, pricing.loop, site->tasklet) : 0;
+    if (!is_reordered) body->latency = fmax(body->latency, chain_in(state, pricing.loop, site) + reloading);
   }
   PUSH(state->arena, body->works, work);
 }

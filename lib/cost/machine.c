@@ -11,6 +11,7 @@ const Tuning TUNING = {
     .move_lane = 0.6,
     .slow_masked_store = 12,
     .masked_reload = 60,
+    .reload = 7,
     .far_access = 1.5,
     .branch = 1,
     .iteration = 0.4,

@@ -16,6 +16,7 @@ typedef struct {
   double move_lane;    /* Between a vector and a scalar. */
   double slow_masked_store;
   double masked_reload; /* From a store under a mask to a load of the same place. */
+  double reload;        /* The same without a mask. */
   double far_access;    /* What a walk with a long stride loses on sets, pages and prefetching. */
   double branch, iteration, loop_start, vector_loop_start;
   double overlapped_iterations;   /* Of a chain, with those of the next run of its loop. */

@@ -4,12 +4,23 @@
 
 enum { MAX_SKEW = 3, LONG_CHAIN = 10 };
 
+static bool has_sum(State *state, const Scope *loop) {
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets)
+    if (tasklet->write && !tasklet->write->container->is_value && !memlet_uses_dim(state, tasklet->write, loop->depth))
+      return true;
+  return false;
+}
+
+/* What stands beside a sum gets a loop of its own, which LLVM vectorizes if it walks along a row. */
 static int operations_in(State *state, const Scope *loop) {
   int cost = 0;
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(tasklet, tasklets) {
     if (!tasklet_is_widenable(tasklet) || tasklet->predicate) return INT32_MAX;
-    cost += 1 + expr_cost(state, tasklet->value);
+    bool goes_apart = tasklet->write && tasklet->write->container->storage == STORAGE_MEMORY &&
+                      is_contiguous(state, tasklet->write, loop->depth) && has_sum(state, loop);
+    cost += goes_apart ? 1 : 1 + expr_cost(state, tasklet->value);
   }
   return cost;
 }
@@ -49,14 +60,6 @@ static bool suits_vectors(State *state, const Scope *loop) {
     }
   }
   return vector < 0.8 * scalar && loop_is_map(state, loop);
-}
-
-static bool has_sum(State *state, const Scope *loop) {
-  TaskletList tasklets = scope_tasklets(state, loop);
-  EACH(tasklet, tasklets)
-    if (tasklet->write && !tasklet->write->container->is_value && !memlet_uses_dim(state, tasklet->write, loop->depth))
-      return true;
-  return false;
 }
 
 /* Sums go into registers, which is easiest in a loop of their own. Recurrences overlap best if they stay together. */

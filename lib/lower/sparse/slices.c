@@ -196,10 +196,12 @@ static void run_entries(Runner *runner, int count) {
     continue_if(emitter, LLVMBuildNot(emitter->builder, emit_expr(&instance, runner->sparse->product->ends), ""),
                 loop.after);
   }
-  runner->square = loop.counter;
-  for (runner->column = 0; runner->column < runner->size; runner->column++)
-    run_entry(runner, plus_constant(emitter, times(emitter, loop.counter, runner->size), runner->column), NULL);
-  for (int i = 0; !runner->size && i < count; i++) run_entry(&runner[i], loop.counter, NULL);
+  for (int column = 0; column < MAX(1, runner->size); column++)
+    for (int i = 0; i < count; i++) {
+      runner[i].square = loop.counter;
+      runner[i].column = column;
+      run_entry(&runner[i], plus_constant(emitter, times(emitter, loop.counter, MAX(1, runner->size)), column), NULL);
+    }
   end_for(emitter, loop);
   if (runner->kind != SLICE_LIST) return;
   loop = begin_for(emitter, slice->shortest, slice->longest);
@@ -283,7 +285,8 @@ static Slice take_twin(Emitter *emitter, Cursor cursor, Slice slice) {
   Value steps = LLVMBuildMul(emitter->builder, get(emitter, is_twin), slice.longest, "");
   twin.words =
       build_offset(emitter, slice.words, times(emitter, get(emitter, is_twin), SLICE_WORDS * sizeof(uint16_t)));
-  twin.indices = plus(emitter, slice.indices, steps);
+  twin.indices =
+      plus(emitter, slice.indices, LLVMBuildMul(emitter->builder, get(emitter, is_twin), slice.shortest, ""));
   twin.values = plus(emitter, slice.values, LLVMBuildMul(emitter->builder, steps, slice.rows, ""));
   return twin;
 }
@@ -297,7 +300,7 @@ static void run_slice(const Sparse *sparse, const Value *streams, Cursor cursor,
   if (size) slice.rows = index_constant(emitter, size);
   int width = !size ? slice_lanes(kind) : size <= 2 ? 2 : size <= 4 ? 4 : SLICE_LANES;
   pass_slice(emitter, cursor, &slice, bool_constant(emitter, kind == SLICE_LIST));
-  int count = is_block_kind(kind) ? 2 : 1;
+  int count = is_block_kind(kind) || (size && width < SLICE_LANES) ? 2 : 1;
   Slice slices[] = {slice, count > 1 ? take_twin(emitter, cursor, slice) : slice};
   Runner runners[LENGTH(slices)];
   for (int i = 0; i < count; i++) {
