@@ -7,7 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { STEPS = 300, ROUNDS = 3, LONGEST_ROW = 120, SOLVERS = 4 };
+enum { STEPS = 200, ROUNDS = 2, LONGEST_ROW = 120, SOLVERS = 4 };
 
 typedef enum { DIAGONALS, BLOCKS, SHORT_ROWS, LONG_ROWS, KINDS } Kind;
 

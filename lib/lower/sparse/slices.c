@@ -2,8 +2,6 @@
  * its sums keep every bit. A lane whose row has ended is masked, and its sums stay as they are. */
 #include "sparse.h"
 
-enum { PREFETCHED_BYTES = 2048 };
-
 typedef struct {
   Gang gang; /* First, so that an instance leads here. */
   const Sparse *sparse;
@@ -51,8 +49,6 @@ static Value load_stream(const Runner *runner, const Reading *reading, int lane,
   Value stream = runner->streams[reading - runner->sparse->product->readings.items];
   Value address = build_offset(emitter, build_offset(emitter, stream, times(emitter, at, bytes)),
                                index_constant(emitter, (int64_t)lane * bytes));
-  if (!lane && !runner->column && (!reading->is_index || runner->kind == SLICE_LIST))
-    prefetch(emitter, build_offset(emitter, address, index_constant(emitter, PREFETCHED_BYTES)));
   Value value = LLVMBuildLoad2(emitter->builder, type, address, "");
   LLVMSetAlignment(value, (unsigned)bytes);
   return value;
@@ -269,7 +265,8 @@ static void find_rows(Runner *runner) {
 
 /* A block's steps are so short that each waits for the sum of the last, so two blocks of one shape run together. Gives
  * the next slice if it is such a twin, and else the same one again. */
-static Slice take_twin(Emitter *emitter, Cursor cursor, Slice slice) {
+static Slice take_twin(const Sparse *sparse, Cursor cursor, Slice slice) {
+  Emitter *emitter = sparse->emitter;
   Slice twin = slice;
   twin.words = build_offset(emitter, slice.words, index_constant(emitter, SLICE_WORDS * sizeof(uint16_t)));
   Value is_twin = new_variable(emitter, index_constant(emitter, 0));
@@ -278,6 +275,10 @@ static Slice take_twin(Emitter *emitter, Cursor cursor, Slice slice) {
   continue_if(emitter, build_compare(emitter, LLVMIntEQ, slice_word(emitter, &twin, WORD_ROWS), slice.rows), done);
   continue_if(emitter, build_compare(emitter, LLVMIntEQ, slice_word(emitter, &twin, WORD_LONGEST), slice.longest),
               done);
+  /* Two walks that take turns confuse the prefetcher, which a matrix beyond the cache depends on. */
+  Value bytes =
+      times(emitter, get(emitter, slot_word(emitter, sparse->slot, SLOT_VALUES)), stream_bytes(sparse->product, false));
+  continue_if(emitter, compare_with(emitter, LLVMIntSLE, bytes, sparse->prices.cached_bytes), done);
   set(emitter, is_twin, index_constant(emitter, 1));
   increase(emitter, cursor.at, index_constant(emitter, 1));
   pass_slice(emitter, cursor, &slice, bool_constant(emitter, false));
@@ -301,7 +302,7 @@ static void run_slice(const Sparse *sparse, const Value *streams, Cursor cursor,
   int width = !size ? slice_lanes(kind) : size <= 2 ? 2 : size <= 4 ? 4 : SLICE_LANES;
   pass_slice(emitter, cursor, &slice, bool_constant(emitter, kind == SLICE_LIST));
   int count = is_block_kind(kind) || (size && width < SLICE_LANES) ? 2 : 1;
-  Slice slices[] = {slice, count > 1 ? take_twin(emitter, cursor, slice) : slice};
+  Slice slices[] = {slice, count > 1 ? take_twin(sparse, cursor, slice) : slice};
   Runner runners[LENGTH(slices)];
   for (int i = 0; i < count; i++) {
     Gang gang = {emitter, .dim = ROW_DIM, .width = width, .load = load_in_slice};
