@@ -37,7 +37,7 @@ Value lane_address(Instance *instance, const Memlet *memlet, int lane, Value mas
 Value gather_lanes(Instance *instance, const Memlet *memlet, Value mask);
 void scatter_lanes(Instance *instance, const Memlet *memlet, Value value, Value mask);
 Value emit_load(Instance *instance, const Memlet *memlet);
-void emit_prefetch(Instance *instance, const Memlet *memlet, int lane);
+void prefetch(Emitter *emitter, Value address);
 void emit_store(Instance *instance, const Memlet *memlet, Value value);
 /* The address of a container's element or, for a container in rows, of the start of a row. */
 Value emit_address(Emitter *emitter, const Container *container, const Value *subscripts, Value mask);

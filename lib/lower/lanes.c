@@ -210,7 +210,7 @@ static void prefetch_lines(Emitter *emitter, const Tile *tile, const Value *coun
     /* The row may begin anywhere in a line. */
     int per_line = state->target->line_bytes / type_bytes(container->type);
     for (int lane = 0; lane < lanes - 1 + per_line; lane += per_line)
-      emit_prefetch(&ahead, access.memlet, MIN(lane, lanes - 1));
+      prefetch(emitter, lane_address(&ahead, access.memlet, MIN(lane, lanes - 1), NULL));
   }
 }
 

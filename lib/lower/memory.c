@@ -99,12 +99,11 @@ Value lane_address(Instance *instance, const Memlet *memlet, int lane, Value mas
   return emit_address(emitter, memlet->container, subscripts, mask);
 }
 
-void emit_prefetch(Instance *instance, const Memlet *memlet, int lane) {
+void prefetch(Emitter *emitter, Value address) {
   enum { FOR_READING = 0, INTO_ALL_LEVELS = 3, OF_DATA = 1 };
-  Emitter *emitter = instance->emitter;
   LLVMTypeRef number = LLVMInt32TypeInContext(emitter->context);
-  Value arguments[] = {lane_address(instance, memlet, lane, NULL), LLVMConstInt(number, FOR_READING, false),
-                       LLVMConstInt(number, INTO_ALL_LEVELS, false), LLVMConstInt(number, OF_DATA, false)};
+  Value arguments[] = {address, LLVMConstInt(number, FOR_READING, false), LLVMConstInt(number, INTO_ALL_LEVELS, false),
+                       LLVMConstInt(number, OF_DATA, false)};
   call_intrinsic(emitter, "llvm.prefetch", &emitter->pointer, 1, arguments, LENGTH(arguments));
 }
 

@@ -2,6 +2,8 @@
  * its sums keep every bit. A lane whose row has ended is masked, and its sums stay as they are. */
 #include "sparse.h"
 
+enum { PREFETCHED_BYTES = 1024 };
+
 typedef struct {
   Gang gang; /* First, so that an instance leads here. */
   const Sparse *sparse;
@@ -49,6 +51,9 @@ static Value load_stream(const Runner *runner, const Reading *reading, int lane,
   Value stream = runner->streams[reading - runner->sparse->product->readings.items];
   Value address = build_offset(emitter, build_offset(emitter, stream, times(emitter, at, bytes)),
                                index_constant(emitter, (int64_t)lane * bytes));
+  /* A list is so busy with its operands that it would not get to ask for its streams in time. */
+  if (!lane && runner->kind == SLICE_LIST)
+    prefetch(emitter, build_offset(emitter, address, index_constant(emitter, PREFETCHED_BYTES)));
   Value value = LLVMBuildLoad2(emitter->builder, type, address, "");
   LLVMSetAlignment(value, (unsigned)bytes);
   return value;
