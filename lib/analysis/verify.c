@@ -74,7 +74,8 @@ static isl_map *flow_from(State *state, const Flow *flow, const Tasklet *writer,
   return KEEP(state->arena, all);
 }
 
-/* A certain source must stay. A pass may know that some of the possible ones are none, but one of them must stay. */
+/* A certain source must stay. A pass may know that some of the possible ones are none, but one of them must stay,
+ * unless the read may also see what the array held at the start. */
 static bool keeps_sources(Versions versions, ReadPair read) {
   State *state = versions.state;
   const Site *reader = versions.before.items[read.site];
@@ -90,6 +91,8 @@ static bool keeps_sources(Versions versions, ReadPair read) {
     has = KEEP(state->arena,
                isl_set_union(COPY(has), isl_map_domain(isl_map_intersect(COPY(source.instances), COPY(kept)))));
   }
+  if (read.before->container->storage != STORAGE_TRANSIENT)
+    had = KEEP(state->arena, isl_set_subtract(COPY(had), COPY(old->unwritten)));
   return isl_set_is_subset(had, has) != isl_bool_false;
 }
 

@@ -44,9 +44,13 @@ static const Scope *mirror_tasklet(State *state, const Tasklet *tasklet, void *u
   old = isl_aff_add_dims(old, isl_dim_in, tasklet->depth - mirror->dim - 1);
   isl_multi_aff *to_old =
       isl_multi_aff_set_at(state_coordinates(state, tasklet->depth, tasklet->depth), mirror->dim, old);
-  tasklet = tasklet_reindex(state, tasklet, to_old, NULL);
-  return tasklet ? scope_tasklet(state, tasklet_rewrite(&(Rewrite){state, mirror, .memlet = by_new_counter}, tasklet))
-                 : NULL;
+  const Tasklet *moved = tasklet_reindex(state, tasklet, to_old, NULL);
+  if (!moved) return NULL;
+  /* Renaming the elements of its own values leaves each instance what it was, so the history still holds. */
+  Tasklet renamed = *tasklet_rewrite(&(Rewrite){state, mirror, .memlet = by_new_counter}, moved);
+  renamed.previous = moved->previous;
+  renamed.to_previous = moved->to_previous;
+  return scope_tasklet(state, arena_copy(state->arena, &renamed, sizeof renamed));
 }
 
 Outcome reverse_loop(State *state, const Scope *loop) {
