@@ -16,7 +16,7 @@ typedef struct {
   bool any_size;
 } Knob;
 
-static const Knob knobs[] = {{"tile", 2, 65536, true}, {"strip", 2, 65536, true},   {"isolate", 2, 65536, true},
+static const Knob knobs[] = {{"tile", 2, 65536, true}, {"strip", 2, 65536, true},   {"detach", 2, 65536, true},
                              {"unroll", 2, 32, true},  {"vectorize", 2, 128, true}, {"lanes", 2, 64, false},
                              {"skew", 1, 64, true}};
 

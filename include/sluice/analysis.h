@@ -69,6 +69,10 @@ typedef struct {
 typedef VEC(GuardedMemlet) GuardedMemletList;
 
 GuardedMemletList guarded_memlets(State *state, const Tasklet *tasklet);
+/* Some of the elements of the memlet's array that the original touches, whatever its data is. */
+isl_set *certain_elements(State *state, const Memlet *any);
+/* Whether all those instances can make the read, even if a condition or an exit says that they need not. */
+bool is_safe_read(State *state, isl_set *instances, const Memlet *memlet);
 const Expr *subscript_expr(State *state, const Memlet *memlet, int dim);
 
 typedef enum {
@@ -83,11 +87,16 @@ bool is_contiguous(State *state, const Memlet *memlet, int dim);
 StrideClass stride_class(State *state, const Memlet *memlet, int dim);
 /* The bytes from one iteration's element to the next one's, if that is a polynomial in symbols. Memory only. */
 const Poly *stride_bytes(State *state, const Memlet *memlet, int dim);
+/* The bytes from one element to the other, if they lie in one array of the program and that is a constant. */
+bool memlet_distance(State *state, const Memlet *a, const Memlet *b, int64_t *bytes);
 /* The change of a subscript from one iteration to the next, if it is a constant. */
 bool subscript_step(State *state, Subscript subscript, int dim, int64_t *step);
 /* The counters that it uses, as bits. */
 unsigned expr_dims(State *state, const Expr *expr);
 unsigned memlet_dims(State *state, const Memlet *memlet);
+
+/* The outermost loops whose bodies would be more regular as states of their own. */
+ScopeList loops_hiding_nests(State *state, const Scope *scope);
 
 /* ---- Dataflow ---- */
 
@@ -129,6 +138,10 @@ const Tasklet *expand_uses(State *state, const Tasklet *tasklet, const Container
 const Scope *drop_private_dims(State *state, const Scope *root, const Container *container);
 /* Does that for SSA values, and for arrays that were allocated inside loops. */
 const Scope *settle_values(State *state, const Scope *root);
+/* Whether the tasklet is the first in the loop's body to touch a transient of which each iteration has its own. */
+bool starts_variable(const Scope *loop, const Tasklet *tasklet);
+/* Sets a scalar to 0 before such a tasklet, if that has a predicate and runs in no gang. */
+const Scope *start_private_values(State *state, const Scope *scope);
 /* The dimensions of a transient that have no small, fixed extent. */
 int long_dims(const Container *container);
 /* The sites that use the container, and the number of loops around them all. */
@@ -149,6 +162,8 @@ const Scope *replace_container(State *state, const Scope *root, const Container 
 
 /* ---- Nominal sizes ---- */
 
+/* Loops with no more iterations than this are unrolled by LLVM, and are left innermost. */
+enum { TINY_LOOP = 8 };
 enum { NOMINAL_TRIPS = 500, NOMINAL_WHILE_TRIPS = 8 };
 
 double estimate_trips(TaskletList tasklets, int dim, bool is_while);

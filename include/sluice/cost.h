@@ -4,8 +4,6 @@
 
 #include "sluice/analysis.h"
 
-/* Loops with no more iterations than this are unrolled by LLVM, and are left innermost. */
-enum { TINY_LOOP = 8 };
 /* In a nest with more tasklets than this, few rewrites are worth an analysis of all pairs. */
 enum { MANY_TASKLETS = 64 };
 
@@ -14,6 +12,10 @@ bool runs_lane_by_lane(const Expr *node);
 bool tasklet_is_widenable(const Tasklet *tasklet);
 /* Whether LLVM can be expected to vectorize the innermost loop. */
 bool loop_vectorizes(State *state, const Scope *loop);
+/* How the loop touches elements that data picks, on a processor without good instructions for that. LLVM may then find
+ * that vectors do not pay, and with masks it will. */
+typedef enum { GATHERS_NONE, GATHERS_PLAIN, GATHERS_MASKED } Gathers;
+Gathers gathers_in(State *state, const Scope *loop);
 /* The latency in cycles of the chain that the innermost loop carries, or 0. */
 int loop_latency(State *state, const Scope *loop);
 /* Cycles for one run of the scope, at nominal sizes. */

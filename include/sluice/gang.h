@@ -12,6 +12,7 @@ typedef struct {
    * lanes leave at different times. All else is computed once for all lanes. */
   Table varying;
   Table parts;       /* From the tasklets that only some lanes run to the set that tells which. */
+  Table reached;     /* From those sets to gang_domain. */
   bool orders_errno; /* The calls of different lanes run out of order, and may leave different errors. */
 } GangPlan;
 
@@ -30,6 +31,8 @@ bool has_varying_subscript(State *state, const GangPlan *plan, const Memlet *mem
 bool is_same_in_lanes(State *state, const GangPlan *plan, const Memlet *memlet);
 /* The elements from that of one lane to that of the next, if that is a small constant other than 0. */
 bool has_lane_step(State *state, const GangPlan *plan, const Memlet *memlet, int64_t *step);
+/* Whether the read needs no mask in the lanes that lie within the loop's range. */
+bool is_safe_in_gang(State *state, const GangPlan *plan, const Tasklet *tasklet, const Memlet *memlet);
 /* Whether each lane reads a row of its own in the loop `inner`, so that pieces of the rows can be loaded ahead. */
 bool is_transposable(State *state, const GangPlan *plan, const Scope *inner, const Tasklet *tasklet,
                      const Memlet *memlet);

@@ -34,6 +34,7 @@ typedef struct {
   Table joiners;       /* The functions that share a work array with their callees, and so inline them. */
   ValueList callbacks; /* The functions that return a real number, and that a pointer may lead to. */
   bool knows_callbacks;
+  Table rewritten;    /* The functions that gain by themselves. */
   Table products;     /* Which functions hold sparse products. */
   bool keeps_numbers; /* Scripts number loops as they are with no `noinline` callee inlined. */
   bool joins_loops;   /* Preparing inlines whatever a loop calls, to show what that writes. */
@@ -109,6 +110,10 @@ Region *finder_next(Finder *finder, uint64_t limit);
 void finder_lowered(Finder *finder, const Region *region);
 /* Offers the region again in smaller parts. Tells whether it has any. */
 bool finder_split(Finder *finder, const Region *region);
+/* Offers the body of one of the region's loops again. */
+void finder_open(Finder *finder, const Region *region, LLVMBasicBlockRef header);
+/* From 1, as scripts count. */
+int finder_loop_number(const Finder *finder, LLVMBasicBlockRef header);
 /* Marks the loops of fallbacks as done. Gives the outline, and a remark for each loop that is in no state. */
 void finder_finish(Finder *finder, Survey *survey, Sdfg *graph);
 

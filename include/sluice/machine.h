@@ -12,9 +12,8 @@ typedef struct {
   int cache_bytes[CACHE_LEVELS], line_bytes;
   bool has_masked_memory; /* Without it, a load or store under a mask branches for each lane. */
   bool has_slow_masked_stores;
+  bool has_mask_registers; /* With them come masks for bytes and shorts, and for gathers. */
 } Machine;
-
-typedef Machine Target;
 
 /* Fills in what LLVM does not know, or knows wrongly, of the processor of that name. */
 Machine complete_machine(Machine known, const char *processor);

@@ -86,6 +86,8 @@ void visit_loops(State *state, LoopVisitor visit);
 const Scope *privatize_workspaces(State *state, const Scope *loop, Text *names);
 /* Makes the schedule of a loop final, and gives the cost model its trips. */
 void settle_loop(State *state, const Scope *loop, double trips);
+/* Those of the whole state if the loop ran as a gang; 0 if it cannot. */
+double cycles_in_lanes(State *state, const Scope *loop);
 /* Whether the loop looks for a least or greatest value. */
 bool is_search(State *state, const Scope *loop);
 /* The first depth from which all loops around the site are tiny, or end by data: what LLVM sees as straight code. */

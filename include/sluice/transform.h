@@ -9,6 +9,7 @@ typedef enum {
   STEP_DISTRIBUTE,  /* Splits `loop` into as many as the dependences allow. With `number` 0, sharers of a value stay. */
   STEP_FUSE,        /* Merges `other`, a later sibling, into `loop`, delayed by the least shift that is legal. */
   STEP_ISOLATE,     /* Runs the calls and recurrences of `loop` apart from the rest, in strips of `number`. */
+  STEP_DETACH,      /* The same, also under conditions, and with all recurrences side by side in one loop. */
   STEP_INTERCHANGE, /* Makes `loop` and `other`, of which one holds the other, trade places. */
   STEP_RESCHEDULE,  /* Moves the node `loop` before its sibling `other`; with `number` 1, after it. */
   STEP_REVERSE,     /* Makes `loop`, which walks down its arrays, walk up. */
@@ -30,6 +31,7 @@ typedef enum {
   STEP_EMBED,       /* Makes `loop` begin with `number` loops that can be freely reordered. */
   STEP_OVERLAY,     /* Stores the transient `container` in the array that finally receives it. */
   STEP_PRIVATIZE,   /* Gives each iteration of `loop` its own copy of `container`; with `number` 1, of all of it. */
+  STEP_HOLD,        /* Keeps the few elements of `container` that an iteration of `loop` works on in a transient. */
   STEP_SPREAD,      /* Has `loop` count into several copies of `container` in turn. */
   STEP_STAGE,       /* Keeps `container` in a transient, with the dimension that is walked last, while `loop` runs. */
   STEP_FLATTEN,     /* Merges `loop` and its only child into one loop over contiguous data. */
@@ -101,6 +103,7 @@ const Scope *distribute_loop(State *state, const Scope *loop, GroupList groups);
 /* These return their own outcome, and have checked it. */
 Outcome fuse_loops(State *state, const Scope *parent, const Scope *first, const Scope *second);
 Outcome isolate_loop(State *state, const Scope *loop, int size);
+Outcome detach_recurrences(State *state, const Scope *loop, int size);
 Outcome exchange_loops(State *state, const Scope *outer, const Scope *inner);
 Outcome move_node(State *state, const Scope *node, const Scope *anchor, bool is_after);
 Outcome jam_loop(State *state, const Scope *loop, int lanes, bool is_vector);
@@ -119,6 +122,7 @@ Outcome privatize_workspace(State *state, const Scope *loop, const Container *co
 Outcome privatize_whole(State *state, const Scope *loop, const Container *container);
 /* The tasklet in final loops over its dimensions from `first` on. */
 const Scope *in_element_loops(State *state, const Tasklet *tasklet, int first);
+Outcome hold_elements(State *state, const Scope *loop, const Container *array);
 Outcome stage_array(State *state, const Scope *loop, const Container *container);
 Outcome inspect_tables(State *state, const Scope *loop, bool may_fall_back);
 /* The only tasklet of the loop that uses the container, if it adds to one of a few integers that data picks. */

@@ -90,22 +90,37 @@ static const Flow *find_flow(State *state, SiteList sites, const Site *reader, c
   return flow;
 }
 
-/* A flow stays valid while the reader and the container's writers stay the same: a pass that reorders tasklets must
- * keep it. */
+/* A flow stays valid while the reader, the container's writers and their order stay the same. Updates that commute may
+ * trade places and yet stay the same tasklets. */
 typedef struct {
-  TaskletList writers;
+  const Tasklet *tasklet;
+  int to_reader, to_previous;
+} Writer;
+
+typedef VEC(Writer) WriterList;
+
+typedef struct {
+  WriterList writers;
   const Flow *flow;
 } KnownFlow;
 
 const Flow *flow_into(State *state, SiteList sites, const Site *reader, const Memlet *memlet) {
-  TaskletList writers = {0};
-  EACH(site, sites)
-    if (tasklet_writes(site->tasklet, memlet->container)) PUSH(state->arena, writers, site->tasklet);
+  WriterList writers = {0};
+  Site *previous = (Site *)reader;
+  EACH(site, sites) {
+    if (!tasklet_writes(site->tasklet, memlet->container)) continue;
+    PUSH(state->arena, writers,
+         (Writer){site->tasklet, level_before(site, (void *)reader), level_before(previous, site)});
+    previous = site;
+  }
   Table *row = table_get(&state->flows, reader->tasklet);
   if (!row) table_put(state->arena, &state->flows, reader->tasklet, row = NEW(state->arena, Table));
   const KnownFlow *known = table_get(row, memlet);
   bool is_current = known && known->writers.count == writers.count;
-  for (int i = 0; is_current && i < writers.count; i++) is_current = known->writers.items[i] == writers.items[i];
+  for (int i = 0; is_current && i < writers.count; i++) {
+    Writer then = known->writers.items[i], now = writers.items[i];
+    is_current = then.tasklet == now.tasklet && then.to_reader == now.to_reader && then.to_previous == now.to_previous;
+  }
   if (is_current) return known->flow;
   KnownFlow found = {writers, find_flow(state, sites, reader, memlet)};
   if (!budget_failed(state->isl)) table_put(state->arena, row, memlet, arena_copy(state->arena, &found, sizeof found));

@@ -46,6 +46,17 @@ bool has_lane_step(State *state, const GangPlan *plan, const Memlet *memlet, int
   return *step && llabs(*step) <= LONGEST_RECORD;
 }
 
+bool is_safe_in_gang(State *state, const GangPlan *plan, const Tasklet *tasklet, const Memlet *memlet) {
+  isl_set *part = table_get(&plan->parts, tasklet);
+  /* A buffer has room for all instances of its users. */
+  if (memlet->container->is_value && !part && !tasklet->may_be_cut) return memlet_is_affine(memlet);
+  /* A subscript in pieces is only known within the tasklet's domain. */
+  for (int d = 0; part && d < memlet->container->rank; d++)
+    if (memlet->subscripts[d].computed || isl_pw_aff_isa_aff(memlet->subscripts[d].affine) != isl_bool_true)
+      return false;
+  return is_safe_read(state, part ? table_get(&plan->reached, part) : tasklet->domain, memlet);
+}
+
 bool is_transposable(State *state, const GangPlan *plan, const Scope *inner, const Tasklet *tasklet,
                      const Memlet *memlet) {
   int64_t step;
@@ -91,6 +102,7 @@ static void find_parts(State *state, GangPlan *plan) {
       bool is_whole = isl_set_involves_locals(last) == isl_bool_false && set_is_subset(any, last);
       table_put(state->arena, &plan->parts, tasklet, is_whole ? NULL : last);
       part = is_whole ? NULL : KEEP(state->arena, isl_set_gist(COPY(last), gang_domain(plan, tasklet)));
+      if (part) table_put(state->arena, &plan->reached, part, KEEP(state->arena, gang_domain(plan, tasklet)));
     }
     table_put(state->arena, &plan->parts, tasklet, part);
   }

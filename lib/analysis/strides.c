@@ -88,3 +88,20 @@ unsigned expr_dims(State *state, const Expr *expr) {
     table_put(state->arena, &state->dims, expr, arena_copy(state->arena, &dims, sizeof dims));
   return dims;
 }
+
+bool memlet_distance(State *state, const Memlet *a, const Memlet *b, int64_t *bytes) {
+  const Container *x = a->container, *y = b->container;
+  if (x->rank != y->rank || x->bases[0] != y->bases[0] || x->base_count + y->base_count != 2 || x->rows || y->rows ||
+      !type_equal(x->type, y->type))
+    return false;
+  const Poly *distance = poly_sub(state->arena, y->offset, x->offset);
+  for (int d = 0; d < x->rank; d++) {
+    isl_aff *from = KEEP(state->arena, pw_aff_single(a->subscripts[d].affine)),
+            *to = KEEP(state->arena, pw_aff_single(b->subscripts[d].affine));
+    if (!from || !to || !memlet_is_affine(a) || !memlet_is_affine(b) || !poly_equal(x->stride[d], y->stride[d]))
+      return false;
+    const Poly *steps = state_poly(state, KEEP(state->arena, isl_aff_sub(COPY(to), COPY(from))));
+    distance = poly_add(state->arena, distance, poly_mul(state->arena, steps, x->stride[d]));
+  }
+  return poly_is_constant(distance, bytes);
+}

@@ -9,19 +9,30 @@ typedef struct {
   int conversion, conversions; /* The number of the innermost one around the current expression, and of all so far. */
 } Search;
 
-static bool fits(State *state, isl_set *values, Type type, bool is_signed) {
+/* The values after a conversion. For symbols under which one of them does not fit, that may give anything. */
+static isl_set *converted(State *state, isl_set *values, Type type, bool is_signed) {
   int64_t most = (int64_t)(UINT64_MAX >> (65 - MAX(2, type.bits)));
-  isl_set *possible = isl_set_intersect_params(COPY(values), COPY(state->context));
-  EACH(symbol, state->symbols) {
-    int at = symbol->id ? isl_set_find_dim_by_id(possible, isl_dim_param, symbol->id) : -1;
-    if (at < 0 || symbol->type.bits > 32) continue;
-    possible = isl_set_lower_bound_val(possible, isl_dim_param, at, isl_val_int_from_si(state->isl, INT32_MIN));
-    possible = isl_set_upper_bound_si(possible, isl_dim_param, at, INT32_MAX);
-  }
   isl_set *range =
       isl_set_upper_bound_val(state_universe(state, 1), isl_dim_set, 0, isl_val_int_from_si(state->isl, most));
   range = isl_set_lower_bound_val(range, isl_dim_set, 0, isl_val_int_from_si(state->isl, is_signed ? -most - 1 : 0));
-  return set_is_subset(KEEP(state->arena, possible), KEEP(state->arena, range));
+  isl_set *misfits = isl_set_intersect_params(isl_set_subtract(COPY(values), COPY(range)), COPY(state->context));
+  EACH(symbol, state->symbols) {
+    int at = symbol->id ? isl_set_find_dim_by_id(misfits, isl_dim_param, symbol->id) : -1;
+    if (at < 0 || symbol->type.bits > 32) continue;
+    misfits = isl_set_lower_bound_val(misfits, isl_dim_param, at, isl_val_int_from_si(state->isl, INT32_MIN));
+    misfits = isl_set_upper_bound_si(misfits, isl_dim_param, at, INT32_MAX);
+  }
+  KEEP(state->arena, range);
+  if (set_is_empty(KEEP(state->arena, misfits))) return values;
+  if (!is_signed || type.bits != 32) return NULL;
+  return KEEP(state->arena,
+              isl_set_union(COPY(values), isl_set_intersect_params(COPY(range), isl_set_params(COPY(misfits)))));
+}
+
+static isl_set *scaled(State *state, isl_set *values, int64_t factor) {
+  return values ? KEEP(state->arena,
+                       isl_set_apply(COPY(values), isl_map_from_aff(aff_scale(state_counter(state, 1, 0), factor))))
+                : NULL;
 }
 
 static isl_set *either(State *state, isl_set *a, isl_set *b) {
@@ -43,7 +54,7 @@ static isl_set *values_of(Search *search, const Tasklet *tasklet, const Expr *ex
     search->conversion = ++search->conversions;
     isl_set *values = values_of(search, tasklet, expr->operands[0]);
     search->conversion = outer;
-    return values && (expr->op == OP_SEXT || fits(state, values, expr->type, expr->op == OP_TRUNC)) ? values : NULL;
+    return !values || expr->op == OP_SEXT ? values : converted(state, values, expr->type, expr->op == OP_TRUNC);
   }
   const Container *variable = expr->memlet ? expr->memlet->container : NULL;
   if (!variable || !variable->is_value) return NULL;
@@ -58,6 +69,13 @@ static isl_set *values_of(Search *search, const Tasklet *tasklet, const Expr *ex
   return values;
 }
 
+/* A subscript of a record's field is a multiple of the variable. Like all subscripts, that does not wrap. */
+static isl_set *subscript_values(Search *search, const Tasklet *tasklet, const Expr *computed) {
+  bool is_scaled = computed->op == OP_MUL && computed->operands[0]->kind == EXPR_CONSTANT;
+  isl_set *values = values_of(search, tasklet, is_scaled ? computed->operands[1] : computed);
+  return is_scaled ? scaled(search->state, values, expr_signed_value(computed->operands[0])) : values;
+}
+
 isl_set *elements_in_reach(State *state, const Scope *scope, const Container *container) {
   isl_set *elements = isl_set_empty(state_space(state, container->rank));
   TaskletList tasklets = scope_tasklets(state, scope);
@@ -68,8 +86,9 @@ isl_set *elements_in_reach(State *state, const Scope *scope, const Container *co
       for (int d = 0; d < container->rank; d++) {
         Subscript subscript = memlet->subscripts[d];
         isl_map *own = isl_map_from_pw_aff(COPY(subscript.affine));
-        isl_set *values =
-            subscript.computed ? values_of(&(Search){state, .tasklets = tasklets}, tasklet, subscript.computed) : NULL;
+        isl_set *values = subscript.computed
+                              ? subscript_values(&(Search){state, .tasklets = tasklets}, tasklet, subscript.computed)
+                              : NULL;
         if (subscript.computed) {
           isl_map *picked =
               isl_map_from_domain_and_range(COPY(tasklet->domain), values ? COPY(values) : state_universe(state, 1));

@@ -26,6 +26,7 @@ typedef struct {
   double partial; /* The share that a tile costs more if it is not full. */
   StrideList far; /* Of its accesses that may need a new line in each iteration; null where it is not known. */
   const Scope *gang;
+  bool diverges; /* It lies in a while loop, which the gang runs until its last lane is done. */
 } Work;
 
 struct Body {
@@ -35,6 +36,11 @@ struct Body {
   double latency, dividing, testing, gathering;
 };
 
+/* What the tasklets of a body share. */
+typedef struct {
+  Table nodes, extracted;
+} Counted;
+
 /* The way in which one tasklet is to be priced. */
 typedef struct {
   State *state;
@@ -42,7 +48,7 @@ typedef struct {
   const Tasklet *tasklet;
   int vector_dim, lanes, row_dim, rows; /* A dimension is -1 if there is none. */
   const GangPlan *gang;
-  Table *counted;
+  Counted *counted;
 } Pricing;
 
 bool lives_in_registers(const Container *container) {
@@ -82,15 +88,31 @@ static int64_t lane_distance(const Pricing *pricing, const Memlet *memlet) {
   return elements <= LONGEST_RECORD ? elements : 0;
 }
 
+static bool needs_mask(const Pricing *pricing, const Memlet *memlet, bool is_write) {
+  const Tasklet *tasklet = pricing->tasklet;
+  if (!pricing->gang) return tasklet->predicate && !(is_write && tasklet_keeps_record(tasklet) && pricing->rows);
+  if (is_write) return (tasklet->predicate && !tasklet_keeps_record(tasklet)) || tasklet->may_be_cut;
+  bool is_certain = false;
+  GuardedMemletList memlets = tasklet->may_be_cut || table_get(&pricing->gang->parts, tasklet)
+                                  ? (GuardedMemletList){0}
+                                  : guarded_memlets(pricing->state, tasklet);
+  EACH(guarded, memlets) is_certain |= guarded.memlet == memlet && !guarded.condition;
+  return !is_certain && !is_safe_in_gang(pricing->state, pricing->gang, tasklet, memlet);
+}
+
 static double vector_access(const Pricing *pricing, const Memlet *memlet, bool is_write) {
   const Machine *machine = pricing->state->target;
   double vectors = vectors_of(machine, memlet->container->type, pricing->lanes);
   double each = is_write ? TUNING.store : TUNING.load, one_by_one = pricing->lanes * (each + TUNING.move_lane);
-  bool is_masked =
-      pricing->tasklet->predicate && !(is_write && tasklet_keeps_record(pricing->tasklet) && pricing->rows);
+  /* A subscript that data picks is taken out of its vector, once for all arrays. */
+  for (int d = 0; d < memlet->container->rank; d++)
+    if (memlet->subscripts[d].computed &&
+        table_add(pricing->state->arena, &pricing->counted->extracted, memlet->subscripts[d].computed))
+      one_by_one += pricing->lanes * TUNING.move_lane;
+  bool is_masked = needs_mask(pricing, memlet, is_write);
+  bool has_masks = type_bytes(memlet->container->type) >= 4 ? machine->has_masked_memory : machine->has_mask_registers;
   int64_t distance = lane_distance(pricing, memlet);
-  if (is_masked && (!machine->has_masked_memory || distance != 1))
-    return one_by_one + pricing->lanes * TUNING.branch / 2;
+  if (is_masked && (!has_masks || distance != 1)) return one_by_one + pricing->lanes * TUNING.branch / 2;
   if (is_masked && is_write) each += machine->has_slow_masked_stores ? TUNING.slow_masked_store : TUNING.store;
   if (distance == 1) return vectors * (is_write && !is_masked ? TUNING.vector_store : each);
   /* A gang loads short pieces of its rows, and transposes them. */
@@ -124,7 +146,7 @@ static Ports price(const Pricing *pricing) {
         !is_local && !(dims >> first) &&
         !(node->memlet && pricing->loop && scope_writes(pricing->loop, node->memlet->container) && pricing->rows) &&
         !(node->callee && node->callee->errno_effect) && !(node->memlet && tasklet->predicate);
-    if (is_invariant || !table_add(state->arena, pricing->counted, node)) continue;
+    if (is_invariant || !table_add(state->arena, &pricing->counted->nodes, node)) continue;
     if (node->memlet) add_access(pricing, node->memlet, false, copies, is_vector, &ports);
     Expr done = *node;
     if (pricing->gang && node->callee && node->callee->is_square_root) done.op = OP_SQRT, done.callee = NULL;
@@ -172,7 +194,8 @@ static int widest_element(State *state, const Scope *loop) {
 typedef struct {
   State *state;
   bool is_original;
-  Table bodies, unrolled, counted[2];
+  Table bodies, unrolled;
+  Counted counted[2];
   BodyList list;
 } Builder;
 
@@ -221,14 +244,15 @@ static Body *body_of(Builder *builder, const Scope *loop, bool is_in_gang) {
   body->loop = loop;
   table_put(state->arena, &builder->bodies, loop ? (const void *)loop : builder, body);
   PUSH(state->arena, builder->list, body);
-  builder->counted[0] = builder->counted[1] = (Table){0};
+  builder->counted[0] = builder->counted[1] = (Counted){0};
   if (!loop) return body;
   bool is_leaf = true;
   EACH(child, loop->children) is_leaf &= child->tasklet || is_unrolled(builder, child);
   bool is_asked_for = builder->is_original && loop->hints.vectorizes;
   if (is_leaf && !is_in_gang &&
-      (is_asked_for ||
-       (vectorizes_when_unrolled(state, loop) && !(builder->is_original && stays_scalar_as_written(state, loop)))))
+      (is_asked_for || (vectorizes_when_unrolled(state, loop) &&
+                        gathers_in(state, loop) <= (builder->is_original ? GATHERS_PLAIN : GATHERS_NONE) &&
+                        !(builder->is_original && stays_scalar_as_written(state, loop)))))
     body->lanes = state->target->vector_bytes / widest_element(state, loop);
   if (!loop->gang) body->latency = MAX(loop_latency(state, loop), is_leaf ? cycle_latency(state, loop) : 0);
   if (builder->is_original) body->dividing = hidden_division_cycles(loop);
@@ -260,6 +284,8 @@ static void add_work(Builder *builder, const Worker *worker) {
     pricing.vector_dim = work.gang->depth;
     pricing.lanes = work.gang->gang;
     pricing.rows = 1;
+    for (int d = work.gang->depth; d < work.depth; d++)
+      work.diverges |= table_get(&pricing.gang->varying, site->loops[d]) != NULL;
   }
   int depth = work.depth;
   while (depth && site->loops[depth - 1] && work.tile_points == 1 && is_unrolled(builder, site->loops[depth - 1]))
@@ -277,6 +303,10 @@ static void add_work(Builder *builder, const Worker *worker) {
   /* Unrolled neighbours pair up in short vectors. */
   if (depth < work.depth && !work.gang && loop_vectorizes(state, site->loops[work.depth - 1]))
     work.plain = (Ports){work.plain.arithmetic / 2, work.plain.memory / 2};
+  if (pricing.loop && builder->is_original && pricing.loop->children.count <= MANY_TASKLETS) {
+    double share = share_after_pairing(state, pricing.loop, site->tasklet);
+    work.plain = (Ports){work.plain.arithmetic * share, work.plain.memory * share};
+  }
   if (pricing.loop) {
     if (work.tile_points == 1) work.far = far_accesses(state, site->tasklet, depth - 1);
     bool is_reordered = site->tasklet->may_commute && (body->lanes > 1 || pricing.loop->gang);
@@ -299,7 +329,8 @@ static double steps_per_iteration(const Work *work) {
   double trips = work->gang ? mean_trips(&work->worker->counts, work->gang->depth) : 0;
   if (trips <= 0) return 1;
   double steps = trips / work->gang->gang;
-  return (ceil(steps) + (steps < ceil(steps) ? TUNING.partial_gang : 0)) / trips;
+  steps = ceil(steps) + (steps < ceil(steps) ? TUNING.partial_gang : 0);
+  return steps / trips * (work->diverges ? TUNING.divergence : 1);
 }
 
 /* How often the work is done. A register tile that sticks out of its domain costs more than a full one. */
@@ -337,8 +368,9 @@ double body_cycles(const Body *body, Sizes sizes) {
     add_ports(&vector, work->vector, times / trips * ((trips - rest) / body->lanes + 0.6 * (rest > left)));
     add_ports(&vector, work->plain, times / trips * left);
   }
-  double waiting =
-      runs > 0 ? body->latency * iterations * iterations / (iterations + runs * TUNING.overlapped_iterations) : 0;
+  /* The processor begins the next run of a loop early, unless it has mispredicted the end of this one. */
+  double early = body->loop && body->loop->loop == LOOP_WHILE ? 1 : TUNING.overlapped_iterations;
+  double waiting = runs > 0 ? body->latency * iterations * iterations / (iterations + runs * early) : 0;
   double cycles =
       fmax(overlapped(plain.arithmetic + iterations * (TUNING.iteration + body->dividing), plain.memory), waiting);
   if (body->lanes > 1)

@@ -46,14 +46,14 @@ static void add_extents(State *state, isl_set *domain, int dim, AffList *extents
 }
 
 /* Those of the deepest tasklets come first. */
-static AffList extents_of(State *state) {
+static AffList extents_of(State *state, LoopKind kind) {
   AffList extents = {0};
   Table seen = {0};
   SiteList sites = scope_sites(state, state->lifted);
   for (int depth = MAX_DEPTH; depth; depth--)
     EACH(site, sites)
       for (int d = 0; site->tasklet->depth == depth && d < depth; d++)
-        if (site->loops[d]->loop == LOOP_COUNTED && table_add(state->arena, &seen, site->loops[d]))
+        if (site->loops[d]->loop == kind && table_add(state->arena, &seen, site->loops[d]))
           add_extents(state, site->tasklet->domain, d, &extents);
   return extents;
 }
@@ -83,7 +83,7 @@ static void add_size(Search *search, isl_aff *extent, const Poly *poly) {
 
 static void choose_sizes(Search *search) {
   State *state = search->state;
-  AffList extents = extents_of(state);
+  AffList extents = extents_of(state, LOOP_COUNTED);
   search->is_set = NEW_ARRAY(state->arena, bool, state->symbols.count + 1);
   search->values = NEW_ARRAY(state->arena, double, state->symbols.count + 1);
   /* What an inspector finds is the width of a border. */
@@ -93,6 +93,15 @@ static void choose_sizes(Search *search) {
       const Poly *poly = state_poly(state, extent);
       if (poly && search->count < MAX_SIZES && unset_symbols(search, poly) <= most) add_size(search, extent, poly);
     }
+  /* What also bounds a while loop is no mere border, or that loop would never run. */
+  extents = extents_of(state, LOOP_WHILE);
+  EACH(extent, extents) {
+    const Poly *poly = state_poly(state, extent);
+    for (int t = 0; poly && t < poly->count; t++) {
+      double *value = poly->items[t].degree == 1 ? &search->values[poly->items[t].variables[0]] : NULL;
+      if (value && poly->items[t].coefficient > 0) *value = fmax(*value, NOMINAL_WHILE_TRIPS);
+    }
+  }
 }
 
 /* An array of a constant shape bounds the loops over it, by a check that their subscripts stay in its rows. */
@@ -323,9 +332,25 @@ static void note_gains(Search *search) {
   search->crossing->gains = text_string(&text);
 }
 
+/* The model knows neither how often a condition holds, nor where the elements lie that data picks. */
+static double share_left_to_data(State *state) {
+  double all = 0, irregular = 0;
+  SiteList sites = scope_sites(state, state->lifted);
+  EACH(site, sites) {
+    const Tasklet *tasklet = site->tasklet;
+    bool is_regular = tasklet_always_runs(tasklet) && tasklet->write && memlet_is_affine(tasklet->write);
+    EACH(node, tasklet->nodes) is_regular &= !node->memlet || memlet_is_affine(node->memlet);
+    double work = site_instances(site) * (1 + expr_cost(state, tasklet->value));
+    all += work;
+    irregular += is_regular ? 0 : work;
+  }
+  return all > 0 ? irregular / all : 0;
+}
+
 const Crossing *find_crossing(State *state) {
   Search search = {state, .crossing = NEW(state->arena, Crossing)};
   search.doubt = 1 + TUNING.doubt * fmin(1, (double)scope_tasklets(state, state->lifted).count / MANY_TASKLETS);
+  search.doubt += TUNING.doubt_of_data * share_left_to_data(state);
   choose_sizes(&search);
   bound_sizes(&search);
   model_of(state, state->lifted, true);

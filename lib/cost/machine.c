@@ -9,6 +9,8 @@ const Tuning TUNING = {
     .store = 0.8,
     .vector_store = 0.4,
     .move_lane = 0.6,
+    .call_in_lane = 4,
+    .paired = 0.6,
     .slow_masked_store = 12,
     .masked_reload = 60,
     .reload = 7,
@@ -21,6 +23,7 @@ const Tuning TUNING = {
     .partial_tile = 1.5,
     .unmasked_tile = 7,
     .partial_gang = 2,
+    .divergence = 1.5,
     .byte_from = {1.0 / 40, 1.0 / 28, 1.0 / 9},
     .cache_share = 0.75,
     .unhidden = 0.3,
@@ -41,6 +44,7 @@ const Tuning TUNING = {
     .unrolled_size = 300,
     .register_array_bytes = 256,
     .doubt = 0.2,
+    .doubt_of_data = 0.3,
     .least_gain = 1.1,
     .least_tolerated = 1.02,
 };
@@ -79,6 +83,7 @@ Machine complete_machine(Machine known, const char *processor) {
   for (int level = 0; level < CACHE_LEVELS; level++) known.cache_bytes[level] = processors[p].kibibytes[level] << 10;
   known.datapath_bytes = MIN(known.vector_bytes, processors[p].datapath_bytes);
   /* With mask registers come 32 vector registers, and fast stores. */
+  known.has_mask_registers = known.has_masked_memory && known.vector_registers >= 32;
   known.has_slow_masked_stores = processors[p].has_slow_masked_stores && known.vector_registers < 32;
   if (!known.line_bytes) known.line_bytes = 64;
   return known;

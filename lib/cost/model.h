@@ -23,6 +23,10 @@ typedef struct {
   double partial_tile;            /* The share that masks add to a register tile. */
   double unmasked_tile;           /* The same, where loads and stores have no masks. */
   double partial_gang;            /* The steps that masks add to the last one of a gang. */
+  double call_in_lane;            /* Taking one lane to a scalar call and back, with the vectors that it makes spill. */
+  double paired;                  /* The share that is left of two statements which LLVM joins in a short vector. */
+  double doubt_of_data;           /* Further doubt, if data decides about all the work. */
+  double divergence;              /* The iterations of a while loop that its slowest lane takes, over the mean. */
   double byte_from[CACHE_LEVELS]; /* To bring a byte into that level. */
   double cache_share;             /* Of a cache, which data can fill without evictions. */
   double unhidden;                /* Of the smaller of two costs that overlap. */
@@ -81,6 +85,8 @@ bool is_small_local(const Container *container);
 bool vectorizes_when_unrolled(State *state, const Scope *loop);
 /* Whether LLVM lacks what the new code has: the vector form of a call, or a guard that spares it loading bounds and
  * pointers again after each store. */
+/* The share of the tasklet's work that is left once LLVM has joined like statements or terms in short vectors. */
+double share_after_pairing(State *state, const Scope *loop, const Tasklet *tasklet);
 bool stays_scalar_as_written(State *state, const Scope *loop);
 
 /* A tasklet in its place, with its counts at the sizes that were last asked about. */

@@ -52,13 +52,22 @@ int chain_latency(State *state, const Tasklet *tasklet, const Scope *loop) {
   return ready_time(state, tasklet, &written);
 }
 
+static bool starts_afresh(State *state, const Memlet *variable, const Scope *loop) {
+  const Container *container = variable->container;
+  return container->private_depth > loop->depth ||
+         (container->is_value && memlet_uses_dim(state, variable, loop->depth));
+}
+
 /* Follows the variables through a few iterations, until those that lie on a cycle advance by the same time in each. */
 int cycle_latency(State *state, const Scope *loop) {
   enum { ROUNDS = 3 };
   Table times = written_by(state, loop, true);
   TaskletList tasklets = scope_tasklets(state, loop);
   int latest[ROUNDS] = {0};
-  for (int round = 0; round < ROUNDS; round++)
+  for (int round = 0; round < ROUNDS; round++) {
+    EACH(tasklet, tasklets)
+      if (tasklet->write && table_get(&times, tasklet->write->container) && starts_afresh(state, tasklet->write, loop))
+        *(int *)table_get(&times, tasklet->write->container) = -1;
     EACH(tasklet, tasklets) {
       int *time = tasklet->write ? table_get(&times, tasklet->write->container) : NULL;
       if (!time) continue;
@@ -66,6 +75,7 @@ int cycle_latency(State *state, const Scope *loop) {
       *time = tasklet->predicate ? MAX(*time, own) : own;
       latest[round] = MAX(latest[round], *time);
     }
+  }
   return MAX(0, latest[ROUNDS - 1] - latest[ROUNDS - 2]);
 }
 
@@ -86,11 +96,16 @@ double operation_cycles(const Machine *machine, const Expr *node, int lanes) {
   double vectors = vectors_of(machine, widest, lanes);
   if (is_division(node)) return vectors * (node->op == OP_SQRT ? 1.7 : 1) * (node->type.bits == 64 ? 5 : 3);
   if (node->callee && !node->callee->cost) return 0;
-  if (node->callee && !node->callee->is_widenable) return lanes * (node->callee->cost + (lanes > 1) * TUNING.move_lane);
+  if (node->callee && !node->callee->is_widenable)
+    return lanes * (node->callee->cost + (lanes > 1) * TUNING.call_in_lane);
   if (node->callee && node->callee->vector_function) return node->callee->cost * (lanes > 1 ? vectors / 2 : 1);
   if (runs_lane_by_lane(node)) return lanes * (node_cost(node) / 2.0 + (lanes > 1) * TUNING.move_lane);
   /* A negation folds into the operation that uses it. */
   if (node->op == OP_FNEG) return 0;
+  /* Without vectors, it is a comparison and a move. */
+  if (node->op >= OP_SMIN && node->op <= OP_UMAX &&
+      (lanes == 1 || (node->type.bits == 64 && !machine->has_mask_registers)))
+    return 2 * TUNING.vector_operation * vectors;
   bool is_multiplication = node->op == OP_FMUL || node->op == OP_FMULADD;
   double each = is_multiplication ? TUNING.multiplication : lanes > 1 ? TUNING.vector_operation : TUNING.operation;
   /* Vectors change their width by shuffles. */

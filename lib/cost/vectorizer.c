@@ -1,6 +1,8 @@
 /* What LLVM's own unroller and vectorizer will make of a loop. */
 #include "model.h"
 
+#include <stdlib.h>
+
 static bool is_register_reduction(State *state, const Tasklet *tasklet, const Scope *loop) {
   return tasklet->may_commute && !memlet_uses_dim(state, tasklet->write, loop->depth);
 }
@@ -64,6 +66,30 @@ bool loop_vectorizes(State *state, const Scope *loop) {
   return scope_is_innermost(loop) && analyze_inner_loop(state, loop).vectorizes;
 }
 
+static bool is_picked_anew(State *state, const Scope *loop, const Memlet *memlet) {
+  for (int d = 0; d < memlet->container->rank; d++) {
+    ExprList nodes = expr_nodes(state, memlet->subscripts[d].computed);
+    EACH(node, nodes)
+      if (expr_dims(state, node) >> loop->depth & 1 || (node->memlet && scope_writes(loop, node->memlet->container)))
+        return true;
+  }
+  return false;
+}
+
+Gathers gathers_in(State *state, const Scope *loop) {
+  Table certain = {0};
+  TaskletList tasklets = state->target->has_mask_registers ? (TaskletList){0} : scope_tasklets(state, loop);
+  EACH(tasklet, tasklets) {
+    GuardedMemletList memlets = guarded_memlets(state, tasklet);
+    EACH(guarded, memlets) {
+      if (!is_picked_anew(state, loop, guarded.memlet)) continue;
+      if (!guarded.condition) table_add(state->arena, &certain, guarded.memlet);
+      if (!table_get(&certain, guarded.memlet)) return GATHERS_MASKED;
+    }
+  }
+  return certain.count ? GATHERS_PLAIN : GATHERS_NONE;
+}
+
 int loop_latency(State *state, const Scope *loop) {
   return scope_is_innermost(loop) ? analyze_inner_loop(state, loop).latency : 0;
 }
@@ -120,4 +146,34 @@ bool stays_scalar_as_written(State *state, const Scope *loop) {
     }
   }
   return false;
+}
+
+static bool are_alike(const Tasklet *a, const Tasklet *b) {
+  return a && a != b && a->write && a->predicate == b->predicate && a->nodes.count == b->nodes.count &&
+         type_equal(a->value->type, b->value->type) &&
+         (a->value->op == b->value->op ||
+          (update_family(a->value) && update_family(a->value) == update_family(b->value)));
+}
+
+static bool are_neighbours(State *state, const Memlet *a, const Memlet *b) {
+  int64_t bytes;
+  return memlet_distance(state, a, b, &bytes) && llabs(bytes) == type_bytes(a->container->type);
+}
+
+double share_after_pairing(State *state, const Scope *loop, const Tasklet *tasklet) {
+  enum { LONG_SUM = 16 };
+  if (!tasklet->write) return 1;
+  int terms = 0;
+  EACH(node, tasklet->nodes) terms += node->op == OP_ADD && node->operands[0]->op && node->operands[1]->op;
+  if (terms >= LONG_SUM) return TUNING.paired / 2;
+  bool has_twin = false, stores_pair = false;
+  const Tasklet *last = NULL;
+  EACH(child, loop->children) {
+    const Tasklet *other = child->tasklet;
+    has_twin |= are_alike(other, tasklet);
+    if (!other || !other->write || other->write->container->storage != STORAGE_MEMORY) continue;
+    stores_pair = stores_pair || (are_alike(last, other) && are_neighbours(state, last->write, other->write));
+    last = other;
+  }
+  return has_twin && stores_pair ? TUNING.paired : 1;
 }

@@ -36,7 +36,7 @@ bool keep_buffers(Run *run);
 /* Whether the options of its compile left the function out, which the link would not know. */
 bool is_excluded_at_compile(LLVMValueRef function);
 
-Target target_of(Host *host, LLVMValueRef function);
+Machine target_of(Host *host, LLVMValueRef function);
 /* The copy to commit, or null if the function stays as it is. One that the survey has passed over only gets remarks. */
 Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script,
                            bool is_passed_over);
@@ -81,6 +81,10 @@ typedef struct {
 
 bool may_convert_products(Run *run, LLVMValueRef function);
 Conversion convert_products(Scratch *scratch, const State *model);
+
+/* The static pointers that hold nothing but blocks of their own. Ask before any function is replaced. */
+ValueList find_owners(Arena *arena, LLVMModuleRef module);
+void keep_blocks_apart(Arena *arena, ValueList owners);
 
 /* Gives a remark to each nest of a lowered state that has none. */
 void remark_on_silent_nests(State *state);

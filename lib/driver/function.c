@@ -86,7 +86,7 @@ static bool generate(Job *job, Region *region) {
     refuse_guard(state);
     return false;
   }
-  if (is_planned) state->root = make_room_for_lanes(state, state->root);
+  if (is_planned) state->root = make_room_for_lanes(state, start_private_values(state, state->root));
   Lowering outcome = is_planned ? lower_region(job->scratch, region, &job->stack_bytes) : LOWERING_FAILED;
   if (outcome == LOWERED) return true;
   const char *misuse = budget_misuse(state->isl);
@@ -106,6 +106,30 @@ static bool generate(Job *job, Region *region) {
     abandon(state, "TooLarge", "the bounds or subscripts of its rewrite do not fit 64-bit arithmetic");
   }
   return false;
+}
+
+/* The loops around the inner nests that a script names. */
+static void find_scripted_nests(Job *job, const Scope *scope, ScopeList *found) {
+  EACH(inner, scope->children) {
+    int number = scope->header && inner->header ? finder_loop_number(job->finder, inner->header) : 0;
+    EACH(section, job->script->sections)
+      if (section->is_alone && section->first_loop == number && inner->header != scope->header)
+        PUSH(job->arena, *found, scope);
+    find_scripted_nests(job, inner, found);
+  }
+}
+
+/* Gives the inner nests of a region that is left alone a try of their own. */
+static void open_region(Job *job, const Region *region) {
+  State *state = region->state;
+  if (region->fallback_of || job->is_hopeless || job->seeks_chains || !state->lifted) return;
+  ScopeList loops = {0};
+  budget_limit(state->isl, budget_spent(state->isl) + state->options->budget / 16);
+  if (job->script)
+    find_scripted_nests(job, state->lifted, &loops);
+  else
+    loops = loops_hiding_nests(state, state->lifted);
+  EACH(loop, loops) finder_open(job->finder, region, loop->header);
 }
 
 static void optimize_region(Job *job, Region *region) {
@@ -133,6 +157,7 @@ static void optimize_region(Job *job, Region *region) {
   }
   if (!options->force && !(state->is_proposed && may_pay(state))) {
     abandon(state, "NoGain", "no rewrite is expected to make it faster");
+    open_region(job, region);
     return;
   }
   if (job->seeks_chains && !keeps_threads(state)) {
@@ -140,7 +165,7 @@ static void optimize_region(Job *job, Region *region) {
     return;
   }
   if (!generate(job, region)) {
-    finder_split(job->finder, region);
+    if (!finder_split(job->finder, region)) open_region(job, region);
     return;
   }
   remark_on_silent_nests(state);
@@ -306,7 +331,7 @@ static Scratch *run_job(Run *run, LLVMValueRef function, const char *name, const
              .seeks_chains = run->survey.exposes_forks,
              .seeks_products = run->survey.joins_loops,
              .is_passed_over = is_passed_over};
-  Target target = target_of(run->host, function);
+  Machine target = target_of(run->host, function);
   Options *options = arena_copy(job.arena, run->options, sizeof *options);
   /* What is certain for the arguments that Fortran is specialized for may never happen. */
   options->warnings &= !is_fortran(function);

@@ -2,7 +2,7 @@
 #include "driver.h"
 #include "sluice/bridge_target.h"
 
-Target target_of(Host *host, LLVMValueRef function) {
+Machine target_of(Host *host, LLVMValueRef function) {
   HostTarget known = host_target(host, function);
   Machine machine = {MAX(known.vector_bits / 8, 8), MAX(known.vector_registers, 8), .line_bytes = known.line_bytes,
                      .has_masked_memory = known.has_masked_memory};

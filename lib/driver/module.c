@@ -61,20 +61,39 @@ Scratch *consider_function(Run *run, LLVMValueRef function) {
   return objection ? NULL : optimize_function(run, function, name, script, !is_promising && !script);
 }
 
+typedef struct {
+  Table seen;
+  VEC(Scratch *) results;
+} Progress;
+
+/* Whether a `noinline` callee is inlined depends on its own outcome, so it goes first. */
+static void visit_function(Run *run, LLVMValueRef function, Progress *progress, int depth) {
+  enum { MAX_CALLS_DEEP = 8 };
+  if (LLVMIsDeclaration(function) || !table_add(run->arena, &progress->seen, function)) return;
+  EACH_BLOCK(block, function)
+    EACH_INSTRUCTION(call, block) {
+      LLVMValueRef callee = is_call(call) ? LLVMIsAFunction(LLVMGetCalledValue(call)) : NULL;
+      if (callee && depth < MAX_CALLS_DEEP && has_function_attribute(callee, "noinline"))
+        visit_function(run, callee, progress, depth + 1);
+    }
+  if (run->options->describe) describe_loops(function);
+  Scratch *result = consider_function(run, function);
+  if (result) PUSH(run->arena, progress->results, result);
+  if (result && !run->options->parallel) table_add(run->arena, &run->survey.rewritten, function);
+}
+
 static bool optimize_module(Run *run) {
-  VEC(Scratch *) results = {0};
-  EACH_FUNCTION(function, run->module) {
-    if (run->options->describe && !LLVMIsDeclaration(function)) describe_loops(function);
-    Scratch *result = LLVMIsDeclaration(function) ? NULL : consider_function(run, function);
-    if (result) PUSH(run->arena, results, result);
-  }
+  Progress progress = {0};
+  EACH_FUNCTION(function, run->module) visit_function(run, function, &progress, 0);
   bool has_copies = run->options->step == BUILD_BEFORE_LINK && keep_early_copies(run);
+  ValueList owners = progress.results.count ? find_owners(run->arena, run->module) : (ValueList){0};
   /* Committing last lets each function be planned from the original bodies of its callees. */
-  EACH(result, results) {
+  EACH(result, progress.results) {
     scratch_commit(result);
     scratch_destroy(result);
   }
-  return has_copies || results.count > 0;
+  keep_blocks_apart(run->arena, owners);
+  return has_copies || progress.results.count > 0;
 }
 
 bool claims_thread_runtime(LLVMModuleRef module) {

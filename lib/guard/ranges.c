@@ -6,11 +6,14 @@ typedef struct {
   const Container *low, *high;
   const Container *array; /* If set, the values are its elements in `domain`. */
   isl_set *domain;
+  const Expr *value, *predicate; /* Otherwise they are these, in that domain of a tasklet. */
 } Measure;
 
+/* A subscript is `scale` times a measured value, plus something from `least` to `most`. */
 typedef struct {
   Unknown unknown;
   const Measure *measure;
+  const Expr *scale, *least, *most;
 } Contribution;
 
 typedef struct {
@@ -42,36 +45,46 @@ static Measure *add_measure(State *state, Measuring *job, Measure model, Type ty
 /* Whether the state reads all that the expression reads in any case. */
 static bool is_read_anyway(State *state, const Expr *expr, isl_set *domain) {
   ExprList nodes = expr_nodes(state, expr);
-  TaskletList tasklets = scope_tasklets(state, state->lifted);
-  EACH(node, nodes) {
+  EACH(node, nodes)
     if (node_cost(node) > 1 ||
-        (node->memlet && (!memlet_is_affine(node->memlet) || node->memlet->container->storage != STORAGE_MEMORY)))
+        (node->memlet && (node->memlet->container->storage != STORAGE_MEMORY || !memlet_is_affine(node->memlet) ||
+                          !is_safe_read(state, domain, node->memlet))))
       return false;
-    bool is_read = !node->memlet;
-    EACH(tasklet, tasklets) {
-      if (is_read || !tasklet_always_runs(tasklet) || !tasklet_reads(tasklet, node->memlet->container)) continue;
-      isl_set *needed = KEEP(state->arena, isl_map_range(memlet_relation(state, node->memlet, domain)));
-      GuardedMemletList memlets = guarded_memlets(state, tasklet);
-      EACH(other, memlets)
-        is_read =
-            is_read ||
-            (other.memlet->container == node->memlet->container && !other.condition && memlet_is_affine(other.memlet) &&
-             set_is_subset(needed,
-                           KEEP(state->arena, isl_map_range(memlet_relation(state, other.memlet, tasklet->domain)))));
-    }
-    if (!is_read) return false;
-  }
+  return true;
+}
+
+static bool is_unchanged(State *state, const Expr *expr) {
+  ExprList nodes = expr_nodes(state, expr);
+  EACH(node, nodes)
+    if (node->memlet && scope_writes(state->lifted, node->memlet->container)) return false;
   return true;
 }
 
 /* A condition on what the state computes is beyond an inspector, but leaving it out only widens the bounds. */
 static const Expr *inspectable_condition(State *state, const Tasklet *tasklet, const Expr *value,
                                          const Expr *condition) {
-  ExprList nodes = expr_nodes(state, condition);
-  EACH(node, nodes)
-    if (node->memlet && scope_writes(state->lifted, node->memlet->container))
-      return is_read_anyway(state, value, tasklet->domain) ? NULL : condition;
-  return condition;
+  return !is_unchanged(state, condition) && is_read_anyway(state, value, tasklet->domain) ? NULL : condition;
+}
+
+/* What is to be measured of a subscript. The fields of records, and the arrays that one index serves, then share it. */
+static const Expr *take_apart(State *state, const Tasklet *tasklet, const Memlet *memlet, Contribution *part) {
+  Subscript subscript = memlet->subscripts[part->unknown.dim];
+  part->scale = expr_constant(state, INDEX_TYPE, 1);
+  part->least = part->most = expr_constant(state, INDEX_TYPE, 0);
+  const Expr *core = subscript.computed, *scale = part->scale;
+  if (core && core->op == OP_MUL && core->operands[0]->kind == EXPR_CONSTANT)
+    scale = core->operands[0], core = core->operands[1];
+  isl_set *offsets =
+      KEEP(state->arena, isl_set_apply(COPY(tasklet->domain), isl_map_from_pw_aff(COPY(subscript.affine))));
+  int64_t least, most;
+  /* So that nothing overflows. */
+  if (!core || core->op != OP_SEXT || core->operands[0]->type.bits > 32 || expr_signed_value(scale) <= 0 ||
+      expr_signed_value(scale) > INT16_MAX || !set_constant_bounds(offsets, 0, &least, &most) || least < INT32_MIN ||
+      most > INT32_MAX)
+    return subscript_expr(state, memlet, part->unknown.dim);
+  *part = (Contribution){part->unknown, NULL, scale, expr_constant(state, INDEX_TYPE, (uint64_t)least),
+                         expr_constant(state, INDEX_TYPE, (uint64_t)most)};
+  return core;
 }
 
 static bool has_same_shape(State *state, isl_set *a, isl_set *b) {
@@ -87,6 +100,11 @@ static const Measure *measure_array(State *state, Measuring *job, const Tasklet 
       array->bases[0]->kind == SYMBOL_ALLOCATION || array->base_count > 1 || scope_writes(state->lifted, array))
     return NULL;
   isl_set *elements = KEEP(state->arena, set_tidy(isl_map_range(memlet_relation(state, read, tasklet->domain))));
+  /* The corners of cells, say, each take every eighth entry. One scan of them all runs in vectors. */
+  isl_set *all = isl_set_involves_locals(elements) == isl_bool_true ? certain_elements(state, read) : NULL;
+  isl_set *dense =
+      all ? KEEP(state->arena, isl_set_from_basic_set(isl_set_simple_hull(isl_set_remove_divs(COPY(all))))) : NULL;
+  if (dense && set_is_subset(dense, all) && set_is_subset(elements, dense)) elements = dense;
   EACH(measure, job->measures) {
     if (measure->array != array || !has_same_shape(state, measure->domain, elements)) continue;
     measure->domain = KEEP(state->arena, set_tidy(isl_set_union(COPY(measure->domain), COPY(elements))));
@@ -96,7 +114,12 @@ static const Measure *measure_array(State *state, Measuring *job, const Tasklet 
 }
 
 static const Measure *measure_value(State *state, Measuring *job, Tasklet model, const Expr *value, ScopeList *items) {
-  const Measure *measure = add_measure(state, job, (Measure){0}, value->type);
+  bool is_fixed = !model.may_be_cut && is_unchanged(state, value) && is_unchanged(state, model.predicate);
+  EACH(old, job->measures)
+    if (is_fixed && old->value == value && old->predicate == model.predicate && set_is_equal(old->domain, model.domain))
+      return old;
+  Measure wanted = {.domain = model.domain, .value = is_fixed ? value : NULL, .predicate = model.predicate};
+  const Measure *measure = add_measure(state, job, wanted, value->type);
   const Scope *updates = update_both(state, model, measure, value);
   EACH(child, updates->children) table_add(state->arena, &job->seeds, child->tasklet);
   PUSH(state->arena, *items, updates);
@@ -110,13 +133,14 @@ static const Scope *measure_subscripts(State *state, const Tasklet *tasklet, voi
   EACH(guarded, memlets)
     EACH(unknown, job->unknowns) {
       if (guarded.memlet->container != unknown.container) continue;
-      const Expr *value = subscript_expr(state, guarded.memlet, unknown.dim);
+      Contribution part = {.unknown = unknown};
+      const Expr *value = take_apart(state, tasklet, guarded.memlet, &part);
       Tasklet model = {tasklet->domain, .predicate = inspectable_condition(state, tasklet, value, guarded.condition),
                        .may_be_cut = tasklet->may_be_cut, .location = tasklet->location};
       if (value->op == OP_SEXT) value = value->operands[0];
-      const Measure *measure = model.predicate ? NULL : measure_array(state, job, tasklet, value->memlet);
-      if (!measure) measure = measure_value(state, job, model, value, &items);
-      PUSH(state->arena, job->contributions, (Contribution){unknown, measure});
+      part.measure = model.predicate ? NULL : measure_array(state, job, tasklet, value->memlet);
+      if (!part.measure) part.measure = measure_value(state, job, model, value, &items);
+      PUSH(state->arena, job->contributions, part);
     }
   PUSH(state->arena, items, scope_tasklet(state, tasklet));
   return scope_sequence(state, items);
@@ -158,6 +182,8 @@ const Scope *range_inspector(State *state, UnknownList unknowns, const Container
   EACH(part, job.contributions) {
     const Expr *low = result_of(state, part.measure->low), *high = result_of(state, part.measure->high);
     once.predicate = expr_compare(state, COMPARE_LESS | COMPARE_EQUAL, low, high);
+    low = expr_binary(state, OP_ADD, expr_binary(state, OP_MUL, low, part.scale), part.least);
+    high = expr_binary(state, OP_ADD, expr_binary(state, OP_MUL, high, part.scale), part.most);
     PUSH(state->arena, items, update(state, once, part.unknown.low, OP_SMIN, low));
     PUSH(state->arena, items, update(state, once, part.unknown.high, OP_SMAX, high));
   }

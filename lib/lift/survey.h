@@ -18,7 +18,7 @@ typedef struct {
   bool computes;           /* It stores computed integers to an array, or has floating-point values. */
   bool combines;           /* It does arithmetic on elements. */
   bool has_computing_loop; /* One that does either. */
-  bool has_slow_step;      /* A math call or a tally, which makes a single loop worth a look. */
+  bool has_slow_step;      /* A math call, a quotient of reals or a tally, which makes a single loop worth a look. */
   bool has_floats, has_float_loop, indexes;
   bool allocates, releases, has_local_array;
   bool is_opaque;    /* Apart from error paths, it holds something that cannot be modelled. */

@@ -169,6 +169,7 @@ static const Scope *nest_effects(Lifter *lifter, const LoopModel *loop, int *nex
     Scope model = {.loop = child->is_while ? LOOP_WHILE : LOOP_COUNTED,
                    .name = child->name,
                    .domain_source = child->domain_source,
+                   .header = child->loop->header->ref,
                    .hints = hints_of(lifter, child),
                    .has_conditions = child->has_conditions,
                    .divisions = child->divisions,

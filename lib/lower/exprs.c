@@ -43,6 +43,25 @@ static Value emit_under(Instance *instance, Value condition, const Expr *expr) {
   return emit_expr(&inner, expr);
 }
 
+/* Whether the arms are short, and read an array in a way that is harmless where the other arm is taken. LLVM cannot
+ * know that, and would need masks or branches. */
+static bool has_harmless_reads(Instance *instance, const Expr *choice) {
+  enum { SHORT = 8 };
+  State *state = instance->emitter->state;
+  bool reads = false;
+  for (int i = 1; instance->tasklet && i < choice->count; i++) {
+    if (expr_cost(state, choice->operands[i]) > SHORT) return false;
+    ExprList nodes = expr_nodes(state, choice->operands[i]);
+    EACH(node, nodes) {
+      if (node->callee || runs_lane_by_lane(node) ||
+          (node->memlet && !is_safe_read(state, instance->tasklet->domain, node->memlet)))
+        return false;
+      reads |= node->memlet && node->memlet->container->storage == STORAGE_MEMORY;
+    }
+  }
+  return reads;
+}
+
 static Value emit_lazy(Instance *instance, const Expr *expr) {
   Emitter *emitter = instance->emitter;
   State *state = emitter->state;
@@ -53,6 +72,10 @@ static Value emit_lazy(Instance *instance, const Expr *expr) {
     Value a = emit_under(instance, test, yes), b = emit_under(instance, LLVMBuildNot(emitter->builder, test, ""), no);
     if (!is_vector(test) && !is_vector(a) && !is_vector(b)) return LLVMBuildSelect(emitter->builder, test, a, b, "");
     return LLVMBuildSelect(emitter->builder, test, widen(instance, a), widen(instance, b), "");
+  }
+  if (has_harmless_reads(instance, expr)) {
+    Value a = emit_expr(instance, yes), b = emit_expr(instance, no);
+    return LLVMBuildSelect(emitter->builder, test, a, b, "");
   }
   LLVMBasicBlockRef blocks[] = {new_block(emitter, "sluice.yes"), new_block(emitter, "sluice.no")},
                     join = new_block(emitter, "sluice.join");

@@ -21,16 +21,46 @@ Value lane_counter(const Gang *gang, int lane) {
 
 static LLVMTypeRef mask_type(const Gang *gang) { return LLVMVectorType(gang->emitter->boolean, (unsigned)gang->width); }
 
+static Value load_local(Emitter *emitter, Value local) {
+  Value value = LLVMBuildLoad2(emitter->builder, LLVMGetAllocatedType(local), local, "");
+  LLVMSetAlignment(value, LLVMGetAlignment(local));
+  return value;
+}
+
+static void store_local(Emitter *emitter, Value local, Value value) {
+  LLVMSetAlignment(LLVMBuildStore(emitter->builder, value, local), LLVMGetAlignment(local));
+}
+
+/* The lanes of a vector whose highest bits are set. */
+static Value signs_of(Emitter *emitter, Value lanes) {
+  return build_compare(emitter, LLVMIntSLT, lanes, LLVMConstNull(LLVMTypeOf(lanes)));
+}
+
 static Value active_lanes(Gang *gang) {
-  return gang->live ? LLVMBuildLoad2(gang->emitter->builder, mask_type(gang), gang->live, "") : gang->tail;
+  return gang->live ? signs_of(gang->emitter, load_local(gang->emitter, gang->live)) : gang->tail;
+}
+
+/* Without mask registers, LLVM packs a vector of bools at the end of each iteration, and unpacks it again. Integers as
+ * wide as what the exits compare stay as they are. */
+static unsigned bits_of_live_lane(State *state, const Scope *loop) {
+  int bits = 1;
+  TaskletList tasklets = state->target->has_mask_registers ? (TaskletList){0} : scope_tasklets(state, loop);
+  EACH(tasklet, tasklets)
+    EACH(node, tasklet->nodes)
+      if (node->op == OP_ICMP || node->op == OP_FCMP) bits = MAX(bits, 8 * type_bytes(node->operands[0]->type));
+  return (unsigned)bits;
 }
 
 Value enter_while(Gang *gang, const Scope *loop) {
+  Emitter *emitter = gang->emitter;
   Value outer = gang->live;
   if (!table_get(&gang->plan->varying, loop)) return outer;
   Value active = active_lanes(gang);
-  gang->live = build_local(gang->emitter, mask_type(gang), 16);
-  LLVMBuildStore(gang->emitter->builder, active ? active : LLVMConstAllOnes(mask_type(gang)), gang->live);
+  LLVMTypeRef type = LLVMVectorType(LLVMIntTypeInContext(emitter->context, bits_of_live_lane(emitter->state, loop)),
+                                    (unsigned)gang->width);
+  gang->live = build_local(emitter, type, 16);
+  store_local(emitter, gang->live,
+              active ? LLVMBuildSExtOrBitCast(emitter->builder, active, type, "") : LLVMConstAllOnes(type));
   return outer;
 }
 
@@ -65,14 +95,28 @@ static bool apply_predicate(Instance *instance, const Expr *predicate, LLVMBasic
   return is_vector(test);
 }
 
+/* The bits of all lanes, joined into as many lanes as one register holds. */
+static Value joined_into_register(Emitter *emitter, Value lanes) {
+  int bits = (int)LLVMGetIntTypeWidth(LLVMGetElementType(LLVMTypeOf(lanes)));
+  for (int half = (int)LLVMGetVectorSize(LLVMTypeOf(lanes)) / 2;
+       half * bits >= 8 * emitter->state->target->vector_bytes; half /= 2) {
+    int *picks = NEW_ARRAY(emitter->arena, int, 2 * half);
+    for (int i = 0; i < 2 * half; i++) picks[i] = i;
+    lanes = LLVMBuildOr(emitter->builder, build_shuffle(emitter, lanes, lanes, picks, half),
+                        build_shuffle(emitter, lanes, lanes, picks + half, half), "");
+  }
+  return lanes;
+}
+
 static void leave_while(Instance *instance) {
   Gang *gang = instance->gang;
   Emitter *emitter = instance->emitter;
-  Value leaving = instance->mask ? instance->mask : LLVMConstAllOnes(mask_type(gang));
-  Value staying = LLVMBuildAnd(emitter->builder, active_lanes(gang),
-                               LLVMBuildNot(emitter->builder, widen(instance, leaving), ""), "");
-  LLVMBuildStore(emitter->builder, staying, gang->live);
-  continue_mostly_if(emitter, build_any(emitter, staying), emitter->after_while);
+  Value leaving = instance->mask ? widen(instance, instance->mask) : LLVMConstAllOnes(mask_type(gang));
+  Value live = load_local(emitter, gang->live);
+  Value staying = LLVMBuildSelect(emitter->builder, leaving, LLVMConstNull(LLVMTypeOf(live)), live, "");
+  store_local(emitter, gang->live, staying);
+  continue_mostly_if(emitter, build_any(emitter, signs_of(emitter, joined_into_register(emitter, staying))),
+                     emitter->after_while);
 }
 
 typedef struct {
@@ -96,25 +140,75 @@ static Value fold_lanes(Emitter *emitter, Operator op, Value start, Value lanes)
   return total;
 }
 
+/* The two values, joined by the operator of the update. */
+static Value combine(Gang *gang, const Tasklet *update, Value a, Value b) {
+  State *state = gang->emitter->state;
+  Type type = update->write->container->type;
+  const Expr *first = expr_read(state, update->write),
+             *second = expr_intern(state, (Expr){EXPR_OPERATION, type, .op = OP_FREEZE});
+  Instance given = {gang->emitter, .width = gang->width};
+  table_put(state->arena, &given.cache, first, a);
+  table_put(state->arena, &given.cache, second, b);
+  return emit_expr(&given, expr_binary(state, update->update, first, second));
+}
+
+static const Expr *identity_of(State *state, const Tasklet *update) {
+  return expr_identity(state, update->update, update->write->container->type);
+}
+
+static void add_lanes_to_element(Instance *shared, const Tasklet *update, Value terms) {
+  Emitter *emitter = shared->emitter;
+  Value total = fold_lanes(emitter, update->update, emit_expr(shared, identity_of(emitter->state, update)), terms);
+  Value old = emit_across_lanes(shared, expr_read(emitter->state, update->write));
+  store_shared(shared, update->write, combine(shared->gang, update, old, total));
+}
+
 /* All lanes update one element, in a way that commutes. It takes the sum of their terms. */
 static void update_once(Instance *instance, const Tasklet *tasklet) {
   Emitter *emitter = instance->emitter;
   State *state = emitter->state;
-  const Memlet *write = tasklet->write;
-  Neutralizing job = {expr_read(state, write), expr_identity(state, tasklet->update, write->container->type)};
+  Gang *gang = instance->gang;
+  Neutralizing job = {expr_read(state, tasklet->write), identity_of(state, tasklet)};
   Value terms = widen(
       instance, emit_across_lanes(instance, rewrite_expr(&(Rewrite){state, &job, .expr = neutralize}, tasklet->value)));
-  Value identity = emit_expr(instance, job.identity);
-  if (instance->mask) terms = LLVMBuildSelect(emitter->builder, instance->mask, terms, widen(instance, identity), "");
-  const Expr *sum = expr_intern(state, (Expr){EXPR_OPERATION, job.old->type, .op = OP_FREEZE});
-  Instance shared = gang_instance(instance->gang, instance->counters);
-  table_put(emitter->arena, &shared.cache, sum, fold_lanes(emitter, tasklet->update, identity, terms));
-  store_shared(&shared, write, emit_across_lanes(&shared, expr_binary(state, tasklet->update, job.old, sum)));
+  if (instance->mask)
+    terms = LLVMBuildSelect(emitter->builder, instance->mask, terms, widen(instance, emit_expr(instance, job.identity)),
+                            "");
+  Value parts = table_get(&gang->sums, tasklet->write->container);
+  Instance shared = gang_instance(gang, instance->counters);
+  if (parts)
+    store_local(emitter, parts, combine(gang, tasklet, load_local(emitter, parts), terms));
+  else
+    add_lanes_to_element(&shared, tasklet, terms);
 }
 
 static bool is_reduction(Gang *gang, const Tasklet *tasklet) {
   return tasklet->may_commute && !is_private_to_gang(tasklet->write->container, gang->plan->loop) &&
          is_same_in_lanes(gang->emitter->state, gang->plan, tasklet->write);
+}
+
+/* Each lane keeps its own part of a scalar sum until the loop ends. Gives one update of each such scalar. */
+static TaskletList open_sums(Gang *gang) {
+  Emitter *emitter = gang->emitter;
+  TaskletList tasklets = scope_tasklets(emitter->state, gang->plan->loop), updates = {0};
+  EACH(tasklet, tasklets) {
+    const Container *sum = is_reduction(gang, tasklet) ? tasklet->write->container : NULL;
+    if (!sum || sum->storage == STORAGE_MEMORY || sum->rank || table_get(&gang->sums, sum)) continue;
+    Value start = emit_expr(&(Instance){.emitter = emitter}, identity_of(emitter->state, tasklet));
+    start = build_splat(emitter, start, gang->width);
+    Value parts = build_local(emitter, LLVMTypeOf(start), 16);
+    store_local(emitter, parts, start);
+    table_put(emitter->arena, &gang->sums, sum, parts);
+    PUSH(emitter->arena, updates, tasklet);
+  }
+  return updates;
+}
+
+static void close_sums(Gang *gang, TaskletList updates) {
+  EACH(update, updates) {
+    Instance shared = gang_instance(gang, (Value[MAX_DEPTH]){0});
+    add_lanes_to_element(&shared, update, load_local(gang->emitter, table_get(&gang->sums, update->write->container)));
+  }
 }
 
 static bool is_slow_to_store(Gang *gang, const Tasklet *tasklet) {
@@ -128,30 +222,89 @@ static bool is_slow_to_store(Gang *gang, const Tasklet *tasklet) {
          (!state->target->has_masked_memory || state->target->has_slow_masked_stores);
 }
 
+void end_straight_code(Gang *gang) {
+  flush_stores(gang, NULL);
+  gang->known = (Known){0};
+}
+
+/* Lifting repeats a value in each tasklet that uses it. LLVM cannot join the copies once they have masks. */
+static void remember(Instance *instance, const Expr *expr) {
+  Known *known = &instance->gang->known;
+  State *state = instance->emitter->state;
+  ExprList nodes = expr_nodes(state, expr);
+  EACH(node, nodes) {
+    Value value = table_get(&instance->cache, node);
+    if (!value || table_get(&known->instance.cache, node)) continue;
+    ContainerList sources = {0};
+    bool sets_errno = false;
+    ExprList parts = expr_nodes(state, node);
+    EACH(part, parts) {
+      if (part->memlet) PUSH(state->arena, sources, part->memlet->container);
+      sets_errno |= part->callee && part->callee->errno_effect;
+    }
+    if (sets_errno) continue;
+    table_put(state->arena, &known->instance.cache, node, value);
+    PUSH(state->arena, known->values,
+         (KnownValue){node, sources, table_get(&instance->gang->plan->parts, instance->tasklet)});
+  }
+}
+
+/* Drops the values that read `written`, if that is given, and those of other parts. */
+static void forget_stale(Gang *gang, const Container *written, isl_set *part) {
+  Known *known = &gang->known;
+  int kept = 0;
+  EACH(value, known->values) {
+    bool is_stale = value.part && value.part != part;
+    EACH(source, value.sources) is_stale |= written && (source == written || table_get(&written->may_overlap, source));
+    if (is_stale)
+      table_put(gang->emitter->arena, &known->instance.cache, value.expr, NULL);
+    else
+      known->values.items[kept++] = value;
+  }
+  known->values.count = kept;
+}
+
+static Instance open_instance(Gang *gang, const Value *counters) {
+  Instance instance = gang_instance(gang, counters), *known = &gang->known.instance;
+  if (memcmp((const void *)known->counters, (const void *)counters, sizeof known->counters) != 0)
+    gang->known = (Known){.instance = instance};
+  instance.outer = known;
+  return instance;
+}
+
 void emit_in_gang(Gang *gang, const Tasklet *tasklet, const Value *counters) {
   Emitter *emitter = gang->emitter;
   isl_set *part = table_get(&gang->plan->parts, tasklet);
   flush_stores(gang, tasklet->predicate || part || gang->live || !tasklet->write ? NULL : tasklet);
   emitter->has_failed |= counters[gang->dim] != gang->first;
-  Instance instance = gang_instance(gang, counters);
+  forget_stale(gang, NULL, part);
+  Instance instance = open_instance(gang, counters);
   bool is_shared = !table_get(&gang->plan->varying, tasklet);
-  instance.mask = is_shared ? NULL : active_lanes(gang);
+  instance.tasklet = tasklet;
+  instance.mask = gang->busy = is_shared ? NULL : active_lanes(gang);
   if (part) instance.mask = build_and(emitter, instance.mask, widen(&instance, lanes_in(&instance, part)));
   LLVMBasicBlockRef after = new_block(emitter, "sluice.next");
-  bool may_be_idle = (tasklet->predicate && apply_predicate(&instance, tasklet->predicate, after)) || part;
+  if (tasklet->predicate) {
+    emit_across_lanes(&instance, leading_conjunct(tasklet->predicate));
+    remember(&instance, leading_conjunct(tasklet->predicate));
+  }
+  bool narrows = tasklet->predicate && apply_predicate(&instance, tasklet->predicate, after);
+  bool may_be_skipped = tasklet->write && (narrows || part) &&
+                        (is_worth_skipping(&instance, tasklet->value) || is_slow_to_store(gang, tasklet));
   set_location(emitter, tasklet->location.handle);
   if (!tasklet->write && is_shared) {
     LLVMBuildBr(emitter->builder, emitter->after_while);
   } else if (!tasklet->write) {
     leave_while(&instance);
   } else {
-    if (may_be_idle && (is_worth_skipping(emitter->state, tasklet->value) || is_slow_to_store(gang, tasklet)))
-      continue_if(emitter, build_any(emitter, instance.mask), after);
+    if (may_be_skipped) continue_if(emitter, build_any(emitter, gang->busy = instance.mask), after);
     if (is_reduction(gang, tasklet))
       update_once(&instance, tasklet);
     else
       store_in_gang(&instance, tasklet->write, emit_across_lanes(&instance, tasklet->value));
   }
+  if (!tasklet->predicate && !may_be_skipped && tasklet->write) remember(&instance, tasklet->value);
+  if (tasklet->write) forget_stale(gang, tasklet->write->container, part);
   if (tasklet->predicate || part || gang->live) flush_stores(gang, NULL);
   continue_in(emitter, after);
 }
@@ -193,16 +346,22 @@ static void emit_steps(Gang gang, Value low, Value high, BodyEmitter emit_body, 
 
 /* Where masks are nearly free, a large body is not worth a second copy without them. */
 static bool has_one_version(State *state, const Scope *loop) {
-  enum { LARGE_BODY = 600 };
+  enum { LARGE_BODY = 600, HUGE_BODY = 3000 };
   int nodes = 0;
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(tasklet, tasklets) nodes += tasklet->nodes.count;
-  return nodes > LARGE_BODY;
+  return nodes > (state->target->has_mask_registers ? LARGE_BODY : HUGE_BODY);
 }
 
 void emit_gang(Emitter *emitter, const Scope *loop, Value low, Value high, BodyEmitter emit_body, void *user) {
   LLVMBuilderRef builder = emitter->builder;
   Gang gang = {emitter, plan_gang(emitter->state, loop), loop->depth, .width = loop->gang};
+  TaskletList updates = open_sums(&gang);
+  ScopeList loops = scope_loops(emitter->state, loop);
+  EACH(inner, loops)
+    EACH(child, inner->children)
+      if (starts_variable(inner, child->tasklet) && child->tasklet->write->container->rank == 1)
+        table_add(emitter->arena, &gang.starts, child->tasklet);
   if (!has_one_version(emitter->state, loop)) {
     Value count = LLVMBuildNSWAdd(builder, LLVMBuildNSWSub(builder, high, low, ""), index_constant(emitter, 1), "");
     count = build_extremum(emitter, true, count, index_constant(emitter, 0));
@@ -213,4 +372,5 @@ void emit_gang(Emitter *emitter, const Scope *loop, Value low, Value high, BodyE
   }
   gang.last = high;
   emit_steps(gang, low, high, emit_body, user);
+  close_sums(&gang, updates);
 }

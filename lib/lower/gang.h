@@ -14,6 +14,18 @@ typedef struct {
   int fields;
 } FieldStore;
 
+typedef struct {
+  const Expr *expr;
+  ContainerList sources;
+  isl_set *part; /* Set if it holds only in the lanes of this part. */
+} KnownValue;
+
+/* What the tasklets of a straight piece of the body have computed for all active lanes, and is still valid. */
+typedef struct {
+  Instance instance; /* Its cache has the values. */
+  VEC(KnownValue) values;
+} Known;
+
 /* One step of a gang. */
 typedef struct Gang {
   Emitter *emitter;
@@ -22,9 +34,13 @@ typedef struct Gang {
   Value first, last; /* The counter of the first lane, and the loop's greatest; null if all lanes are within that. */
   Value tail;        /* The lanes within the loop's range; null for all. */
   Value live;        /* In a while loop that lanes leave one by one: a local with those that are still in it. */
+  Value busy;        /* The latest mask that is known to have a lane set. */
+  Table starts;      /* The tasklets before which the variable that they write holds nothing of use. */
+  Table sums;        /* From the scalars that all lanes update to the locals that hold a part for each lane. */
   Value errors;      /* If the plan orders errno: a local with the latest error of each lane. */
   Table transposed;  /* From memlets to their values in the iteration of an inner loop that is being emitted. */
   VEC(FieldStore) waiting;
+  Known known;
   /* Set if the lanes are the rows of a slice, and no range of iterations. */
   Value (*load)(Instance *instance, const Memlet *memlet);
 } Gang;
@@ -35,6 +51,8 @@ typedef void (*BodyEmitter)(void *user, Gang *gang);
  */
 void emit_gang(Emitter *emitter, const Scope *loop, Value low, Value high, BodyEmitter emit_body, void *user);
 void emit_in_gang(Gang *gang, const Tasklet *tasklet, const Value *counters);
+/* Call it wherever control may branch or join. */
+void end_straight_code(Gang *gang);
 /* Call it before a while loop. Returns what `gang->live` must be again afterwards. */
 Value enter_while(Gang *gang, const Scope *loop);
 Instance gang_instance(Gang *gang, const Value *counters);
@@ -44,7 +62,7 @@ Value lane_counter(const Gang *gang, int lane);
 /* gang_exprs.c */
 Value emit_across_lanes(Instance *instance, const Expr *expr);
 /* Whether the expression takes longer than a test whether any lane needs it. */
-bool is_worth_skipping(State *state, const Expr *expr);
+bool is_worth_skipping(const Instance *instance, const Expr *expr);
 
 /* gang_memory.c */
 Value load_in_gang(Instance *instance, const Memlet *memlet);

@@ -9,9 +9,23 @@ static bool is_rare(State *state, const Expr *expr) {
   return false;
 }
 
-bool is_worth_skipping(State *state, const Expr *expr) {
-  enum { COSTLY = 30 };
-  return expr_cost(state, expr) >= COSTLY || is_rare(state, expr);
+static bool is_known(const Instance *instance, const Expr *expr) {
+  return instance && (table_get(&instance->cache, expr) || is_known(instance->outer, expr));
+}
+
+static int cost_of_unknown(const Instance *instance, const Expr *expr, Table *seen) {
+  if (!expr || is_known(instance, expr) || !table_add(instance->emitter->arena, seen, expr)) return 0;
+  int cost = node_cost(expr);
+  for (int i = 0; i < expr->count; i++) cost += cost_of_unknown(instance, expr->operands[i], seen);
+  for (int d = 0; expr->memlet && d < expr->memlet->container->rank; d++)
+    cost += cost_of_unknown(instance, expr->memlet->subscripts[d].computed, seen);
+  return cost;
+}
+
+/* With few lanes, the branch is often mispredicted. */
+bool is_worth_skipping(const Instance *instance, const Expr *expr) {
+  enum { COSTLY = 50 };
+  return cost_of_unknown(instance, expr, &(Table){0}) >= COSTLY || is_rare(instance->emitter->state, expr);
 }
 
 static Instance under(Instance *instance, Value condition) {
@@ -26,7 +40,7 @@ static Instance under(Instance *instance, Value condition) {
 static Value emit_arm(Instance *instance, Value test, const Expr *arm) {
   Emitter *emitter = instance->emitter;
   Instance inner = under(instance, is_vector(test) ? test : NULL);
-  if (arm->kind == EXPR_CONSTANT || (is_vector(test) && !is_worth_skipping(emitter->state, arm)))
+  if (arm->kind == EXPR_CONSTANT || (is_vector(test) && !is_worth_skipping(instance, arm)))
     return emit_across_lanes(&inner, arm);
   LLVMBasicBlockRef before = current_block(emitter), after = new_block(emitter, "sluice.join");
   continue_if(emitter, is_vector(test) ? build_any(emitter, inner.mask) : test, after);
@@ -173,10 +187,6 @@ static Value emit_risky(Instance *instance, const Expr *expr, Value *operands) {
   LLVMBasicBlockRef computed = current_block(emitter);
   continue_in(emitter, after);
   return build_phi(emitter, LLVMConstNull(LLVMTypeOf(value)), before, value, computed);
-}
-
-static bool is_known(const Instance *instance, const Expr *expr) {
-  return instance && (table_get(&instance->cache, expr) || is_known(instance->outer, expr));
 }
 
 /* Operands are emitted first, and emit_expr finds them in the cache. */

@@ -85,11 +85,16 @@ Value load_in_gang(Instance *instance, const Memlet *memlet) {
   const Container *container = memlet->container;
   Value known = table_get(&gang->transposed, memlet), mask = instance->mask;
   if (known) return known;
-  emit_subscripts(instance, memlet);
   bool is_private = is_private_to_gang(container, gang->plan->loop),
        is_same = is_same_in_lanes(state, gang->plan, memlet);
+  /* Subscripts that are already known may hold only in some lanes. */
+  Instance whole = gang_instance(gang, instance->counters);
+  if (mask != gang->tail && !is_private && instance->tasklet &&
+      is_safe_in_gang(state, gang->plan, instance->tasklet, memlet))
+    instance = &whole, mask = gang->tail;
+  emit_subscripts(instance, memlet);
   /* The first lane is never beyond the loop's range, and a private array has room for all lanes. */
-  bool is_safe = is_same && (mask == gang->tail || (is_private && memlet_is_affine(memlet)) ||
+  bool is_safe = is_same && (mask == gang->tail || mask == gang->busy || (is_private && memlet_is_affine(memlet)) ||
                              (container->storage != STORAGE_MEMORY && !container->rank));
   if (is_safe) mask = NULL;
   if (is_same && !table_get(&gang->plan->varying, container))
@@ -102,23 +107,6 @@ Value load_in_gang(Instance *instance, const Memlet *memlet) {
   return gather_lanes(instance, memlet, mask);
 }
 
-static bool distance_between(State *state, const Memlet *a, const Memlet *b, int64_t *bytes) {
-  const Container *x = a->container, *y = b->container;
-  if (x->rank != y->rank || x->bases[0] != y->bases[0] || x->base_count + y->base_count != 2 || x->rows || y->rows ||
-      !type_equal(x->type, y->type))
-    return false;
-  const Poly *distance = poly_sub(state->arena, y->offset, x->offset);
-  for (int d = 0; d < x->rank; d++) {
-    isl_aff *from = KEEP(state->arena, pw_aff_single(a->subscripts[d].affine)),
-            *to = KEEP(state->arena, pw_aff_single(b->subscripts[d].affine));
-    if (!from || !to || !memlet_is_affine(a) || !memlet_is_affine(b) || !poly_equal(x->stride[d], y->stride[d]))
-      return false;
-    const Poly *steps = state_poly(state, KEEP(state->arena, isl_aff_sub(COPY(to), COPY(from))));
-    distance = poly_add(state->arena, distance, poly_mul(state->arena, steps, x->stride[d]));
-  }
-  return poly_is_constant(distance, bytes);
-}
-
 /* If the waiting stores fill whole records, one store of their lanes in turn makes them all. */
 static bool store_records(Gang *gang) {
   Emitter *emitter = gang->emitter;
@@ -128,7 +116,7 @@ static bool store_records(Gang *gang) {
   for (int i = 0; i < fields; i++) {
     const FieldStore *store = &gang->waiting.items[i];
     if (store->fields != fields ||
-        !distance_between(emitter->state, gang->waiting.items[0].memlet, store->memlet, &places[i]))
+        !memlet_distance(emitter->state, gang->waiting.items[0].memlet, store->memlet, &places[i]))
       return false;
     if (places[i] < places[lowest]) lowest = i;
   }
@@ -208,9 +196,10 @@ void store_in_gang(Instance *instance, const Memlet *memlet, Value value) {
       (!is_field || !has_same_base(container, gang->waiting.items[0].memlet->container)))
     flush_stores(gang, NULL);
   if (has_step && is_private && memlet_is_affine(memlet)) {
-    if (mask != gang->tail)
-      value = LLVMBuildSelect(emitter->builder, mask, value,
-                              load_block(instance, memlet, spread_of(gang->width, 1), NULL), "");
+    if (mask != gang->tail && !table_get(&gang->starts, instance->tasklet))
+      value = LLVMBuildSelect(
+          emitter->builder, mask, value,
+          disguise_old_value(emitter, load_block(instance, memlet, spread_of(gang->width, 1), NULL)), "");
     mask = NULL;
   }
   if (is_field) {

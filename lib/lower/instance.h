@@ -14,6 +14,7 @@ typedef struct Instance {
   struct Gang *gang;      /* The gang that it belongs to. */
   struct Instance *outer; /* The instance of which this is a conditional part. */
   Table cache;
+  const Tasklet *tasklet; /* Null in an inspector, and in a register tile. */
 } Instance;
 
 /* exprs.c */
@@ -36,6 +37,7 @@ Value load_scalar(Emitter *emitter, const Container *container, Value address, V
 Value lane_address(Instance *instance, const Memlet *memlet, int lane, Value mask);
 Value gather_lanes(Instance *instance, const Memlet *memlet, Value mask);
 void scatter_lanes(Instance *instance, const Memlet *memlet, Value value, Value mask);
+Value disguise_old_value(Emitter *emitter, Value old);
 Value emit_load(Instance *instance, const Memlet *memlet);
 void prefetch(Emitter *emitter, Value address);
 void emit_store(Instance *instance, const Memlet *memlet, Value value);

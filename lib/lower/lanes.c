@@ -238,7 +238,7 @@ void emit_statement(Emitter *emitter, const Scope *statement, const Value *count
   Tile tile = tile_of(statement);
   set_location(emitter, tile.tasklet->location.handle);
   if (statement->kind == SCOPE_TASKLET) {
-    Instance instance = {.emitter = emitter};
+    Instance instance = {emitter, .tasklet = emitter->check ? NULL : statement->tasklet};
     memcpy((void *)instance.counters, (const void *)counters, sizeof instance.counters);
     emit_scalar(&instance, statement->tasklet, NULL);
     return;

@@ -158,10 +158,9 @@ static bool collect_tiles(Walker *walker, isl_ast_node *node, CallList *calls) {
 
 static void emit_node(Walker *walker, isl_ast_node *node);
 
-/* No store of a gang waits across a branch. */
 static void emit_body(Walker *walker, isl_ast_node *node) {
   emit_node(walker, node);
-  if (walker->gang) flush_stores(walker->gang, NULL);
+  if (walker->gang) end_straight_code(walker->gang);
 }
 
 static bool holds_plain_loop(const Scope *loop) {
@@ -412,7 +411,7 @@ static void emit_node(Walker *walker, isl_ast_node *node) {
   emitter->has_failed |= !node || budget_failed(emitter->state->isl);
   if (emitter->has_failed) return;
   Value counters[MAX_DEPTH];
-  if (walker->gang && isl_ast_node_get_type(node) != isl_ast_node_user) flush_stores(walker->gang, NULL);
+  if (walker->gang && isl_ast_node_get_type(node) != isl_ast_node_user) end_straight_code(walker->gang);
   switch (isl_ast_node_get_type(node)) {
   case isl_ast_node_for: emit_for(walker, node); break;
   case isl_ast_node_if: emit_if(walker, node); break;

@@ -133,16 +133,18 @@ Value gather_lanes(Instance *instance, const Memlet *memlet, Value mask) {
   Emitter *emitter = instance->emitter;
   const Container *container = memlet->container;
   LLVMTypeRef type = LLVMVectorType(stored_type(emitter, container), (unsigned)instance->width);
-  if (mask) {
-    mask = widen(instance, mask);
+  if (mask) mask = widen(instance, mask);
+  if (mask && emitter->state->target->has_mask_registers)
     return call_masked(emitter, container, "llvm.masked.gather", type,
                        (Value[]){lane_addresses(instance, memlet, mask), mask, LLVMConstNull(type)}, 0);
-  }
+  /* LLVM would branch for each lane. */
   Value lanes = LLVMGetPoison(type);
-  for (int lane = 0; lane < instance->width; lane++)
-    lanes = LLVMBuildInsertElement(emitter->builder, lanes,
-                                   load_scalar(emitter, container, lane_address(instance, memlet, lane, NULL), NULL),
-                                   index_constant(emitter, lane), "");
+  for (int lane = 0; lane < instance->width; lane++) {
+    Value place = index_constant(emitter, lane);
+    Value own = mask ? LLVMBuildExtractElement(emitter->builder, mask, place, "") : NULL;
+    Value element = load_scalar(emitter, container, lane_address(instance, memlet, lane, own), own);
+    lanes = LLVMBuildInsertElement(emitter->builder, lanes, element, place, "");
+  }
   return lanes;
 }
 
@@ -178,7 +180,19 @@ Value resize(Emitter *emitter, Value value, LLVMTypeRef element) {
   return type == LLVMTypeOf(value) ? value : LLVMBuildIntCast2(emitter->builder, value, type, false, "");
 }
 
-Value emit_load(Instance *instance, const Memlet *memlet) {
+/* LLVM makes a masked store of one that keeps some of the old lanes, unless it cannot tell that they are those. */
+Value disguise_old_value(Emitter *emitter, Value old) {
+  return emitter->state->target->has_slow_masked_stores ? LLVMBuildFreeze(emitter->builder, old, "") : old;
+}
+
+static bool may_keep_old_value(State *state, const Tasklet *tasklet, const Memlet *memlet) {
+  const Expr *value = tasklet && tasklet->write == memlet && tasklet->depth ? tasklet->value : NULL;
+  return value && (value->op == OP_SELECT || value->op == OP_CHOOSE) &&
+         (value->operands[1]->memlet == memlet || value->operands[2]->memlet == memlet) &&
+         memlet_uses_dim(state, memlet, tasklet->depth - 1);
+}
+
+static Value load_element(Instance *instance, const Memlet *memlet) {
   Emitter *emitter = instance->emitter;
   const Container *container = memlet->container;
   if (instance->gang) return resize(emitter, load_in_gang(instance, memlet), llvm_type(emitter, container->type));
@@ -189,6 +203,12 @@ Value emit_load(Instance *instance, const Memlet *memlet) {
                     ? load_vector(instance, memlet, mask)
                     : load_scalar(emitter, container, lane_address(instance, memlet, 0, mask), mask);
   return resize(emitter, value, llvm_type(emitter, container->type));
+}
+
+Value emit_load(Instance *instance, const Memlet *memlet) {
+  Value value = load_element(instance, memlet);
+  bool is_kept = may_keep_old_value(instance->emitter->state, instance->tasklet, memlet);
+  return is_kept ? disguise_old_value(instance->emitter, value) : value;
 }
 
 void emit_store(Instance *instance, const Memlet *memlet, Value value) {

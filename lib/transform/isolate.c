@@ -1,9 +1,15 @@
-/* Separates the calls and recurrences of a loop from the work that can be vectorized. */
+/* Separates the calls and recurrences of a loop from the work that can be vectorized. The parts take turns on strips.
+ *
+ *   for i: if (r[i] < c) s += 1 / r[i];   =>   for i: t[i] = r[i] < c ? 1 / r[i] : -0.0;   for i: s += t[i];
+ *
+ * Adding -0.0 changes no number, so the sum keeps its bits and loses its branch. Scripts name the loops that `isolate`
+ * makes, so that step keeps to statements without conditions, and gives each recurrence a loop of its own. */
 #include "sluice/transform.h"
 
 typedef struct {
   const Tasklet *tasklet;
   ScopeList before;
+  Table done;
 } Extraction;
 
 static bool is_scalar_call(const Expr *expr) { return expr->callee && !expr->callee->is_widenable; }
@@ -56,10 +62,67 @@ static const Scope *take_apart(State *state, const Tasklet *tasklet, void *user)
   return scope_sequence(state, extraction.before);
 }
 
+/* Where the tasklet's predicate fails, operand `i` must leave the result equal to the other operand. */
+static const Expr *neutral_operand(State *state, const Expr *operation, int i) {
+  bool is_subtracted = operation->op == OP_FSUB || (operation->op == OP_FMULADD && i == 1);
+  if (update_family(operation) == OP_NONE || is_subtracted)
+    return expr_constant(state, operation->operands[i]->type, 0);
+  return expr_identity(state, update_family(operation), operation->operands[i]->type);
+}
+
+/* Follows the operations that wait for the tasklet's own results, and moves their other operands into buffers. */
+static const Expr *detach_terms(State *state, Extraction *extraction, const Expr *expr, bool is_all) {
+  const Tasklet *tasklet = extraction->tasklet;
+  if (!expr->op || expr->op == OP_CHOOSE || expr->op == OP_AND_THEN || expr->op == OP_OR_ELSE) return expr;
+  const Expr *known = table_get(&extraction->done, expr);
+  if (known) return known;
+  Expr model = *expr;
+  for (int i = 0; i < expr->count; i++) {
+    const Expr *term = expr->operands[i];
+    if (reads_own_container(state, tasklet, term)) {
+      model.operands[i] = detach_terms(state, extraction, term, is_all);
+    } else if (is_all || (tasklet->predicate && term->op) || expr_cost(state, term) >= WORTH_A_BUFFER) {
+      if (tasklet->predicate)
+        term = expr_choice(state, OP_CHOOSE, tasklet->predicate, term, neutral_operand(state, expr, i));
+      if (!table_get(&extraction->done, term))
+        table_put(state->arena, &extraction->done, term, extract(state, extraction, term));
+      model.operands[i] = table_get(&extraction->done, term);
+    }
+  }
+  known = expr_operation(state, model);
+  table_put(state->arena, &extraction->done, expr, known);
+  return known;
+}
+
+static const Scope *detach_recurrence(State *state, const Tasklet *tasklet, void *user) {
+  const Scope *loop = user;
+  if (!tasklet->write || tasklet->may_commute || tasklet->errno_effect || tasklet->depth >= MAX_RANK ||
+      tasklet->may_be_cut || (tasklet->write->container->private_depth > loop->depth) ||
+      !reads_own_container(state, tasklet, tasklet->value) || reads_own_container(state, tasklet, tasklet->predicate) ||
+      (memlet_is_affine(tasklet->write) && memlet_uses_dim(state, tasklet->write, loop->depth)))
+    return scope_tasklet(state, tasklet);
+  /* No other thread sees a variable, so it may be written again with the value that it has. */
+  bool loses_predicate = tasklet->predicate && tasklet->update && tasklet->write->container->is_value;
+  Extraction extraction = {.tasklet = tasklet};
+  Tasklet model = *tasklet;
+  model.value = detach_terms(state, &extraction, tasklet->value, loses_predicate);
+  if (!extraction.before.count) return scope_tasklet(state, tasklet);
+  if (loses_predicate) model.predicate = NULL;
+  PUSH(state->arena, extraction.before, scope_tasklet(state, tasklet_create(state, model)));
+  return scope_sequence(state, extraction.before);
+}
+
 static bool group_vectorizes(State *state, const Scope *loop, TaskletList group) {
   const Scope *part = distribute_loop(state, loop, (GroupList){&group, 1, 1});
   /* Around other loops, only a gang makes vectors. */
   return scope_is_innermost(loop) ? loop_vectorizes(state, part) : !find_crossed_container(state, part).source;
+}
+
+static TaskletList joined(State *state, TaskletList a, TaskletList b) {
+  TaskletList both = {0};
+  EACH(tasklet, a) PUSH(state->arena, both, tasklet);
+  EACH(tasklet, b) PUSH(state->arena, both, tasklet);
+  return both;
 }
 
 /* Neighbours that both vectorize stay together. A call stays alone, in case a vector math library has it. */
@@ -68,10 +131,7 @@ static GroupList regroup(State *state, const Scope *loop, GroupList groups) {
   bool was_vector = false;
   EACH(group, groups) {
     bool is_vector = group_vectorizes(state, loop, group);
-    TaskletList both = {0};
-    for (int i = 0; is_vector && was_vector && i < merged.items[merged.count - 1].count; i++)
-      PUSH(state->arena, both, merged.items[merged.count - 1].items[i]);
-    EACH(tasklet, group) PUSH(state->arena, both, tasklet);
+    TaskletList both = is_vector && was_vector ? joined(state, merged.items[merged.count - 1], group) : group;
     bool joins = both.count > group.count && group_vectorizes(state, loop, both);
     merged.count -= joins;
     PUSH(state->arena, merged, joins ? both : group);
@@ -80,12 +140,107 @@ static GroupList regroup(State *state, const Scope *loop, GroupList groups) {
   return merged;
 }
 
-Outcome isolate_loop(State *state, const Scope *loop, int size) {
-  const Scope *tiles =
-      strip_mine(state, scope_is_innermost(loop) ? scope_map(state, loop, 0, take_apart, NULL) : loop, size);
+typedef enum { PART_VECTOR, PART_CHAIN, PART_CALL } PartKind;
+
+static PartKind kind_of(State *state, const Scope *loop, TaskletList group) {
+  if (group_vectorizes(state, loop, group)) return PART_VECTOR;
+  EACH(tasklet, group)
+    EACH(node, tasklet->nodes)
+      if (is_scalar_call(node)) return PART_CALL;
+  return PART_CHAIN;
+}
+
+static bool groups_conflict(State *state, const Scope *loop, TaskletList a, TaskletList b) {
+  return scopes_conflict(state, distribute_loop(state, loop, (GroupList){&a, 1, 1}),
+                         distribute_loop(state, loop, (GroupList){&b, 1, 1}));
+}
+
+/* Each group joins the latest one of its kind that it can reach. Chains in one loop hide each other's latency. */
+static GroupList gather_kinds(State *state, const Scope *loop, GroupList groups) {
+  GroupList merged = {0};
+  VEC(PartKind) kinds = {0};
+  EACH(group, groups) {
+    PartKind kind = kind_of(state, loop, group);
+    int at = merged.count - 1;
+    while (at >= 0 && kinds.items[at] != kind && !groups_conflict(state, loop, merged.items[at], group)) at--;
+    TaskletList both = at >= 0 ? joined(state, merged.items[at], group) : group;
+    if (at >= 0 && kinds.items[at] == kind && kind != PART_CALL && kind_of(state, loop, both) == kind) {
+      merged.items[at] = both;
+      continue;
+    }
+    PUSH(state->arena, merged, group);
+    PUSH(state->arena, kinds, kind);
+  }
+  return merged;
+}
+
+/* For a body that is too long to compare all its statements, as that of a finite element is: the independent work, and
+ * then the statements that add its results to shared arrays. Empty unless those only receive. */
+static GroupList split_off_receivers(State *state, const Scope *loop) {
+  Table shared = {0}, needed = {0};
+  ContainerList containers = scope_containers(state, loop);
+  EACH(container, containers)
+    if (crossing_on(state, loop, container).source) table_add(state->arena, &shared, container);
+  TaskletList independent = {0}, receivers = {0};
+  SiteList sites = scope_sites(state, loop);
+  EACH(site, sites) {
+    const Tasklet *tasklet = site->tasklet;
+    if (!tasklet->write || tasklet->may_be_cut) return (GroupList){0};
+    bool receives = table_get(&shared, tasklet->write->container) != NULL;
+    if (receives ? tasklet->errno_effect : table_get(&needed, tasklet->write->container) != NULL) return (GroupList){0};
+    EACH(node, tasklet->nodes) {
+      const Container *read = node->memlet ? node->memlet->container : NULL;
+      if (read && !receives && table_get(&shared, read)) return (GroupList){0};
+      if (!read || !receives || table_get(&shared, read)) continue;
+      table_add(state->arena, &needed, read);
+      if (read->private_depth > loop->depth ||
+          (tasklet->depth > loop->depth + 1 && scope_writes(site->loops[loop->depth + 1], read)))
+        return (GroupList){0};
+    }
+    if (receives)
+      PUSH(state->arena, receivers, tasklet);
+    else
+      PUSH(state->arena, independent, tasklet);
+  }
+  GroupList groups = {0};
+  if (independent.count && receivers.count) {
+    PUSH(state->arena, groups, independent);
+    PUSH(state->arena, groups, receivers);
+  }
+  return groups;
+}
+
+static GroupList groups_to_detach(State *state, const Scope *loop) {
+  if (scope_tasklets(state, loop).count > MANY_TASKLETS) return split_off_receivers(state, loop);
+  return gather_kinds(state, loop, find_groups(state, loop, false));
+}
+
+static GroupList groups_to_isolate(State *state, const Scope *loop) {
+  return regroup(state, loop, find_groups(state, loop, false));
+}
+
+typedef GroupList (*Grouping)(State *state, const Scope *loop);
+
+static Outcome run_in_turns(State *state, const Scope *loop, int size, Grouping grouping) {
+  const Scope *tiles = strip_mine(state, loop, size);
   if (!tiles) return refused("the budget is spent");
   const Scope *strip = tiles->children.items[0];
-  GroupList groups = regroup(state, strip, find_groups(state, strip, false));
+  GroupList groups = grouping(state, strip);
   if (groups.count < 2) return refused("it has no parts that are better apart");
   return (Outcome){.result = scope_loop(state, tiles, loop->depth, distribute_loop(state, strip, groups))};
+}
+
+Outcome isolate_loop(State *state, const Scope *loop, int size) {
+  return run_in_turns(state, scope_is_innermost(loop) ? scope_map(state, loop, 0, take_apart, NULL) : loop, size,
+                      groups_to_isolate);
+}
+
+Outcome detach_recurrences(State *state, const Scope *loop, int size) {
+  if (scope_is_innermost(loop)) loop = scope_map(state, loop, 0, take_apart, NULL);
+  /* A term of a long inner loop would need a buffer for all of that. */
+  bool is_short = true;
+  ScopeList loops = scope_loops(state, loop);
+  EACH(inner, loops) is_short &= inner == loop || inner->trips <= TINY_LOOP;
+  if (is_short) loop = scope_map(state, loop, 0, detach_recurrence, (void *)loop);
+  return run_in_turns(state, loop, size, groups_to_detach);
 }

@@ -100,7 +100,7 @@ static Outcome perform(State *state, Step step) {
   if (holds_flat_loop(state, loop) || holds_flat_loop(state, step.kind == STEP_FUSE ? step.other : NULL))
     return refused("it has been flattened");
   bool adds_dim = step.kind == STEP_TILE || step.kind == STEP_STRIP || step.kind == STEP_UNROLL ||
-                  step.kind == STEP_VECTORIZE || step.kind == STEP_ISOLATE;
+                  step.kind == STEP_VECTORIZE || step.kind == STEP_ISOLATE || step.kind == STEP_DETACH;
   if (adds_dim && deepest(state, loop) >= MAX_DEPTH) return refused("the nest would be too deep");
   /* Lanes need domains of a simple shape, which these steps do not preserve. */
   if ((step.kind == STEP_SPLIT || step.kind == STEP_INSPECT || step.kind == STEP_EMBED ||
@@ -119,6 +119,8 @@ static Outcome perform(State *state, Step step) {
     return comes_first(parent, loop, step.other) ? fuse_loops(state, parent, loop, step.other)
                                                  : refused("the second loop must come after the first");
   }
+  case STEP_HOLD: return hold_elements(state, loop, step.container);
+  case STEP_DETACH: return detach_recurrences(state, loop, step.number);
   case STEP_ISOLATE: return isolate_loop(state, loop, step.number);
   case STEP_INTERCHANGE: return exchange_loops(state, loop, step.other);
   case STEP_SINK: {
@@ -175,6 +177,8 @@ static const char *format_step(State *state, Step step) {
       [STEP_DISTRIBUTE] = "distribute",
       [STEP_FUSE] = "fuse",
       [STEP_ISOLATE] = "isolate",
+      [STEP_DETACH] = "detach",
+      [STEP_HOLD] = "hold",
       [STEP_INTERCHANGE] = "interchange",
       [STEP_RESCHEDULE] = "reschedule",
       [STEP_REVERSE] = "reverse",

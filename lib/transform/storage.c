@@ -61,19 +61,6 @@ static bool is_overwritten(State *state, int depth, SiteList sites, const Site *
   return false;
 }
 
-/* Whether the state certainly touches all those elements at some time, so that reading them cannot fault. */
-static bool is_safe_to_read(State *state, const Tasklet *reader, const Memlet *memlet) {
-  isl_set *unproven = isl_map_range(memlet_relation(state, memlet, reader->domain));
-  TaskletList tasklets = scope_tasklets(state, state->root);
-  EACH(tasklet, tasklets) {
-    GuardedMemletList memlets = tasklet->may_be_cut ? (GuardedMemletList){0} : guarded_memlets(state, tasklet);
-    EACH(guarded, memlets)
-      if (guarded.memlet->container == memlet->container && !guarded.condition && memlet_is_affine(guarded.memlet))
-        unproven = isl_set_subtract(unproven, isl_map_range(memlet_relation(state, guarded.memlet, tasklet->domain)));
-  }
-  return set_was_empty(unproven);
-}
-
 /* Makes the reader use the copy, and so every other tasklet that would read the same values. */
 static const Scope *read_copy(State *state, const Scope *loop, const Tasklet *reader, const Memlet *memlet, Swap swap,
                               int depth) {
@@ -147,7 +134,7 @@ Outcome pack_operand(State *state, const Scope *loop, const Container *container
       const Memlet *memlet = guarded.memlet;
       if (again || !is_operand(state, loop, memlet, container, is_before) || memlet == reader->write ||
           reader->may_be_cut || !memlet_is_affine(memlet) ||
-          (guarded.condition && !is_safe_to_read(state, reader, memlet)) ||
+          (guarded.condition && !is_safe_read(state, reader->domain, memlet)) ||
           is_overwritten(state, loop->depth + !is_before, sites, site, memlet))
         continue;
       const Scope *packed = pack_memlet(state, result, site, memlet, is_before);

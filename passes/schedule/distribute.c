@@ -16,15 +16,9 @@ static bool isolate(State *state, const Scope *loop) {
   if (!scope_is_innermost(loop) || loop->loop != LOOP_COUNTED || loop->trips < 4 * TINY_LOOP || loop->is_settled ||
       loop->depth + 2 > MAX_DEPTH || loop_vectorizes(state, loop))
     return false;
-  const Scope *tiles = apply_step(state, (Step){STEP_ISOLATE, loop, .number = STRIP}).result;
+  const Scope *tiles = apply_step(state, (Step){STEP_DETACH, loop, .number = STRIP}).result;
   if (!tiles) return false;
-  int vector_work = 0;
-  EACH(part, tiles->children) {
-    TaskletList tasklets = loop_vectorizes(state, part) ? scope_tasklets(state, part) : (TaskletList){0};
-    EACH(tasklet, tasklets) vector_work += expr_cost(state, tasklet->value) - 2;
-  }
-  /* The processor does as much work as this while it waits for a chain, at no cost. */
-  bool pays = vector_work >= 2 * WORTH_A_BUFFER + 3 * loop_latency(state, loop);
+  bool pays = estimate_cycles(state, tiles) < 0.93 * estimate_cycles(state, loop);
   if (!pays && !(state->is_proposed && calls_in(state, loop) > 1) && !state->options->force) return false;
   state_remark(state, REMARK_PASSED, "Distributed", loop->location,
                "split the loop over '%s' into %d parts, so that some can be vectorized", loop->name,

@@ -30,7 +30,10 @@ static bool is_any_vectorized(State *state, const Scope *scope) {
 }
 
 static bool split(State *state, const Scope *loop) {
-  isl_aff *pivot = loop->trips > 2 * TINY_LOOP && loop_latency(state, loop) ? find_pivot(state, loop) : NULL;
+  const Memlet *write = hottest_site(state, loop)->tasklet->write;
+  /* Over records, LLVM's short vectors within one iteration are as good. */
+  bool may_gain = loop->trips > 2 * TINY_LOOP && write && stride_class(state, write, loop->depth) != STRIDE_SHORT;
+  isl_aff *pivot = may_gain && loop_latency(state, loop) ? find_pivot(state, loop) : NULL;
   ScopeList halves =
       scope_items(state, pivot ? apply_step(state, (Step){STEP_SPLIT, loop, .cut = pivot}).result : NULL);
   const Scope *late = halves.count ? halves.items[halves.count - 1] : NULL;

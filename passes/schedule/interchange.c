@@ -82,12 +82,27 @@ static bool suits_lanes_better(State *state, const Scope *loop) {
   return has_work_array && !gang_objection(state, loop, &(Obstacle){0});
 }
 
+/* Sinking leaves in memory each variable and each field of a record that an inner loop carries. In lanes they stay in
+ * registers. */
+static bool carries_variables(State *state, const Scope *loop) {
+  const Site *hottest = hottest_site(state, loop);
+  TaskletList tasklets = scope_tasklets(state, hottest->loops[hottest->tasklet->depth - 1]);
+  int variables = 0;
+  EACH(tasklet, tasklets) {
+    const Memlet *write = tasklet->write;
+    if (!write || tasklet->depth <= loop->depth + 1 || memlet_uses_dim(state, write, loop->depth + 1)) continue;
+    variables += write->container->is_value || stride_class(state, write, loop->depth) == STRIDE_SHORT;
+  }
+  return variables > 1;
+}
+
 static bool interchange(State *state, const Scope *loop) {
   const Tasklet *beneficiary = loop->trips > TINY_LOOP ? find_beneficiary(state, loop) : NULL;
   if (!beneficiary || suits_lanes_better(state, loop)) return false;
   Checkpoint checkpoint = state_checkpoint(state);
   Outcome whole, part;
-  if (sink_if_better(state, loop, &whole)) return true;
+  double in_lanes = carries_variables(state, loop) && !state->options->force ? cycles_in_lanes(state, loop) : 0;
+  if (sink_if_better(state, loop, &whole)) return in_lanes <= 0 || in_lanes > estimate_cycles(state, state->root);
   state_restore(state, checkpoint);
   if (apply_step(state, (Step){STEP_DISTRIBUTE, .loop = loop}).result &&
       sink_if_better(state, loop_holding(state, state->root, beneficiary, loop->depth), &part))

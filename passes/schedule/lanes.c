@@ -5,7 +5,7 @@
  * the loop, the number of lanes, and the operands that are worth a packed copy. */
 #include "sluice/passes.h"
 
-enum { STRIP = 256, LANES_FOR_TESTS = 4, MAX_LANES = 64 };
+enum { STRIP = 256, SHORT_STRIP = 32, LANES_FOR_TESTS = 4, MAX_LANES = 64, LONG_BODY = 250 };
 
 /* The state as contraction will leave it, in which private values have lost their dimensions. */
 static const Scope *with_private_storage(State *state, const Scope *nest) {
@@ -38,16 +38,18 @@ static int native_lanes(State *state, const Scope *loop) {
   return MAX(2, state->target->vector_bytes / widest_real(state, loop));
 }
 
-/* Several vectors hide the latency of a chain, while their values and the addresses of their rows fit the registers. */
-static int most_lanes(State *state, const Scope *loop) {
-  int width = native_lanes(state, loop), nodes = 0;
-  TaskletList tasklets =
-      scope_tasklets(state, hottest_site(state, loop)->loops[hottest_site(state, loop)->tasklet->depth - 1]);
+static int nodes_in_busiest_loop(State *state, const Scope *loop) {
+  const Site *hottest = hottest_site(state, loop);
+  int nodes = 0;
+  TaskletList tasklets = scope_tasklets(state, hottest->loops[hottest->tasklet->depth - 1]);
   EACH(tasklet, tasklets) nodes += expr_cost(state, tasklet->value) > 0 ? tasklet->nodes.count : 0;
-  int vectors = nodes * 4 <= 2 * state->target->vector_registers   ? 4
-                : nodes * 2 <= 2 * state->target->vector_registers ? 2
-                                                                   : 1;
-  return MIN(MAX_LANES, width * vectors);
+  return nodes;
+}
+
+/* By how much more lanes must beat fewer. Several vectors hide the latency of a chain, but the model does not know
+ * what it costs once their values and the addresses of their rows no longer fit the registers. */
+static double required_saving(State *state, int vectors, int nodes) {
+  return vectors <= 1 ? 1.07 : nodes * vectors <= 2 * state->target->vector_registers ? 0.93 : 0.75;
 }
 
 /* Whether the lanes lie side by side in memory, and a recurrence takes them from one distant row to the next. One
@@ -78,8 +80,8 @@ static Choice best_lanes(State *state, const Scope *loop) {
   Choice best = {0};
   if (budget_failed(state->isl)) return best;
   const Scope *plain = loops.items[place_among_loops(state, loop)];
-  int width = native_lanes(state, loop), most = most_lanes(state, loop);
-  /* Another number than that of one vector must be clearly better. */
+  int width = native_lanes(state, loop), nodes = nodes_in_busiest_loop(state, loop);
+  int most = MIN(MAX_LANES, width * (nodes <= LONG_BODY ? 4 : 1));
   int least = MAX(2, width / 4);
   if (loop->trips >= 2 * MAX_LANES && sweeps_columns(state, plain)) least = most = MIN(MAX_LANES, 8 * width);
   for (int lanes = least; lanes <= most; lanes *= 2) {
@@ -87,31 +89,47 @@ static Choice best_lanes(State *state, const Scope *loop) {
     gang.gang = lanes;
     double cycles = estimate_cycles(
         state, scope_replace(state, root, plain, scope_loop(state, &gang, gang.depth, scope_body(state, plain))));
-    if (!best.lanes || cycles < (lanes <= width ? 1.07 : 0.93) * best.cycles) best = (Choice){cycles, lanes};
+    if (!best.lanes || cycles < required_saving(state, lanes / width, nodes) * best.cycles)
+      best = (Choice){cycles, lanes};
   }
   return best;
 }
 
+static bool is_left_to_llvm(State *state, const Scope *loop) {
+  return loop_vectorizes(state, loop) && gathers_in(state, loop) == GATHERS_NONE;
+}
+
 static bool is_independent(State *state, const Scope *loop) { return !gang_objection(state, loop, &(Obstacle){0}); }
 
-/* Returns the loop that holds the tasklet and can be a gang, after the steps that it takes; or null. */
-static const Scope *free_iterations(State *state, const Scope *loop, const Tasklet *busiest) {
-  int depth = loop->depth;
+/* Of the tasklets that write the container, or of all. */
+static double work_in(State *state, const Scope *scope, const Container *container) {
+  double work = 0;
+  SiteList sites = scope_sites(state, scope);
+  EACH(site, sites)
+    if (!container || tasklet_writes(site->tasklet, container))
+      work += site_instances(site) * (1 + expr_cost(state, site->tasklet->value));
+  return work;
+}
+
+/* Returns the loop that has most of the work and can be a gang, after the steps that it takes; or null. */
+static const Scope *free_iterations(State *state, const Scope *loop) {
   if (is_independent(state, loop)) return loop;
   ContainerList containers = scope_containers(state, loop);
-  bool is_free = true;
+  double serial = 0, all = work_in(state, loop, NULL);
   EACH(container, containers) {
     if (!crossing_on(state, loop, container).source) continue;
     const Scope *freed = apply_step(state, (Step){STEP_PRIVATIZE, loop, .number = 1, .container = container}).result;
     if (freed) loop = freed;
-    if (!freed && tasklet_writes(busiest, container)) return NULL;
-    is_free &= freed != NULL;
+    if (!freed && (serial += work_in(state, loop, container)) > all / 2) return NULL;
   }
-  if (is_free) return is_independent(state, loop) ? loop : NULL;
-  if (scope_tasklets(state, loop).count > MANY_TASKLETS) return NULL;
+  if (serial == 0) return is_independent(state, loop) ? loop : NULL;
+  int strip = scope_tasklets(state, loop).count > MANY_TASKLETS / 2 ? SHORT_STRIP : STRIP;
   const Scope *strips =
-      apply_step(state, (Step){STEP_ISOLATE, loop, .number = state->options->force ? 6 : STRIP}).result;
-  loop = strips ? hottest_site(state, strips)->loops[depth + 1] : NULL;
+      apply_step(state, (Step){STEP_DETACH, loop, .number = state->options->force ? 6 : strip}).result;
+  loop = NULL;
+  for (int i = 0; strips && i < strips->children.count; i++)
+    if (!loop || work_in(state, strips->children.items[i], NULL) > work_in(state, loop, NULL))
+      loop = strips->children.items[i];
   return loop && is_independent(state, loop) ? loop : NULL;
 }
 
@@ -164,14 +182,42 @@ static const Scope *own_rows(State *state, const Scope *loop, Choice *choice) {
   return loop;
 }
 
+static bool is_written_inside(const Scope *loop, const Container *container) {
+  EACH(child, loop->children)
+    if (!child->tasklet && scope_writes(child, container)) return true;
+  return false;
+}
+
+/* The fields of records are better loaded together and stored together. A vector that is loaded just after a store to
+ * one of its elements waits long, which the model does not know. */
+static const Scope *hold_fields(State *state, const Scope *loop, Choice *choice) {
+  Checkpoint checkpoint = state_checkpoint(state);
+  const Scope *held = loop;
+  ContainerList containers = scope_containers(state, loop);
+  EACH(container, containers) {
+    if (container->storage != STORAGE_MEMORY || !(is_written_inside(held, container) || scope_reads(held, container)) ||
+        crossing_on(state, held, container).source || !writes_rows(state, held, container))
+      continue;
+    const Scope *result = apply_step(state, (Step){STEP_HOLD, held, .container = container}).result;
+    if (result) held = result;
+  }
+  Choice with_copies = held != loop && is_independent(state, held) ? best_lanes(state, held) : (Choice){0};
+  if (with_copies.lanes && (with_copies.cycles < 1.1 * choice->cycles || state->options->force)) {
+    *choice = with_copies;
+    return held;
+  }
+  state_restore(state, checkpoint);
+  return loop;
+}
+
 /* Makes the loop a gang, and gives the state's cycles then; 0 if it cannot be one. */
-static double try_gang(State *state, const Scope *loop, const Tasklet *busiest) {
-  const Scope *freed = free_iterations(state, loop, busiest);
+static double try_gang(State *state, const Scope *loop) {
+  const Scope *freed = free_iterations(state, loop);
   /* If the steps so far are all that LLVM needs, the pass that distributes loops will take them. */
-  if (freed && loop_vectorizes(state, freed) && !state->options->force) return 0;
+  if (freed && is_left_to_llvm(state, freed) && !state->options->force) return 0;
   Choice choice = freed ? best_lanes(state, freed) : (Choice){0};
   if (!choice.lanes) return 0;
-  freed = own_rows(state, pack_rows(state, freed, &choice), &choice);
+  freed = own_rows(state, pack_rows(state, hold_fields(state, freed, &choice), &choice), &choice);
   if (state->options->force) choice.lanes = LANES_FOR_TESTS;
   if (!apply_step(state, (Step){STEP_LANES, freed, .number = choice.lanes}).result) return 0;
   state_remark(state, REMARK_PASSED, "Lanes", loop->location,
@@ -179,8 +225,30 @@ static double try_gang(State *state, const Scope *loop, const Tasklet *busiest) 
   return choice.cycles;
 }
 
-static bool is_candidate(const Scope *loop) {
-  return loop->loop == LOOP_COUNTED && loop->trips >= TINY_LOOP && !holds_gang(loop);
+double cycles_in_lanes(State *state, const Scope *loop) {
+  Checkpoint checkpoint = state_checkpoint(state);
+  double cycles = try_gang(state, loop);
+  state_restore(state, checkpoint);
+  return cycles;
+}
+
+/* All lanes of such a loop would do the same. */
+static bool only_repeats(State *state, const Scope *loop) {
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets)
+    EACH(node, tasklet->nodes)
+      if ((node->index || (node->memlet && !scope_writes(loop, node->memlet->container))) &&
+          expr_dims(state, node) >> loop->depth & 1)
+        return false;
+  EACH(tasklet, tasklets)
+    if (tasklet->write && tasklet->write->container->storage == STORAGE_MEMORY &&
+        memlet_dims(state, tasklet->write) >> loop->depth & 1)
+      return false;
+  return !scope_is_innermost(loop);
+}
+
+static bool is_candidate(State *state, const Scope *loop) {
+  return loop->loop == LOOP_COUNTED && loop->trips >= TINY_LOOP && !holds_gang(loop) && !only_repeats(state, loop);
 }
 
 /* Such a nest waits for memory, and is left to the tiles for the cache. */
@@ -198,7 +266,7 @@ static void improve_nest(State *state, const Site *site) {
   double least = 0, margin = 0;
   const Scope *best = NULL;
   for (int d = busiest->depth - 1; d >= 0 && !budget_failed(state->isl); d--) {
-    double cycles = is_candidate(site->loops[d]) ? try_gang(state, site->loops[d], busiest) : 0;
+    double cycles = is_candidate(state, site->loops[d]) ? try_gang(state, site->loops[d]) : 0;
     state_restore(state, checkpoint);
     if (cycles <= 0 || (best && cycles > margin * least)) continue;
     least = cycles;
@@ -213,7 +281,7 @@ static void improve_nest(State *state, const Site *site) {
   own *= budget_failed(state->isl)
              ? 0
              : estimate_cycles(state, scope_loops(state, plain).items[place_among_loops(state, best)]);
-  if ((saved > 0.25 * own || state->options->force) && try_gang(state, best, busiest) > 0) state_propose(state);
+  if ((saved > 0.25 * own || state->options->force) && try_gang(state, best) > 0) state_propose(state);
 }
 
 /* The busiest tasklet in a loop that is scalar, and that has not been looked at. */
@@ -244,7 +312,7 @@ void run_in_lanes(State *state) {
   for (int nests = 0;
        nests < MAX_NESTS && !budget_failed(state->isl) && spent + costliest < limit && (site = next_site(state, &seen));
        nests++) {
-    if (loop_vectorizes(state, site->loops[MAX(1, effective_depth(site)) - 1])) continue;
+    if (is_left_to_llvm(state, site->loops[MAX(1, effective_depth(site)) - 1])) continue;
     improve_nest(state, site);
     uint64_t before = spent;
     spent = budget_spent(state->isl);

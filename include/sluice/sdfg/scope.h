@@ -32,6 +32,7 @@ struct Scope {
   const char *name;
   const char *domain_source;
   Location location;
+  Handle header;    /* Of the loop that it was lifted from, if any. */
   double trips;     /* The cost model's guess. */
   int lanes, width; /* `width` lanes make one vector. */
   int gang;         /* If not 0, its whole body runs for that many iterations at once, in the lanes of vectors. */

@@ -51,7 +51,7 @@ struct State {
   bool is_lowered;
   int threshold; /* From a script: less work than this is left to the original code. With 0, the cost model decides. */
 
-  Table exprs, memlets, conflicts, flows, names, stages, dims, inner_loops, outlines, models, gangs;
+  Table exprs, memlets, conflicts, flows, names, stages, dims, inner_loops, outlines, models, gangs, safe_reads;
 };
 
 State *state_create(Arena *arena, isl_ctx *isl, const Options *options, const Machine *target);

@@ -52,6 +52,28 @@ static const AffineCondition *pointer_comparison(Lifter *lifter, LLVMValueRef va
                 difference->pending);
 }
 
+/* The value is 0. LLVM joins such tests of several values with a bitwise or. */
+static const AffineCondition *all_zero(Lifter *lifter, LLVMValueRef value, int depth) {
+  if (opcode_of(value) != LLVMOr || !depth) {
+    const Form *form = poly_has_data(lifter, form_of(lifter, value)->poly) ? NULL : exact_form(lifter, value, true);
+    if (!form || !poly_is_affine(lifter, form->poly)) return NULL;
+    return create(lifter, sign_set(lifter, form->poly, COMPARE_EQUAL, poly_depth(lifter, form->poly)), form->pending);
+  }
+  const AffineCondition *a = all_zero(lifter, LLVMGetOperand(value, 0), depth - 1),
+                        *b = a ? all_zero(lifter, LLVMGetOperand(value, 1), depth - 1) : NULL;
+  if (!b) return NULL;
+  int dims = MAX(set_depth(a->set), set_depth(b->set));
+  return create(lifter, isl_set_intersect(set_at_depth(COPY(a->set), dims), set_at_depth(COPY(b->set), dims)),
+                merge_obligations(lifter, a->pending, b->pending));
+}
+
+static const AffineCondition *test_of_bits(Lifter *lifter, LLVMValueRef value, unsigned outcomes) {
+  enum { MAX_JOINS = 3 };
+  bool is_equality = outcomes == COMPARE_EQUAL || outcomes == (COMPARE_LESS | COMPARE_GREATER);
+  const AffineCondition *zero = is_equality && opcode_of(value) == LLVMOr ? all_zero(lifter, value, MAX_JOINS) : NULL;
+  return zero && outcomes != COMPARE_EQUAL ? create(lifter, isl_set_complement(COPY(zero->set)), zero->pending) : zero;
+}
+
 static const AffineCondition *comparison(Lifter *lifter, LLVMValueRef value) {
   LLVMValueRef left = LLVMGetOperand(value, 0), right = LLVMGetOperand(value, 1);
   unsigned outcomes = comparison_of(value);
@@ -60,7 +82,7 @@ static const AffineCondition *comparison(Lifter *lifter, LLVMValueRef value) {
   if (type.bits == 1) return NULL;
   bool is_unsigned = outcomes & COMPARE_UNSIGNED && !compares_same_signs(value);
   if (poly_has_data(lifter, form_of(lifter, left)->poly) || poly_has_data(lifter, form_of(lifter, right)->poly))
-    return NULL;
+    return LLVMIsNull(right) ? test_of_bits(lifter, left, outcomes) : NULL;
   /* Of an unsigned comparison, the bound is taken to be small. The other side may well be negative, as in a range test.
    */
   if (is_unsigned &&

@@ -23,6 +23,8 @@ static LLVMValueRef origin_of_pointer(Lifter *lifter, LLVMValueRef pointer, LLVM
   LLVMValueRef origin = underlying_object(pointer);
   const Block *block = is_inside(lifter, origin) ? cfg_block_of(lifter->cfg, origin) : NULL;
   if (!block) return access;
+  if (LLVMIsALoadInst(origin) && !form_of(lifter, LLVMGetOperand(origin, 0)))
+    return origin_of_pointer(lifter, LLVMGetOperand(origin, 0), origin);
   LLVMValueRef start =
       LLVMIsAPHINode(origin) && block_is_header(block) ? incoming_value(origin, block->loop->preheader) : NULL;
   return start && !form_of(lifter, start) ? origin_of_pointer(lifter, start, origin) : origin;

@@ -271,6 +271,24 @@ static bool answer_constancy_tests(Arena *arena, Scratch *scratch) {
   return answered.count > 0;
 }
 
+static bool starts_small_local(LLVMValueRef call) {
+  if (strncmp(callee_name(call), "llvm.lifetime.start", strlen("llvm.lifetime.start")) != 0) return false;
+  LLVMValueRef local = LLVMGetOperand(call, (int)LLVMGetNumArgOperands(call) - 1);
+  Type type;
+  return is_static_alloca(local) && type_of(LLVMGetGlobalParent(function_of(call)), LLVMGetAllocatedType(local), &type);
+}
+
+/* A variable has no value when its life begins. SROA forgets that, and hands it the value of the last iteration. */
+static void forget_old_values(Arena *arena, LLVMBuilderRef builder, LLVMValueRef function) {
+  ValueList starts = collect_instructions(arena, function, starts_small_local);
+  EACH(start, starts) {
+    LLVMValueRef local = LLVMGetOperand(start, (int)LLVMGetNumArgOperands(start) - 1);
+    LLVMPositionBuilderBefore(builder, LLVMGetNextInstruction(start));
+    LLVMSetAlignment(LLVMBuildStore(builder, LLVMGetUndef(LLVMGetAllocatedType(local)), local),
+                     LLVMGetAlignment(local));
+  }
+}
+
 static uint64_t frame_bytes(Arena *arena, LLVMValueRef function) {
   uint64_t bytes = 0;
   ValueList locals = collect_instructions(arena, function, is_static_alloca);
@@ -303,6 +321,7 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
   for (int round = 0; round < INLINE_ROUNDS; round++) {
     if (inline_round(survey, scratch, original, false, &inlining)) continue;
     if (round) unpack_descriptors(survey->arena, scratch);
+    if (round) forget_old_values(survey->arena, builder, function);
     if (round) scratch_run_passes(scratch, "sroa");
     if (!inline_round(survey, scratch, original, true, &inlining) && !guess_callbacks(survey, scratch) &&
         !(survey->exposes_forks && !spares_stack && expose_forks(survey, scratch, builder)))

@@ -44,6 +44,7 @@ static const Form *wrapped_form(Lifter *lifter, LLVMValueRef value) {
   Arena *arena = lifter->arena;
   LLVMOpcode opcode = opcode_of(value);
   const BlockModel *block = is_inside(lifter, value) ? block_model_of(lifter, value) : NULL;
+  lifter->premature += !block && is_inside(lifter, value);
   const Form *x = exact_form(lifter, LLVMGetOperand(value, 0), true),
              *n = exact_form(lifter, LLVMGetOperand(value, 1), true);
   if (!block || !x || !n || !poly_is_affine(lifter, n->poly) || poly_is_invariant(x->poly) ||

@@ -25,6 +25,7 @@ struct Finder {
   Table refusals, demoted, units;
   Table dead_ends; /* Blocks whose terminator no region can cross. */
   Table taken;     /* From blocks to the region that has them. */
+  Table opened;    /* The same for a region whose inner nests have been offered again. */
   Table lowered;   /* From blocks to the first region that replaced them. */
   Table alone;     /* Headers of loops that share no region with other loops. */
   Table ignored;   /* Headers. */
@@ -234,7 +235,18 @@ bool finder_split(Finder *finder, const Region *region) {
   return true;
 }
 
-static int loop_number(const Finder *finder, LLVMBasicBlockRef header) {
+void finder_open(Finder *finder, const Region *region, LLVMBasicBlockRef header) {
+  const Loop *loop = cfg_block(finder->original, header)->loop;
+  EACH(block, region->blocks) {
+    if (!table_get(&finder->opened, block)) table_put(finder->arena, &finder->opened, block, region);
+    if (block != header && loop_contains(loop, cfg_block(finder->original, block)) &&
+        table_get(&finder->taken, block) == region)
+      table_put(finder->arena, &finder->taken, block, NULL);
+  }
+  finder->is_stale = true;
+}
+
+int finder_loop_number(const Finder *finder, LLVMBasicBlockRef header) {
   int number = 1;
   EACH(block, finder->original->order) {
     if (block->ref == header) break;
@@ -254,7 +266,7 @@ static State *attempt(Finder *finder, Region *region, const Refusal **refusal) {
     state->may_use_stack = model->may_use_stack;
     state->is_reused = model->is_reused;
     state->location = *(Location *)table_get(&finder->locations, region->headers.items[0]);
-    state->first_loop = loop_number(finder, region->headers.items[0]);
+    state->first_loop = finder_loop_number(finder, region->headers.items[0]);
     const Loop *around = cfg_block(finder->original, region->entry)->loop;
     state->is_in_nest = around && around->parent;
     Lifter lifter = {state,
@@ -351,6 +363,7 @@ void finder_finish(Finder *finder, Survey *survey, Sdfg *graph) {
     const Region *region = table_get(&finder->lowered, block->ref);
     if (region && block_is_header(block) && region->entry != block->ref)
       scratch_loop_add_property(finder->scratch, block->ref, LOOP_DONE);
+    if (!region) region = table_get(&finder->opened, block->ref);
     if (!region) region = table_get(&finder->taken, block->ref);
     if (block_is_header(block) && (!region || region->entry == block->ref)) {
       const Refusal *refusal = refusal_in(finder, block->loop);

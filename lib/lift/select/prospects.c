@@ -125,8 +125,11 @@ static bool is_prospect(LLVMValueRef instruction, bool is_in_loop) {
 }
 
 static bool divides_counter(const Search *search, const Loop *loop, LLVMValueRef instruction) {
-  return loop && (opcode_of(instruction) == LLVMSRem || opcode_of(instruction) == LLVMURem) &&
-         follows_counter(search, loop, LLVMGetOperand(instruction, 0), 2) && counted_trips(search, loop) > TINY;
+  if (opcode_of(instruction) != LLVMSRem && opcode_of(instruction) != LLVMURem) return false;
+  for (; loop; loop = loop->parent)
+    if (follows_counter(search, loop, LLVMGetOperand(instruction, 0), 3) && counted_trips(search, loop) > TINY)
+      return true;
+  return false;
 }
 
 bool has_prospects(Arena *arena, Scratch *scratch) {

@@ -79,7 +79,8 @@ static bool follows_counter(LLVMValueRef value, int hops) {
   return false;
 }
 
-/* A loop that gives each call another row can only be understood together with the callee, even a `noinline` one. */
+/* A loop that gives each call another row can only be understood together with the callee, even a `noinline` one.
+ * One that gains by itself stays a call, since the loop's rewrite and its fallback might both lose that gain. */
 static bool passes_row(LLVMValueRef call) {
   enum { MAX_HOPS = 5 };
   for (unsigned i = 0; call && i < LLVMGetNumArgOperands(call); i++)
@@ -90,7 +91,8 @@ static bool passes_row(LLVMValueRef call) {
 static LLVMValueRef inlinable(Survey *survey, LLVMValueRef caller, LLVMValueRef callee, LLVMValueRef call, int depth) {
   callee = called_body(callee);
   bool is_reluctant = callee && has_function_attribute(callee, "noinline");
-  if (!callee || depth > MAX_SURVEY_DEPTH || (is_reluctant && !passes_row(call))) return NULL;
+  if (!callee || depth > MAX_SURVEY_DEPTH) return NULL;
+  if (is_reluctant && (!passes_row(call) || table_get(&survey->rewritten, callee))) return NULL;
   const Summary *summary = summarize(survey, callee, depth + 1);
   if (is_reluctant && (summary->is_opaque || summary->allocates || !summary->array_loops)) return NULL;
   if (summary->is_recursive || summary->size > (summary->is_opaque ? SMALL_OPAQUE_SIZE : MAX_INLINED_SIZE)) {
@@ -199,7 +201,7 @@ static void summarize_values(LLVMValueRef instruction, Summary *summary) {
   LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(is_store ? LLVMGetOperand(instruction, 0) : instruction));
   summary->has_floats |= kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
   summary->computes |= summary->has_floats || (is_store && kind == LLVMIntegerTypeKind && stores_result(instruction));
-  summary->has_slow_step |= is_tally(instruction);
+  summary->has_slow_step |= is_tally(instruction) || opcode_of(instruction) == LLVMFDiv;
   summary->combines |= combines_element(instruction);
   summary->indexes |= has_variable_index(instruction);
 }

@@ -2,8 +2,10 @@
 
 from ..builder import Builder
 from ..spaces import Index, Range
+from ..storage import new_indices
 from ..syntax import Expr
-from ..values import cheap, combine, condition, formula, read, target, update
+from ..values import cheap, combine, condition, data_condition, divided, formula, read, target, update
+
 
 
 def new_records(b: Builder, span: Range, fields: int) -> str:
@@ -158,6 +160,60 @@ def histogram(b: Builder) -> None:
             b.assign(target(b, at), Expr(f"{counts}[3]"))
 
 
+def guarded_sums(b: Builder) -> None:
+    """Sums under a condition, in variables and in memory, whose costly terms are independent."""
+    sums = [b.scalar(cheap(b)) for _ in range(b.pick((1, 2, 3)))]
+    with b.loop(b.whole()) as i:
+        term = b.scalar(divided(b, formula(b, [i]), read(b, [i])))
+        with b.block("if ({})", condition(b, [i]) if b.chance(0.8) else data_condition(b, Expr(sums[0]))):
+            for total in sums:
+                b.assign(total, combine(b, [Expr(term), read(b, [i])]), b.pick(("+=", "+=", "-=")))
+            if b.chance(0.3):
+                b.assign(target(b, [i]), Expr(b.pick((term, *sums))))
+    with b.loop(b.whole()) as i:
+        b.assign(target(b, [i]), combine(b, [Expr(total) for total in sums]))
+
+
+def record_steps(b: Builder) -> None:
+    """Each record goes through many steps, in which its fields are updated in place."""
+    span, fields = b.whole(), b.pick((2, 3, 5))
+    records = new_records(b, span, fields)
+    with b.loop(span) as i, b.loop(b.whole()) as step:
+        for _ in range(b.pick((1, 2, 3))):
+            to, source = (f"{records}[{fields} * {i} + {b.random.randrange(fields)}]" for _ in range(2))
+            with b.block("if ({})", condition(b, [step]) if b.chance(0.15) else Expr("1")):
+                b.assign(to, divided(b, combine(b, [Expr(source), read(b, [step])]), Expr(to)))
+
+
+def element_assembly(b: Builder) -> None:
+    """Each element gathers from its nodes, at times only under a condition, and adds its results to them."""
+    elements, nodes = b.whole(), b.whole().narrowed(0, -1)
+    corners = [new_indices(b, elements, nodes) for _ in range(b.pick((1, 2, 3)))]
+    with b.loop(elements) as e:
+        places = [Index(f"{corner}[{e}]", nodes) for corner in corners]
+        gathered = [read(b, [place]) for place in places]
+        values = [b.scalar(value) for value in gathered[: b.pick((1, 3))]]
+        for _ in range(b.pick((2, 2, 6, 70))):
+            b.assign(b.pick(values), divided(b, Expr(b.pick(values)), b.pick(gathered)))
+            if b.chance(0.5):
+                b.assign(target(b, [e], reuse=0.9), Expr(b.pick(values)))
+        with b.block("if ({})", condition(b, [e])):
+            update(b, values[0], b.pick(gathered))
+        for place in places:
+            update(b, target(b, [place]), Expr(b.pick(values)))
+
+
+def patches(b: Builder) -> None:
+    """A nest that is worth reordering, whose bounds the loop around it takes from the data."""
+    rows, columns = b.space(2)
+    with b.loop(b.whole()) as patch:
+        end, i = b.fresh("end"), Index(b.fresh("i"), rows)
+        b.emit(f"int {end} = {b.size(rows.symbol)} - ({{}} ? 1 : 0);", condition(b, [patch]))
+        with b.loop(columns) as j, b.counting(f"for (int {i} = 0; {i} < {end}; {i}++)", i):
+            update(b, target(b, [i, j]), formula(b, [i, j]))
+
+
 MOTIFS = {
+    guarded_sums: 3, record_steps: 2, element_assembly: 2, patches: 2,
     divergent_body: 8, record_fields: 3, nearest: 2, histogram: 2, complex_products: 1, callback: 1, hinted_loop: 1,
 }

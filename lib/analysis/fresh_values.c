@@ -1,0 +1,32 @@
+/* Variables that each iteration of a loop begins anew, although it writes them only under a condition. To LLVM, their
+ * old values seem to pass from one iteration to the next, and it makes no vectors. */
+#include "sluice/analysis.h"
+
+bool starts_variable(const Scope *loop, const Tasklet *tasklet) {
+  const Container *variable = tasklet && tasklet->write ? tasklet->write->container : NULL;
+  if (!variable || variable->storage != STORAGE_TRANSIENT || variable->private_depth <= loop->depth ||
+      tasklet_reads(tasklet, variable))
+    return false;
+  EACH(child, loop->children)
+    if (scope_uses(child, variable)) return child->tasklet == tasklet;
+  return false;
+}
+
+const Scope *start_private_values(State *state, const Scope *scope) {
+  if (!scope || scope->tasklet || scope->gang || scope_is_lanes(scope) || scope->is_flat) return scope;
+  ScopeList items = {0};
+  bool has_changed = false;
+  EACH(child, scope->children) {
+    const Tasklet *tasklet = child->tasklet;
+    if (scope->kind == SCOPE_LOOP && tasklet && tasklet->predicate && starts_variable(scope, tasklet) &&
+        !tasklet->write->container->rank) {
+      Tasklet start = {tasklet->domain, tasklet->write, expr_constant(state, tasklet->value->type, 0),
+                       .may_be_cut = tasklet->may_be_cut, .location = tasklet->location};
+      PUSH(state->arena, items, scope_tasklet(state, tasklet_create(state, start)));
+      has_changed = true;
+    }
+    PUSH(state->arena, items, start_private_values(state, child));
+    has_changed |= items.items[items.count - 1] != child;
+  }
+  return has_changed ? scope_with_children(state, scope, items) : scope;
+}

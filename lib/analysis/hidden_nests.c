@@ -1,0 +1,68 @@
+/* Finds the nests that the loops around them make look irregular. In
+ *
+ *   for (box…) { first = start[box]; for (i…) for (j…) f[first + i] += …; }
+ *
+ * the subscript of f depends on data, so its iterations may all meet. In a state that is only the body of the outer
+ * loop, `first` is a symbol and the subscript is affine. The same goes for bounds and strides. */
+#include "sluice/analysis.h"
+
+/* Whether the expression changes with the loops around `loop` in a part that `loop` leaves alone. */
+static bool has_fixed_part(State *state, const Scope *loop, const Expr *expr, bool *is_fixed) {
+  bool has_part = false, is_leaf = expr->memlet || expr->index;
+  *is_fixed =
+      !(expr_dims(state, expr) >> loop->depth) && !(expr->memlet && scope_writes(loop, expr->memlet->container));
+  for (int i = 0; i < expr->count; i++) {
+    bool is_operand_fixed;
+    has_part |= has_fixed_part(state, loop, expr->operands[i], &is_operand_fixed);
+    *is_fixed &= is_operand_fixed;
+  }
+  return has_part || (is_leaf && *is_fixed);
+}
+
+static bool is_blurred_from_outside(State *state, const Scope *loop, const Expr *expr) {
+  enum { LONGEST = 24 };
+  return expr && expr_nodes(state, expr).count <= LONGEST && has_fixed_part(state, loop, expr, &(bool){0});
+}
+
+/* Whether a bound in the loop, or a subscript, has such a part. */
+static bool is_hidden(State *state, const Scope *loop) {
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets) {
+    if (!tasklet->write && is_blurred_from_outside(state, loop, tasklet->predicate)) return true;
+    GuardedMemletList memlets = guarded_memlets(state, tasklet);
+    EACH(guarded, memlets)
+      for (int d = 0; d < guarded.memlet->container->rank; d++)
+        if (is_blurred_from_outside(state, loop, guarded.memlet->subscripts[d].computed)) return true;
+  }
+  return false;
+}
+
+/* A short body in a single loop is LLVM's business. */
+static bool has_substance(State *state, const Scope *loop) {
+  enum { LONG_BODY = 30 };
+  int cost = 0;
+  SiteList sites = scope_sites(state, loop);
+  EACH(site, sites) {
+    for (int d = loop->depth + 1; d < site->tasklet->depth; d++)
+      if (site->loops[d]->loop == LOOP_WHILE || site->loops[d]->trips > TINY_LOOP) return true;
+    cost += expr_cost(state, site->tasklet->value);
+  }
+  return cost >= LONG_BODY;
+}
+
+static void search(State *state, const Scope *scope, ScopeList *found) {
+  EACH(inner, scope->children) {
+    bool is_long = inner->kind == SCOPE_LOOP && (inner->loop == LOOP_WHILE || inner->trips > TINY_LOOP);
+    if (scope->header && is_long && has_substance(state, inner) && is_hidden(state, inner)) {
+      PUSH(state->arena, *found, scope);
+      return;
+    }
+  }
+  EACH(inner, scope->children) search(state, inner, found);
+}
+
+ScopeList loops_hiding_nests(State *state, const Scope *scope) {
+  ScopeList found = {0};
+  if (scope) search(state, scope, &found);
+  return found;
+}

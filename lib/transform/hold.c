@@ -1,0 +1,138 @@
+/* Keeps the few elements of an array that one iteration of a loop works on in a private array, for as long as that
+ * iteration runs. In a gang, the fields of records are then shuffled apart once, and not in each inner iteration.
+ *
+ *   for i: for t: p[i].v += f(p[i].x);     =>     for i: { x = p[i].x; v = p[i].v; for t: v += f(x); p[i].v = v; }
+ *
+ * An element is copied in only if the iteration is certain to touch it, and back only if it is certain to write it. */
+#include "sluice/transform.h"
+
+enum { MAX_ELEMENTS = 32 };
+
+/* Each subscript is a key, which is the same function of the outer counters in all memlets, plus a small offset. */
+typedef struct {
+  State *state;
+  const Container *array, *own;
+  int depth; /* Of the loop's body. */
+  isl_aff *keys[MAX_RANK];
+  isl_map *read, *written, *surely_touched, *surely_written; /* From iterations to offsets. */
+} Holding;
+
+static isl_aff *key_of(Holding *holding, isl_aff *subscript) {
+  int inner = isl_aff_dim(subscript, isl_dim_in) - holding->depth;
+  isl_aff *key = isl_aff_set_constant_si(isl_aff_drop_dims(COPY(subscript), isl_dim_in, holding->depth, inner), 0);
+  return KEEP(holding->state->arena, isl_aff_align_params(key, isl_set_get_space(holding->state->context)));
+}
+
+static bool has_common_key(Holding *holding, const Memlet *memlet) {
+  for (int d = 0; d < memlet->container->rank; d++) {
+    isl_aff *subscript = KEEP(holding->state->arena, pw_aff_single(memlet->subscripts[d].affine));
+    if (memlet->subscripts[d].computed || !aff_is_linear(subscript)) return false;
+    isl_aff *key = key_of(holding, subscript);
+    if (!holding->keys[d]) holding->keys[d] = key;
+    if (isl_aff_plain_is_equal(key, holding->keys[d]) != isl_bool_true) return false;
+  }
+  return true;
+}
+
+static __isl_give isl_pw_aff *offset_of(const Holding *holding, const Memlet *memlet, int d, int depth) {
+  isl_aff *key = isl_aff_add_dims(COPY(holding->keys[d]), isl_dim_in, (unsigned)(depth - holding->depth));
+  return isl_pw_aff_sub(COPY(memlet->subscripts[d].affine), isl_pw_aff_from_aff(key));
+}
+
+static void include(State *state, isl_map **all, isl_map *more) {
+  *all = KEEP(state->arena, isl_map_coalesce(isl_map_union(COPY(*all), COPY(more))));
+}
+
+static bool note_accesses(Holding *holding, const Tasklet *tasklet) {
+  State *state = holding->state;
+  GuardedMemletList memlets = guarded_memlets(state, tasklet);
+  EACH(guarded, memlets) {
+    if (guarded.memlet->container != holding->array) continue;
+    if (!has_common_key(holding, guarded.memlet)) return false;
+    isl_map *offsets = isl_map_from_domain(COPY(tasklet->domain));
+    for (int d = 0; d < holding->array->rank; d++)
+      offsets = isl_map_flat_range_product(offsets,
+                                           isl_map_from_pw_aff(offset_of(holding, guarded.memlet, d, tasklet->depth)));
+    offsets =
+        KEEP(state->arena, isl_map_project_out(offsets, isl_dim_in, holding->depth, tasklet->depth - holding->depth));
+    bool is_write = guarded.memlet == tasklet->write;
+    if (is_write) include(state, &holding->written, offsets);
+    if (!is_write || tasklet_reads(tasklet, holding->array)) include(state, &holding->read, offsets);
+    if (!tasklet->may_be_cut && !guarded.condition) include(state, &holding->surely_touched, offsets);
+    if (is_write && tasklet_always_runs(tasklet)) include(state, &holding->surely_written, offsets);
+  }
+  return true;
+}
+
+static void to_own(State *state, const Tasklet *tasklet, const Memlet *old, Subscript *subscripts, void *user) {
+  const Holding *holding = user;
+  for (int d = 0; d < holding->depth; d++)
+    subscripts[d].affine = KEEP(state->arena, isl_pw_aff_from_aff(state_counter(state, tasklet->depth, d)));
+  for (int d = 0; d < old->container->rank; d++)
+    subscripts[holding->depth + d].affine = KEEP(state->arena, offset_of(holding, old, d, tasklet->depth));
+}
+
+/* Copies the element at those offsets, in the iterations that `wanted` relates to it. */
+static const Scope *copy_element(Holding *holding, isl_map *wanted, const int64_t *offsets, bool is_back,
+                                 Location location) {
+  State *state = holding->state;
+  Subscript outside[MAX_RANK] = {0}, inside[MAX_RANK] = {0};
+  wanted = COPY(wanted);
+  for (int d = 0; d < holding->array->rank; d++) {
+    wanted = isl_map_fix_si(wanted, isl_dim_out, d, (int)offsets[d]);
+    outside[d].affine =
+        KEEP(state->arena, isl_pw_aff_from_aff(isl_aff_add_constant_si(COPY(holding->keys[d]), (int)offsets[d])));
+  }
+  Tasklet copy = {KEEP(state->arena, set_tidy(isl_map_domain(wanted))), .location = location, .depth = holding->depth};
+  if (!copy.domain || set_is_empty(copy.domain)) return NULL;
+  const Memlet *element = memlet_create(state, holding->array, outside);
+  to_own(state, &copy, element, inside, holding);
+  const Memlet *kept = memlet_create(state, holding->own, inside);
+  copy.write = is_back ? element : kept;
+  copy.value = expr_read(state, is_back ? kept : element);
+  return scope_tasklet(state, tasklet_create(state, copy));
+}
+
+/* The box around the offsets. Gives its volume, or 0 if that is large. */
+static int find_box(Holding *holding, int64_t *low, int64_t *extent) {
+  isl_set *offsets = KEEP(holding->state->arena, isl_map_range(COPY(holding->surely_touched)));
+  int volume = 1;
+  for (int d = 0; d < holding->array->rank; d++) {
+    int64_t high;
+    if (!set_constant_bounds(offsets, d, &low[d], &high) || low[d] < -INT16_MAX || high > INT16_MAX) return 0;
+    extent[d] = high - low[d] + 1;
+    if ((volume *= (int)extent[d]) > MAX_ELEMENTS) return 0;
+  }
+  return volume;
+}
+
+Outcome hold_elements(State *state, const Scope *loop, const Container *array) {
+  Holding holding = {state, array, .depth = loop->depth + 1};
+  /* The lanes of a gang need one more dimension. */
+  if (array->storage != STORAGE_MEMORY || holding.depth + array->rank >= MAX_RANK || !scope_writes(loop, array))
+    return refused("that is no array of the program which the loop writes");
+  holding.read = holding.written = holding.surely_touched = holding.surely_written =
+      KEEP(state->arena, isl_map_from_domain_and_range(isl_set_empty(state_space(state, holding.depth)),
+                                                       state_universe(state, array->rank)));
+  TaskletList tasklets = scope_tasklets(state, loop);
+  bool is_regular = true;
+  EACH(tasklet, tasklets) is_regular = is_regular && note_accesses(&holding, tasklet);
+  if (is_regular && (isl_map_is_subset(holding.read, holding.surely_touched) != isl_bool_true ||
+                     isl_map_is_subset(holding.written, holding.surely_written) != isl_bool_true))
+    return refused("data decides which of its elements an iteration touches");
+  int64_t low[MAX_RANK], extent[MAX_RANK], offsets[MAX_RANK];
+  int volume = is_regular ? find_box(&holding, low, extent) : 0;
+  if (!volume) return refused("an iteration touches more than a few neighbouring elements of it");
+  Container *own = state_add_container(state, STORAGE_TRANSIENT, array->type, holding.depth + array->rank,
+                                       arena_format(state->arena, "%s.held", array->name));
+  own->is_value = true;
+  holding.own = own;
+  const Scope *in = NULL, *out = NULL;
+  for (int i = 0; i < volume; i++) {
+    for (int d = array->rank - 1, rest = i; d >= 0; rest /= (int)extent[d--]) offsets[d] = low[d] + rest % extent[d];
+    in = scope_pair(state, in, copy_element(&holding, holding.read, offsets, false, loop->location));
+    out = scope_pair(state, out, copy_element(&holding, holding.written, offsets, true, loop->location));
+  }
+  const Scope *body = replace_container(state, scope_body(state, loop), array, own, to_own, &holding);
+  return (Outcome){.result = scope_loop(state, loop, loop->depth, scope_pair(state, scope_pair(state, in, body), out))};
+}
