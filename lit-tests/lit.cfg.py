@@ -73,6 +73,9 @@ other_clang = shutil.which("clang-19" if config.llvm_version == "22" else "clang
 if other_clang:
     config.available_features.add("other-clang")
 
+# The cost model's verdict depends on the processor, so a test that needs a gain names the same one on every host.
+has_v3 = links_and_runs("", 'int main(void) { return !__builtin_cpu_supports("x86-64-v3"); }')
+
 # A name must come before every name that is a prefix of it.
 substitutions = {
     "%clangxx": [clang, "--driver-mode=g++"],
@@ -88,6 +91,7 @@ substitutions = {
     "%same_output": [same_output, loading_clang, plugin],
     "%remarks": [remarks, loading_clang, plugin],
     "%other_clang": [other_clang or "false"],
+    "%wide": ["-march=x86-64-v3" if has_v3 else "-march=native"],
     "%llvm_version": [config.llvm_version],
     "%source_folder": [config.source_folder],
     "%build_folder": [config.build_folder],

@@ -140,6 +140,8 @@ const Scope *drop_private_dims(State *state, const Scope *root, const Container 
 const Scope *settle_values(State *state, const Scope *root);
 /* Whether the tasklet is the first in the loop's body to touch a transient of which each iteration has its own. */
 bool starts_variable(const Scope *loop, const Tasklet *tasklet);
+/* Whether each iteration has its own, and writes it either at all those places or at none. */
+bool is_written_in_one_branch(State *state, const Scope *loop, const Container *variable);
 /* Sets a scalar to 0 before such a tasklet, if that has a predicate and runs in no gang. */
 const Scope *start_private_values(State *state, const Scope *scope);
 /* The dimensions of a transient that have no small, fixed extent. */

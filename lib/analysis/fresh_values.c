@@ -12,6 +12,35 @@ bool starts_variable(const Scope *loop, const Tasklet *tasklet) {
   return false;
 }
 
+/* The predicate as one of the loop's own level, if an iteration cannot change it; else null. */
+static const Expr *lasting_predicate(State *state, const Scope *loop, const Tasklet *tasklet) {
+  if (!tasklet->predicate || tasklet->may_be_cut || expr_dims(state, tasklet->predicate) >> (loop->depth + 1))
+    return NULL;
+  ExprList nodes = expr_nodes(state, tasklet->predicate);
+  EACH(node, nodes) {
+    int writers = 0;
+    EACH(child, loop->children)
+      if (node->memlet && scope_writes(child, node->memlet->container))
+        writers += child->tasklet && starts_variable(loop, child->tasklet) ? 1 : 2;
+    ContainerList containers = node->memlet ? scope_containers(state, loop) : (ContainerList){0};
+    EACH(other, containers)
+      if (table_get(&node->memlet->container->may_see, other) && scope_writes(loop, other)) return NULL;
+    if (writers > 1) return NULL;
+  }
+  return expr_at_depth(state, tasklet->predicate, tasklet->depth, loop->depth + 1);
+}
+
+bool is_written_in_one_branch(State *state, const Scope *loop, const Container *variable) {
+  const Expr *common = NULL;
+  TaskletList tasklets = variable->private_depth > loop->depth ? scope_tasklets(state, loop) : (TaskletList){0};
+  EACH(tasklet, tasklets) {
+    const Expr *own = tasklet_writes(tasklet, variable) ? lasting_predicate(state, loop, tasklet) : common;
+    if (tasklet_writes(tasklet, variable) && (!own || (common && own != common))) return false;
+    common = own;
+  }
+  return common != NULL;
+}
+
 const Scope *start_private_values(State *state, const Scope *scope) {
   if (!scope || scope->tasklet || scope->gang || scope_is_lanes(scope) || scope->is_flat) return scope;
   ScopeList items = {0};

@@ -48,8 +48,11 @@ bool has_lane_step(State *state, const GangPlan *plan, const Memlet *memlet, int
 
 bool is_safe_in_gang(State *state, const GangPlan *plan, const Tasklet *tasklet, const Memlet *memlet) {
   isl_set *part = table_get(&plan->parts, tasklet);
-  /* A buffer has room for all instances of its users. */
-  if (memlet->container->is_value && !part && !tasklet->may_be_cut) return memlet_is_affine(memlet);
+  /* A transient has room for all instances of its users, unless its shape is given. */
+  bool has_room = memlet->container->storage == STORAGE_TRANSIENT;
+  for (int d = 0; d < memlet->container->rank && !memlet->container->is_value; d++)
+    has_room &= !memlet->container->fold[d];
+  if (has_room && !part && !tasklet->may_be_cut) return memlet_is_affine(memlet);
   /* A subscript in pieces is only known within the tasklet's domain. */
   for (int d = 0; part && d < memlet->container->rank; d++)
     if (memlet->subscripts[d].computed || isl_pw_aff_isa_aff(memlet->subscripts[d].affine) != isl_bool_true)

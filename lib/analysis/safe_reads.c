@@ -70,13 +70,9 @@ static Lookup place_of(State *state, const Memlet *memlet) {
   return memlet_is_affine(memlet) ? (Lookup){memlet, NULL} : lookup_of(state, memlet);
 }
 
-/* Some of the elements, or of the entries that lead to them, which the original touches whatever its data is. */
-static isl_set *certain_entries(State *state, const Container *container, Lookup wanted) {
-  const void *key = wanted.pattern ? (const void *)wanted.pattern : container;
-  isl_set *entries = table_get(&state->safe_reads, key);
-  if (entries) return entries;
-  entries = isl_set_empty(state_space(state, wanted.entry->container->rank));
-  SiteList sites = scope_sites(state, state->lifted);
+static __isl_give isl_set *add_certain(State *state, __isl_take isl_set *entries, const Scope *root,
+                                       const Container *container, const Expr *pattern) {
+  SiteList sites = scope_sites(state, root);
   EACH(site, sites) {
     const Tasklet *tasklet = site->tasklet;
     if (!memlets_of(state, tasklet, container).count) continue;
@@ -85,10 +81,23 @@ static isl_set *certain_entries(State *state, const Container *container, Lookup
     EACH(guarded, memlets) {
       if (guarded.memlet->container != container || !is_read_either_way(state, memlets, guarded)) continue;
       Lookup own = place_of(state, guarded.memlet);
-      if (own.entry && own.pattern == wanted.pattern && isl_set_n_basic_set(entries) < MAX_PARTS)
+      if (own.entry && own.pattern == pattern && isl_set_n_basic_set(entries) < MAX_PARTS)
         entries = isl_set_coalesce(isl_set_union(entries, isl_map_range(memlet_relation(state, own.entry, instances))));
     }
   }
+  return entries;
+}
+
+/* Some of the elements, or of the entries that lead to them, which the original touches whatever its data is. Where
+ * data picks among neighbours, only the rewritten state shows which those are. */
+static isl_set *certain_entries(State *state, const Container *container, Lookup wanted) {
+  const void *key = wanted.pattern ? (const void *)wanted.pattern : container;
+  isl_set *entries = table_get(&state->safe_reads, key);
+  if (entries) return entries;
+  entries = isl_set_empty(state_space(state, wanted.entry->container->rank));
+  entries = add_certain(state, entries, state->lifted, container, wanted.pattern);
+  if (isl_set_plain_is_empty(entries) == isl_bool_true)
+    entries = add_certain(state, entries, state->root, container, wanted.pattern);
   KEEP(state->arena, entries);
   if (!budget_failed(state->isl)) table_put(state->arena, &state->safe_reads, key, entries);
   return entries;

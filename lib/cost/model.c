@@ -87,8 +87,9 @@ static double allocation_cycles(const Model *model, Sizes sizes) {
     largest = model->is_original ? fmax(largest, bytes / times) : block;
   }
   if (!model->is_original && block > ON_STACK) cycles += TUNING.allocation;
-  /* glibc learns to keep twice the largest block that it has seen freed, up to a limit. It gives the rest back. */
-  bool is_fresh = largest > TUNING.most_kept_bytes || block > fmax(2 * largest, TUNING.least_kept_bytes);
+  /* glibc learns to keep less than twice the largest block that it has seen freed, up to a limit, and gives back more.
+   */
+  bool is_fresh = largest > TUNING.most_kept_bytes || block >= fmax(2 * largest, TUNING.least_kept_bytes);
   return cycles + (is_fresh ? block * TUNING.fresh_byte : 0);
 }
 

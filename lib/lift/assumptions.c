@@ -1,5 +1,6 @@
 /* Turns what lifting took on trust into the guard's checks. */
 #include "lifter.h"
+#include "sluice/fortran.h"
 #include "sluice/guard.h"
 
 /* The values that the symbols of the set can have, by their types and by the guard's first check. */
@@ -208,6 +209,40 @@ void discharge_assumptions(Lifter *lifter) {
       discharge_affine(lifter, commitment, domain);
     else
       discharge_polynomial(lifter, obligation, domain);
+  }
+}
+
+/* The bound on one argument that is all of the violation wherever the loops have work; or null. */
+static isl_set *bound_behind(Lifter *lifter, isl_set *violation, isl_set *busy) {
+  isl_set *bound = KEEP(lifter->arena, isl_set_gist(COPY(violation), COPY(busy)));
+  int symbols = 0;
+  for (int i = 0; i < isl_set_dim(bound, isl_dim_param); i++) {
+    if (isl_set_involves_dims(bound, isl_dim_param, i, 1) != isl_bool_true) continue;
+    const Symbol *symbol = isl_id_get_user(KEEP(lifter->arena, isl_set_get_dim_id(bound, isl_dim_param, i)));
+    symbols += symbol && symbol->kind == SYMBOL_INPUT && symbol->type.bits > 1 ? 1 : 2;
+  }
+  return symbols == 1 && set_is_polyhedron(bound) && inequalities_of(lifter->arena, bound).count == 1 ? bound : NULL;
+}
+
+/* "The lower bound is over 1 and the loops have work" cannot be left out of a convex context, but its first half can.
+ * The passes would otherwise keep a piece of each domain for values that the guard turns away. */
+void simplify_violations(Lifter *lifter) {
+  State *state = lifter->state;
+  if (!is_fortran(scratch_source(lifter->scratch))) return;
+  isl_set *busy = COPY(state->context);
+  EACH(loop, lifter->loops) {
+    isl_set *both = isl_set_intersect(COPY(busy), COPY(large_sizes(lifter, loop_domain(lifter, loop))));
+    bool is_simple = isl_set_n_basic_set(both) == 1 && !set_is_empty(both);
+    isl_set_free(is_simple ? busy : both);
+    if (is_simple) busy = both;
+  }
+  KEEP(lifter->arena, busy);
+  EACH(check, state->checks) {
+    isl_set *bound = check->kind == CHECK_SYMBOLS ? bound_behind(lifter, check->violation, busy) : NULL;
+    if (!bound || set_is_subset(busy, bound) || set_was_empty(isl_set_intersect(COPY(bound), COPY(state->context))))
+      continue;
+    add_check(lifter, bound, check->location, check->failure);
+    narrow_context(lifter, bound, false);
   }
 }
 

@@ -117,6 +117,7 @@ State *lift_region(Lifter *lifter) {
       expand_bulk_effects,
       build_containers,
       keep_parts_apart,
+      simplify_violations,
       find_variables,
       build_tasklets,
       settle_allocations,

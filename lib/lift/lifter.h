@@ -546,6 +546,7 @@ bool is_plausible(Lifter *lifter, isl_set *domain, isl_set *violation);
 /* Lets the passes know that the symbols lie outside `violation`, if that keeps the context as simple or it `must`. */
 void narrow_context(Lifter *lifter, isl_set *violation, bool must);
 void discharge_assumptions(Lifter *lifter);
+void simplify_violations(Lifter *lifter);
 void extract_inspectors(Lifter *lifter);
 
 /* variables.c */

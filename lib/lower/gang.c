@@ -353,15 +353,30 @@ static bool has_one_version(State *state, const Scope *loop) {
   return nodes > (state->target->has_mask_registers ? LARGE_BODY : HUGE_BODY);
 }
 
+static void find_careless_writes(Gang *gang) {
+  State *state = gang->emitter->state;
+  const Scope *loop = gang->plan->loop;
+  Table in_branch = {0};
+  ContainerList containers = scope_containers(state, loop);
+  EACH(container, containers)
+    if (is_private_to_gang(container, loop) && is_written_in_one_branch(state, loop, container))
+      table_add(state->arena, &in_branch, container);
+  SiteList sites = scope_sites(state, loop);
+  EACH(site, sites) {
+    const Tasklet *tasklet = site->tasklet;
+    const Container *variable = tasklet->write ? tasklet->write->container : NULL;
+    /* Its one dimension is that of the lanes. */
+    bool starts = variable && variable->rank == 1 && starts_variable(site->loops[tasklet->depth - 1], tasklet);
+    if (starts || (table_get(&in_branch, variable) && !table_get(&gang->plan->parts, tasklet)))
+      table_add(state->arena, &gang->careless, tasklet);
+  }
+}
+
 void emit_gang(Emitter *emitter, const Scope *loop, Value low, Value high, BodyEmitter emit_body, void *user) {
   LLVMBuilderRef builder = emitter->builder;
   Gang gang = {emitter, plan_gang(emitter->state, loop), loop->depth, .width = loop->gang};
   TaskletList updates = open_sums(&gang);
-  ScopeList loops = scope_loops(emitter->state, loop);
-  EACH(inner, loops)
-    EACH(child, inner->children)
-      if (starts_variable(inner, child->tasklet) && child->tasklet->write->container->rank == 1)
-        table_add(emitter->arena, &gang.starts, child->tasklet);
+  find_careless_writes(&gang);
   if (!has_one_version(emitter->state, loop)) {
     Value count = LLVMBuildNSWAdd(builder, LLVMBuildNSWSub(builder, high, low, ""), index_constant(emitter, 1), "");
     count = build_extremum(emitter, true, count, index_constant(emitter, 0));

@@ -35,7 +35,7 @@ typedef struct Gang {
   Value tail;        /* The lanes within the loop's range; null for all. */
   Value live;        /* In a while loop that lanes leave one by one: a local with those that are still in it. */
   Value busy;        /* The latest mask that is known to have a lane set. */
-  Table starts;      /* The tasklets before which the variable that they write holds nothing of use. */
+  Table careless;    /* The tasklets whose masked lanes hold nothing of use in the variable that they write. */
   Table sums;        /* From the scalars that all lanes update to the locals that hold a part for each lane. */
   Value errors;      /* If the plan orders errno: a local with the latest error of each lane. */
   Table transposed;  /* From memlets to their values in the iteration of an inner loop that is being emitted. */

@@ -196,7 +196,7 @@ void store_in_gang(Instance *instance, const Memlet *memlet, Value value) {
       (!is_field || !has_same_base(container, gang->waiting.items[0].memlet->container)))
     flush_stores(gang, NULL);
   if (has_step && is_private && memlet_is_affine(memlet)) {
-    if (mask != gang->tail && !table_get(&gang->starts, instance->tasklet))
+    if (mask != gang->tail && !table_get(&gang->careless, instance->tasklet))
       value = LLVMBuildSelect(
           emitter->builder, mask, value,
           disguise_old_value(emitter, load_block(instance, memlet, spread_of(gang->width, 1), NULL)), "");

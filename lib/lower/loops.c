@@ -188,6 +188,19 @@ static bool is_in_register_tile(Walker *walker, int depth) {
   return false;
 }
 
+/* LLVM would gather those bytes one by one into vectors, only to store them. */
+static bool copies_bytes_across(State *state, const Scope *loop) {
+  bool is_across = false;
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets) {
+    const Memlet *read = tasklet->write ? tasklet->value->memlet : NULL;
+    if (!read || type_bytes(read->container->type) >= 4) return false;
+    is_across |= stride_class(state, read, loop->depth) == STRIDE_LONG ||
+                 stride_class(state, tasklet->write, loop->depth) == STRIDE_LONG;
+  }
+  return is_across;
+}
+
 static void emit_loop(Walker *walker, isl_ast_node *body, int depth, Value low, Value high, Value step) {
   Emitter *emitter = walker->emitter;
   const Scope *scope = walker->loops[depth];
@@ -201,6 +214,9 @@ static void emit_loop(Walker *walker, isl_ast_node *body, int depth, Value low, 
     emitter->access_group = LLVMMetadataAsValue(emitter->context, group);
     properties[count++] = named_node(emitter, "llvm.loop.parallel_accesses", group);
   }
+  if (scope && copies_bytes_across(emitter->state, scope))
+    properties[count++] =
+        named_node(emitter, "llvm.loop.vectorize.enable", LLVMValueAsMetadata(bool_constant(emitter, false)));
   /* LLVM warns of a request to unroll fully that it cannot meet. */
   bool has_constant_trips = LLVMIsAConstantInt(low) && high && LLVMIsAConstantInt(high);
   if (is_in_register_tile(walker, depth))

@@ -62,6 +62,21 @@ static bool has_end_statements(State *state, const Scope *loop) {
   return ends && ends < loop->children.count && !has_tangled_conditions(state, loop);
 }
 
+/* Whether its statements have two different ranges, as after a fusion. The shorter one would run under masks. */
+static bool has_two_ranges(State *state, const Scope *loop) {
+  enum { MOST_STATEMENTS = 24 };
+  SetList ranges = {0};
+  if (loop->children.count > MOST_STATEMENTS || loop->trips <= TINY_LOOP) return false;
+  EACH(child, loop->children) {
+    isl_set *range = KEEP(state->arena, isl_set_drop_constraints_not_involving_dims(COPY(child->tasklet->domain),
+                                                                                    isl_dim_set, loop->depth, 1));
+    bool is_new = true;
+    EACH(old, ranges) is_new = is_new && isl_set_plain_is_equal(old, range) != isl_bool_true;
+    if (is_new) PUSH(state->arena, ranges, range);
+  }
+  return ranges.count == 2 && loop_vectorizes(state, loop);
+}
+
 static __isl_give isl_schedule *scope_schedule(Translator *translator, const Scope *scope) {
   if (scope->kind == SCOPE_TASKLET || scope_is_lanes(scope)) return statement_schedule(translator, scope);
   isl_schedule *schedule = NULL;
@@ -92,7 +107,8 @@ static __isl_give isl_schedule *scope_schedule(Translator *translator, const Sco
   if (!is_leaf || scope->loop == LOOP_WHILE || scope->gang ||
       (is_ragged && has_tangled_conditions(translator->state, scope)))
     band = isl_schedule_node_band_member_set_ast_loop_type(band, 0, isl_ast_loop_atomic);
-  else if ((is_ragged || has_end_statements(translator->state, scope)) && !scope->is_threaded)
+  else if ((is_ragged || has_end_statements(translator->state, scope) || has_two_ranges(translator->state, scope)) &&
+           !scope->is_threaded)
     band = isl_schedule_node_band_member_set_ast_loop_type(band, 0, isl_ast_loop_separate);
   band = isl_schedule_node_insert_mark(band, isl_id_alloc(translator->state->isl, "loop", (void *)scope));
   schedule = isl_schedule_node_get_schedule(band);

@@ -1,6 +1,7 @@
 // A noinline callee that gains by itself stays a call. One that does not is inlined, for the loop around it.
 // RUN: %remarks %s -march=x86-64-v3 | FileCheck %s --implicit-check-not='accounts Passed' --implicit-check-not='words Passed'
-// RUN: %same_output %s -march=native --enters=totals,lines
+// RUN: %same_output %s %wide --enters=totals,lines
+// RUN: %same_output %s -march=native
 // REQUIRES: x86_64
 #include "../Inputs/kernels.h"
 

@@ -1,6 +1,7 @@
 // Bodies that LLVM leaves scalar run in lanes, with every kind of vector that x86 has.
 // RUN: %remarks %s -march=x86-64-v3 | FileCheck %s --implicit-check-not='twin Passed Lanes'
-// RUN: %same_output %s --enters=ordered_sums,escape_times,private_arrays,records,triangle -march=native
+// RUN: %same_output %s --enters=ordered_sums,escape_times,private_arrays,records,triangle %wide
+// RUN: %same_output %s -march=native
 // RUN: %same_output %s --enters=ordered_sums,escape_times -march=x86-64
 // RUN: %sluice -O2 -g -c %s -o %t.o -march=x86-64-v3 -mllvm -sluice-only=ordered_sums \
 // RUN:   -mllvm -sluice-print-after=lanes 2>&1 | FileCheck %s --check-prefix=GRAPH

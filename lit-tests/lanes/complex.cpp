@@ -1,6 +1,7 @@
 // Complex products run in lanes. One test for all lanes guards the library's slow path.
 // RUN: %remarks %s -march=x86-64-v3 | FileCheck %s --implicit-check-not='twin Passed Lanes'
-// RUN: %same_output %s -march=native --enters=products,builtin_sums
+// RUN: %same_output %s %wide --enters=products,builtin_sums
+// RUN: %same_output %s -march=native
 #include "../Inputs/kernels.h"
 
 #include <complex>

@@ -1,6 +1,7 @@
 // Ordered sums and scatters take turns with the vectors that compute their terms, and keep every bit.
 // RUN: %remarks %s -march=x86-64-v3 | FileCheck %s --implicit-check-not='twin Passed {{Lanes|Distributed}}'
-// RUN: %same_output %s -march=native --enters=cutoff,edges,elements
+// RUN: %same_output %s %wide --enters=cutoff,edges,elements
+// RUN: %same_output %s -march=native
 // RUN: %same_output %s -march=native -ffp-contract=on -sluice-only=cutoff
 // RUN: %sluice -O2 -g -c %s -o %t.o -march=x86-64-v3 -mllvm -sluice-only=cutoff \
 // RUN:   -mllvm -sluice-print-after=distribute 2>&1 | FileCheck %s --check-prefix=GRAPH

@@ -1,6 +1,7 @@
 // The fields that a gang writes again and again stay in vectors.
 // RUN: %sluice -O2 -g -c %s -o %t.o -march=x86-64-v3 -mllvm -sluice-print-after=lanes 2>&1 | FileCheck %s
-// RUN: %same_output %s -march=native --enters=orbits
+// RUN: %same_output %s %wide --enters=orbits
+// RUN: %same_output %s -march=native
 // RUN: %same_output %s -march=x86-64
 // REQUIRES: x86_64
 #include "../Inputs/kernels.h"

@@ -1,6 +1,7 @@
 // A lane that is masked, or beyond the end of its loop, never loads, stores, traps or sets errno.
 // RUN: %remarks %s -sluice-force | FileCheck %s
-// RUN: %same_output %s -march=native --enters=last_error,last_rows
+// RUN: %same_output %s %wide --enters=last_error,last_rows
+// RUN: %same_output %s -march=native
 // RUN: %same_output %s -march=x86-64
 #define _DEFAULT_SOURCE
 #include "../Inputs/kernels.h"

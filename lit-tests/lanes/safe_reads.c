@@ -1,6 +1,7 @@
 // A conditional read needs no mask if the original certainly touches its element, and only then.
 // RUN: %sluice -O2 -S -emit-llvm %s -o - -march=x86-64-v3 -mllvm -sluice-force | FileCheck %s
-// RUN: %same_output %s -march=native --enters=choice,search
+// RUN: %same_output %s %wide --enters=choice,search
+// RUN: %same_output %s -march=native
 // RUN: %same_output %s -march=x86-64
 // REQUIRES: x86_64
 #define _DEFAULT_SOURCE

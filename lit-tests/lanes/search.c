@@ -1,7 +1,8 @@
 // The points of a clustering run in lanes, each with its own search. The sums that the result picks stay in order, and
 // need no inspector, since the result is one of the candidates.
 // RUN: %remarks %s -march=x86-64-v3 | FileCheck %s --implicit-check-not='twin Passed Lanes: {{.*}} over '"'i'"
-// RUN: %same_output %s --enters=assign,by_rows -march=native
+// RUN: %same_output %s --enters=assign,by_rows %wide
+// RUN: %same_output %s -march=native
 #include "../Inputs/kernels.h"
 
 #define ASSIGN(name, first, centres)                                                                                   \

@@ -1,6 +1,7 @@
 // A call through a pointer is modelled as one of the file's small functions. Any other callee takes the original code.
 // RUN: %remarks %s -march=x86-64-v3 | FileCheck %s --implicit-check-not='twin Passed'
-// RUN: %same_output %s --enters=layer -march=native
+// RUN: %same_output %s --enters=layer %wide
+// RUN: %same_output %s -march=native
 // RUN: %sluice -O2 -g %s -o %t -lm -mllvm -sluice-trace-guards -mllvm -sluice-force
 // RUN: %t 2>&1 | FileCheck %s --check-prefix=TRACE
 #include "../Inputs/kernels.h"

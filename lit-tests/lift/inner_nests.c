@@ -1,6 +1,7 @@
 // What the loops around a nest compute is no obstacle to the nest.
 // RUN: %remarks %s -march=x86-64-v3 | FileCheck %s --implicit-check-not='twin Passed Interchanged'
-// RUN: %same_output %s -march=native --enters=patches,through,fresh_variable,wrapped_sum
+// RUN: %same_output %s %wide --enters=patches,through,fresh_variable,wrapped_sum
+// RUN: %same_output %s -march=native
 // RUN: printf 'sluice 1\nfunction patches\nregion 2 alone\n  sink i\n' > %t.sluice
 // RUN: %same_output %s --enters=patches -sluice-script=%t.sluice
 // REQUIRES: x86_64

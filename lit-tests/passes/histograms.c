@@ -1,6 +1,7 @@
 // RUN: %remarks %s -sluice-passes=updates,histograms | FileCheck %s --implicit-check-not='twin Passed Histogram'
 // RUN: %same_output %s -fno-strict-aliasing --enters=levels,weighted -sluice-passes=updates,histograms
-// RUN: %same_output %s -fno-strict-aliasing --enters=levels -march=native
+// RUN: %same_output %s -fno-strict-aliasing --enters=levels %wide
+// RUN: %same_output %s -fno-strict-aliasing -march=native
 #include "../Inputs/kernels.h"
 
 #include <stdint.h>

@@ -1,7 +1,8 @@
 // RUN: %remarks %s -sluice-passes=jam,contract | FileCheck %s --implicit-check-not='twin Passed Jammed'
 // RUN: %sluice -O2 -g -c %s -o %t.o -mllvm -sluice-only=shown -mllvm -sluice-print-after=contract \
 // RUN:   -mllvm -sluice-passes=jam,contract 2>&1 | FileCheck %s --check-prefix=GRAPH
-// RUN: %same_output %s --enters -march=native -sluice-passes=jam,contract
+// RUN: %same_output %s --enters %wide -sluice-passes=jam,contract
+// RUN: %same_output %s -march=native -sluice-passes=jam,contract
 // RUN: %same_output %s -march=native
 #include "../Inputs/kernels.h"
 

@@ -1,5 +1,7 @@
 // RUN: %remarks %s -sluice-passes=rare-writes | FileCheck %s --implicit-check-not='twin Passed RareWrite'
-// RUN: %same_output %s --enters -sluice-passes=rare-writes
+// With two lanes, the second test of each vector costs more than it saves.
+// RUN: %same_output %s --enters=shown -sluice-passes=rare-writes
+// RUN: %same_output %s --enters -sluice-passes=rare-writes %wide
 // RUN: %same_output %s -march=native
 #define LARGE_SIZE 700, 700, 700 * 700
 #include "../Inputs/kernels.h"

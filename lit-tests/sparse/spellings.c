@@ -1,6 +1,7 @@
 // A matrix is known by what its loops do with it.
 // RUN: %remarks %s | FileCheck %s --implicit-check-not='Missed MatrixKept'
-// RUN: %same_output %s --enters -march=native
+// RUN: %same_output %s --enters %wide
+// RUN: %same_output %s -march=native
 #include "Inputs/matrices.h"
 
 #define COPY(Type, count, element)                                                                                     \

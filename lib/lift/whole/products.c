@@ -154,10 +154,19 @@ static bool holds_product(Survey *survey, LLVMValueRef function) {
   return indexing->holds_product = holds;
 }
 
+/* One step of a solver that allocates and frees its vectors gains more by fusing its product with their readers, and
+ * does so from the first step on. */
+static bool has_own_temporaries(Survey *survey, LLVMValueRef function) {
+  const Summary *summary = survey_summary(survey, function);
+  const Indexing *indexing = table_get(&survey->products, function);
+  return indexing->closes_nest && !indexing->repeats_nest && summary->allocates && summary->releases &&
+         !summary->is_opaque && summary->own_loops > 2;
+}
+
 bool survey_reuses_product(Survey *survey, Host *host, LLVMValueRef function) {
   if (!survey_summary(survey, function)->has_loop) return false;
   const Indexing *indexing = indexing_of(survey, host, function, MAX_CALL_DEPTH);
   EACH(callee, indexing->repeated)
-    if (holds_product(survey, callee)) return true;
+    if (!has_own_temporaries(survey, callee) && holds_product(survey, callee)) return true;
   return indexing->repeats_nest && holds_product(survey, function);
 }

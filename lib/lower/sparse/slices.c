@@ -316,6 +316,8 @@ static void run_slice(const Sparse *sparse, const Value *streams, Cursor cursor,
     begin_sums(&runners[i]);
   }
   run_entries(runners, count);
+  /* The numbers of a list's rows are read again, or they would take eight registers from the loop. */
+  if (kind == SLICE_LIST) find_rows(runners);
   for (int i = 0; i < count; i++) end_sums(&runners[i]);
 }
 
