@@ -85,9 +85,9 @@ bool is_small_local(const Container *container);
 bool vectorizes_when_unrolled(State *state, const Scope *loop);
 /* Whether LLVM lacks what the new code has: the vector form of a call, or a guard that spares it loading bounds and
  * pointers again after each store. */
+bool stays_scalar_as_written(State *state, const Scope *loop);
 /* The share of the tasklet's work that is left once LLVM has joined like statements or terms in short vectors. */
 double share_after_pairing(State *state, const Scope *loop, const Tasklet *tasklet);
-bool stays_scalar_as_written(State *state, const Scope *loop);
 
 /* A tasklet in its place, with its counts at the sizes that were last asked about. */
 typedef struct Worker {

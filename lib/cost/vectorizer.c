@@ -130,6 +130,19 @@ bool vectorizes_when_unrolled(State *state, const Scope *loop) {
   return true;
 }
 
+/* LLVM's own test of overlap needs the bounds of both arrays, which it does not have where data picks the elements. */
+static bool may_overlap_picked(State *state, const Scope *loop, const Container *written) {
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets)
+    EACH(node, tasklet->nodes) {
+      const Container *read = node->memlet ? node->memlet->container : NULL;
+      if (read && table_get(&written->may_overlap, read) && is_picked_anew(state, loop, node->memlet) &&
+          (type_equal(read->type, written->type) || type_bytes(written->type) == 1 || type_bytes(read->type) == 1))
+        return true;
+    }
+  return false;
+}
+
 bool stays_scalar_as_written(State *state, const Scope *loop) {
   if (hidden_division_cycles(loop) > 0) return true;
   TaskletList tasklets = scope_tasklets(state, loop);
@@ -138,6 +151,7 @@ bool stays_scalar_as_written(State *state, const Scope *loop) {
       if (node->callee && node->callee->vector_function) return true;
     const Container *written = writer->write ? writer->write->container : NULL;
     if (!written || written->storage != STORAGE_MEMORY) continue;
+    if (may_overlap_picked(state, loop, written)) return true;
     EACH(cell, state->containers) {
       bool is_reloaded = cell->is_hoisted || (written->rows == cell && type_bytes(written->type) == 1);
       if (is_reloaded && table_get(&written->may_overlap, cell) && cell->last_use >= written->first_use &&
