@@ -81,7 +81,7 @@ static void verify(Pipeline *pipeline, const char *name, const Scope *before) {
 /* A small state that needs much analysis has tangled subscripts, and little to gain. */
 static uint64_t share_of_pass(State *state) {
   enum { FEW = 8, MANY = 48 };
-  int tasklets = scope_tasklets(state, state->lifted).count;
+  int tasklets = MAX(scope_tasklets(state, state->lifted).count, scope_tasklets(state, state->root).count);
   return state->options->budget / 6 * (uint64_t)MIN(MAX(tasklets, FEW), MANY) / MANY;
 }
 

@@ -34,11 +34,13 @@ typedef struct {
   Table joiners;       /* The functions that share a work array with their callees, and so inline them. */
   ValueList callbacks; /* The functions that return a real number, and that a pointer may lead to. */
   bool knows_callbacks;
-  Table rewritten;    /* The functions that gain by themselves. */
-  Table products;     /* Which functions hold sparse products. */
-  bool keeps_numbers; /* Scripts number loops as they are with no `noinline` callee inlined. */
-  bool joins_loops;   /* Preparing inlines whatever a loop calls, to show what that writes. */
-  bool exposes_forks; /* Preparing shows the loops of OpenMP's parallel regions. */
+  Table rewritten;     /* The functions that gain by themselves. */
+  Table products;      /* Which functions hold sparse products. */
+  bool keeps_calls;    /* Only small helpers are inlined. */
+  bool has_lost_shape; /* The last function had an array whose strides are unknown bytes. */
+  bool keeps_numbers;  /* Scripts number loops as they are with no `noinline` callee inlined. */
+  bool joins_loops;    /* Preparing inlines whatever a loop calls, to show what that writes. */
+  bool exposes_forks;  /* Preparing shows the loops of OpenMP's parallel regions. */
 } Survey;
 
 /* Null if the function may be optimized, or else the reason that it is left alone. */

@@ -32,6 +32,7 @@ typedef enum {
   STEP_OVERLAY,     /* Stores the transient `container` in the array that finally receives it. */
   STEP_PRIVATIZE,   /* Gives each iteration of `loop` its own copy of `container`; with `number` 1, of all of it. */
   STEP_HOLD,        /* Keeps the few elements of `container` that an iteration of `loop` works on in a transient. */
+  STEP_SCREEN,      /* Runs `loop` only if a test of all its iterations finds one that changes something. */
   STEP_SPREAD,      /* Has `loop` count into several copies of `container` in turn. */
   STEP_STAGE,       /* Keeps `container` in a transient, with the dimension that is walked last, while `loop` runs. */
   STEP_FLATTEN,     /* Merges `loop` and its only child into one loop over contiguous data. */
@@ -123,6 +124,7 @@ Outcome privatize_whole(State *state, const Scope *loop, const Container *contai
 /* The tasklet in final loops over its dimensions from `first` on. */
 const Scope *in_element_loops(State *state, const Tasklet *tasklet, int first);
 Outcome hold_elements(State *state, const Scope *loop, const Container *array);
+Outcome screen_loop(State *state, const Scope *loop);
 Outcome stage_array(State *state, const Scope *loop, const Container *container);
 Outcome inspect_tables(State *state, const Scope *loop, bool may_fall_back);
 /* The only tasklet of the loop that uses the container, if it adds to one of a few integers that data picks. */

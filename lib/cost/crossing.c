@@ -282,30 +282,60 @@ static double least_size(const Search *search, const Point *point) {
   return least;
 }
 
-/* Programs that take long mostly have all their sizes large, so ranges grow from there. */
-static Point *best_point(Search *search, const Table *tried) {
+/* Programs that take long mostly have all their sizes large, so a range may grow from there. Where one size is the
+ * width of a window, the gains lie elsewhere. */
+typedef enum { LARGEST_FIRST, BEST_FIRST } Order;
+
+static Point *next_point(Search *search, const Table *tried, Order order) {
   Point *best = NULL;
   for (Point *point = search->points.items; point < search->points.items + search->points.count; point++) {
     if (!is_wanted(point) || table_get(tried, point)) continue;
     double own = least_size(search, point), other = best ? least_size(search, best) : 0;
-    if (!best || own > other || (own == other && point->gain > best->gain)) best = point;
+    bool is_tied = own == other || order == BEST_FIRST;
+    if (!best || (is_tied ? point->gain > best->gain : own > other)) best = point;
   }
   return best;
 }
 
-static void draw_range(Search *search) {
+typedef struct {
+  SizeRange range;
+  VEC(Point *) points;
+  double worth;
+} Draft;
+
+/* Few programs have several sizes of which one is huge. */
+static double worth_of(const Search *search, const Point *point) {
+  enum { USUAL = 1024 };
+  double worth = log(point->gain);
+  for (int k = 0; k < search->count; k++) worth /= point->sizes[k] > USUAL ? 4 : 1;
+  return worth;
+}
+
+static Draft grow_range(Search *search, Order order) {
   Table tried = {0};
-  SizeRange range = {.volume = 1 << 30};
-  for (int k = 0; k < search->count; k++) range.least[k] = INT64_MAX;
-  int covered = 0;
-  for (Point *point; (point = best_point(search, &tried));) {
+  Draft draft = {.range.volume = 1 << 30};
+  SizeRange *range = &draft.range;
+  for (int k = 0; k < search->count; k++) range->least[k] = INT64_MAX;
+  for (Point *point; (point = next_point(search, &tried, order));) {
     bool is_first = table_add(search->state->arena, &tried, point) && tried.count == 1;
-    if (!holds(&range, point, search->count) && !widen(search, &range, with_point(range, point, search->count)))
+    if (!holds(range, point, search->count) && !widen(search, range, with_point(*range, point, search->count)))
       continue;
-    if (is_first) open_ends(search, &range);
-    point->is_covered = true;
-    covered++;
+    if (is_first && order == LARGEST_FIRST) open_ends(search, range);
+    PUSH(search->state->arena, draft.points, point);
+    draft.worth += worth_of(search, point);
   }
+  return draft;
+}
+
+static void draw_range(Search *search) {
+  Draft draft = grow_range(search, LARGEST_FIRST);
+  if (search->crossing->ranges.count) {
+    Draft other = grow_range(search, BEST_FIRST);
+    if (other.worth > draft.worth) draft = other;
+  }
+  SizeRange range = draft.range;
+  int covered = draft.points.count;
+  EACH(point, draft.points) point->is_covered = true;
   open_ends(search, &range);
   if (covered && search->count > 3) follow_corner(search, &range);
   if (covered) reach_down(search, &range);

@@ -26,6 +26,25 @@ static bool counts_alike(const Site *a, const Site *b) {
                       isl_set_plain_is_equal(a->tasklet->domain, b->tasklet->domain) == isl_bool_true);
 }
 
+/* The loops outside which a screened loop's search begins anew. */
+static int search_depth(State *state, const Scope *loop) {
+  int depth = 0;
+  EACH(child, loop->children) {
+    const Memlet *write = child->tasklet->write;
+    unsigned dims = memlet_dims(state, write);
+    if (dims >> loop->depth || write->container->private_depth > loop->depth) continue;
+    for (depth = MAX(depth, write->container->private_depth); dims >> depth;) depth++;
+  }
+  return depth;
+}
+
+/* Of k strips in a random order, about 1 + ln k hold a record. Data is seldom quite random. */
+static void count_screened(Worker *worker) {
+  double *points = worker->counts.points + worker->site->tasklet->depth;
+  double strips = fmax(1, points[-1] / fmax(1, worker->counts.points[worker->search_depth]));
+  *points *= fmin(1, TUNING.records + (1 + log(strips)) / strips);
+}
+
 static void add_workers(State *state, Model *model, const Scope *scope) {
   SiteList sites = scope_sites(state, scope);
   Worker *last = NULL;
@@ -34,6 +53,8 @@ static void add_workers(State *state, Model *model, const Scope *scope) {
     worker->site = site;
     worker->twin = last && counts_alike(last->site, site) ? last : NULL;
     worker->outline = worker->twin ? last->outline : outline_of(state, site->tasklet);
+    const Scope *loop = site->tasklet->depth ? site->loops[site->tasklet->depth - 1] : NULL;
+    worker->search_depth = loop && loop->is_screened ? search_depth(state, loop) : -1;
     PUSH(state->arena, model->workers, worker);
     last = worker;
   }
@@ -94,8 +115,10 @@ static double allocation_cycles(const Model *model, Sizes sizes) {
 }
 
 static double running_cycles(Model *model, const Model *original, Sizes sizes) {
-  EACH(worker, model->workers)
+  EACH(worker, model->workers) {
     worker->counts = worker->twin ? worker->twin->counts : count_instances(worker->outline, worker->site, sizes);
+    if (!worker->twin && worker->search_depth >= 0) count_screened(worker);
+  }
   double cycles = 0, resident = model->traffic ? touched_bytes(model->traffic, NULL, sizes) : 0;
   /* The box around a skewed walk is larger than its array. */
   if (original) {

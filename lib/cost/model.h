@@ -26,6 +26,7 @@ typedef struct {
   double call_in_lane;            /* Taking one lane to a scalar call and back, with the vectors that it makes spill. */
   double paired;                  /* The share that is left of two statements which LLVM joins in a short vector. */
   double doubt_of_data;           /* Further doubt, if data decides about all the work. */
+  double records;                 /* The least share of its strips in which a screened loop runs. */
   double divergence;              /* The iterations of a while loop that its slowest lane takes, over the mean. */
   double byte_from[CACHE_LEVELS]; /* To bring a byte into that level. */
   double cache_share;             /* Of a cache, which data can fill without evictions. */
@@ -95,6 +96,7 @@ typedef struct Worker {
   const Outline *outline;
   const struct Worker *twin; /* An earlier one with the same counts. */
   Counts counts;
+  int search_depth; /* In a screened loop, that at which its search begins anew; else -1. */
 } Worker;
 typedef VEC(Worker *) WorkerList;
 

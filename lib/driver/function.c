@@ -268,6 +268,14 @@ static RemarkList fuse_across_calls(Job *job) {
   return is_wanted ? fuse_states(job->arena, job->scratch, named) : (RemarkList){0};
 }
 
+/* A Fortran procedure learns its strides as it begins. Inlined after an allocation, it has no such place, and is better
+ * optimized by itself. */
+static bool should_keep_calls(const Run *run, LLVMValueRef function, const FunctionScript *script) {
+  const Survey *survey = &run->survey;
+  return survey->has_lost_shape && is_fortran(function) && !script && !survey->keeps_calls && !survey->exposes_forks &&
+         !survey->joins_loops && !run->options->explore;
+}
+
 static void process(Job *job, bool is_asked_for) {
   const Options *options = job->model.options;
   job->is_hopeless =
@@ -292,6 +300,10 @@ static void process(Job *job, bool is_asked_for) {
     job->states.items[i]->is_lowered = job->has_lowered = false;
   }
   restore_forks(job->forks);
+  if (should_keep_calls(job->run, job->original, job->script)) {
+    job->has_lowered = false;
+    return;
+  }
   if (job->seeks_chains && !job->has_lowered) return;
   for (int i = 0; job->has_lowered && i < fusions.count; i++) PUSH(job->arena, job->graph.remarks, fusions.items[i]);
   summarize_loops(job);
@@ -364,5 +376,11 @@ Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, co
   run->survey.joins_loops = !script && may_convert_products(run, function);
   Scratch *converted = run->survey.joins_loops ? run_job(run, function, name, script, false) : NULL;
   run->survey.joins_loops = false;
-  return converted ? converted : run_job(run, function, name, script, is_passed_over);
+  if (converted) return converted;
+  run->survey.has_lost_shape = false;
+  Scratch *result = run_job(run, function, name, script, is_passed_over);
+  run->survey.keeps_calls = should_keep_calls(run, function, script);
+  if (run->survey.keeps_calls) result = run_job(run, function, name, script, is_passed_over);
+  run->survey.keeps_calls = false;
+  return result;
 }

@@ -519,6 +519,10 @@ bool is_any_written(ReferenceList references);
 void unify_bases(Lifter *lifter);
 void build_containers(Lifter *lifter);
 
+/* sure_rows.c */
+/* Whether the original is certain to load each entry that this load may. `references` are those of its table. */
+bool is_sure_entry(Lifter *lifter, const Reference *load, ReferenceList references);
+
 /* overlaps.c */
 /* A container for the guard alone: those elements of `whole`. */
 const Container *part_of_container(State *state, const Container *whole, __isl_take isl_set *elements);

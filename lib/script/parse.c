@@ -25,6 +25,7 @@ static const Verb verbs[] = {
     {"privatize", "lcA", "LOOP ARRAY [all]", .step = STEP_PRIVATIZE},
     {"reschedule", "lbo", "NODE before|after NODE", .step = STEP_RESCHEDULE},
     {"reverse", "l", "LOOP", .step = STEP_REVERSE},
+    {"screen", "l", "LOOP", .step = STEP_SCREEN},
     {"select", "", "", .action = ACTION_SELECT},
     {"separate", "l", "LOOP", .step = STEP_SEPARATE},
     {"sink", "lN", "LOOP [LEVELS]", STEP_SINK, 1, .most = MAX_DEPTH},

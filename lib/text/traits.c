@@ -56,6 +56,7 @@ const Trait LOOP_TRAITS[] = {
     COUNT(Scope, divisions, "divisions", MANY),
     COUNT(Scope, wraps, "wraps", MANY),
     FLAG(Scope, is_settled, "settled"),
+    FLAG(Scope, is_screened, "screened"),
     FLAG(Scope, is_flat, "flat"),
     {0},
 };

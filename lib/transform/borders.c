@@ -11,8 +11,9 @@ ContainerList local_values(State *state, const Scope *loop) {
   SiteList sites = scope_sites(state, state->root);
   EACH(container, containers) {
     int dim = loop->depth, common = 0;
-    SiteList users =
-        container->is_value && container->rank > dim ? sites_using(state, sites, container, &common) : (SiteList){0};
+    SiteList users = container->storage == STORAGE_TRANSIENT && container->rank > dim
+                         ? sites_using(state, sites, container, &common)
+                         : (SiteList){0};
     bool is_local = common > dim;
     EACH(site, users) {
       MemletList memlets = memlets_of(state, site->tasklet, container);

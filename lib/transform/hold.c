@@ -120,7 +120,7 @@ Outcome hold_elements(State *state, const Scope *loop, const Container *array) {
   if (is_regular && (isl_map_is_subset(holding.read, holding.surely_touched) != isl_bool_true ||
                      isl_map_is_subset(holding.written, holding.surely_written) != isl_bool_true))
     return refused("data decides which of its elements an iteration touches");
-  int64_t low[MAX_RANK], extent[MAX_RANK], offsets[MAX_RANK];
+  int64_t low[MAX_RANK] = {0}, extent[MAX_RANK] = {0}, offsets[MAX_RANK] = {0};
   int volume = is_regular ? find_box(&holding, low, extent) : 0;
   if (!volume) return refused("an iteration touches more than a few neighbouring elements of it");
   Container *own = state_add_container(state, STORAGE_TRANSIENT, array->type, holding.depth + array->rank,
@@ -129,7 +129,11 @@ Outcome hold_elements(State *state, const Scope *loop, const Container *array) {
   holding.own = own;
   const Scope *in = NULL, *out = NULL;
   for (int i = 0; i < volume; i++) {
-    for (int d = array->rank - 1, rest = i; d >= 0; rest /= (int)extent[d--]) offsets[d] = low[d] + rest % extent[d];
+    int64_t rest = i;
+    for (int d = array->rank - 1; d >= 0; d--) {
+      offsets[d] = low[d] + rest % MAX(1, extent[d]);
+      rest /= MAX(1, extent[d]);
+    }
     in = scope_pair(state, in, copy_element(&holding, holding.read, offsets, false, loop->location));
     out = scope_pair(state, out, copy_element(&holding, holding.written, offsets, true, loop->location));
   }

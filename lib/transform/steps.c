@@ -120,6 +120,7 @@ static Outcome perform(State *state, Step step) {
                                                  : refused("the second loop must come after the first");
   }
   case STEP_HOLD: return hold_elements(state, loop, step.container);
+  case STEP_SCREEN: return screen_loop(state, loop);
   case STEP_DETACH: return detach_recurrences(state, loop, step.number);
   case STEP_ISOLATE: return isolate_loop(state, loop, step.number);
   case STEP_INTERCHANGE: return exchange_loops(state, loop, step.other);
@@ -182,6 +183,7 @@ static const char *format_step(State *state, Step step) {
       [STEP_INTERCHANGE] = "interchange",
       [STEP_RESCHEDULE] = "reschedule",
       [STEP_REVERSE] = "reverse",
+      [STEP_SCREEN] = "screen",
       [STEP_SINK] = "sink",
       [STEP_SKEW] = "skew",
       [STEP_SPLIT] = "split",

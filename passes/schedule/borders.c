@@ -87,6 +87,44 @@ static bool split(State *state, const Scope *loop) {
   return true;
 }
 
+/* Whether no piece of the subscript serves all iterations of the short loop, as when a table gives its offsets. */
+static bool differs_by_iteration(State *state, const Tasklet *tasklet, isl_pw_aff *subscript, int dim) {
+  if (isl_pw_aff_n_piece(subscript) < 2) return false;
+  int64_t first, last, low, high;
+  if (!set_constant_bounds(tasklet->domain, dim, &first, &last)) return false;
+  PieceList pieces = pw_aff_pieces(state->arena, subscript);
+  EACH(piece, pieces) {
+    isl_set *own = KEEP(state->arena, isl_set_intersect(COPY(piece.where), COPY(tasklet->domain)));
+    if (!set_constant_bounds(own, dim, &low, &high) || low != first || high != last) continue;
+    bool has_gap = false;
+    for (int64_t value = first + 1; value < last && !has_gap; value++)
+      has_gap = set_was_empty(isl_set_fix_si(COPY(own), isl_dim_set, (unsigned)dim, (int)value));
+    if (!has_gap) return false;
+  }
+  return true;
+}
+
+/* A loop over the directions of a lattice hides that each of them is a plain neighbour. */
+static bool unwind_directions(State *state, const Scope *loop) {
+  enum { MAX_DIRECTIONS = 27, MAX_STATEMENTS = 4 * MANY_TASKLETS / 3 };
+  if (!loop->depth || loop->trips > MAX_DIRECTIONS || !scope_is_innermost(loop) ||
+      loop->trips * loop->children.count > MAX_STATEMENTS)
+    return false;
+  bool is_hidden = false;
+  EACH(child, loop->children) {
+    AccessList accesses = tasklet_accesses(state, child->tasklet);
+    EACH(access, accesses)
+      for (int d = 0; d < access.memlet->container->rank && !is_hidden; d++)
+        is_hidden = access.memlet->container->storage == STORAGE_MEMORY &&
+                    differs_by_iteration(state, child->tasklet, access.memlet->subscripts[d].affine, loop->depth);
+  }
+  if (!is_hidden || !apply_step(state, (Step){STEP_UNWIND, .loop = loop}).result) return false;
+  state_remark(state, REMARK_PASSED, "IndexSetSplit", loop->location,
+               "gave each iteration of the loop over '%s' its own statements, whose neighbours are fixed", loop->name);
+  state_propose(state);
+  return true;
+}
+
 void split_borders(State *state) {
   /* Lifting has already cut a loop that divides its counter. */
   ScopeList loops = scope_loops(state, state->root);
@@ -96,5 +134,6 @@ void split_borders(State *state) {
                    loop->name, loop->divisions ? "division" : "index that wraps around");
       state_propose(state);
     }
+  visit_loops(state, unwind_directions);
   visit_loops(state, split);
 }

@@ -45,4 +45,43 @@ static bool test_vectors(State *state, const Scope *loop) {
   return true;
 }
 
-void skip_rare_writes(State *state) { visit_loops(state, test_vectors); }
+/* An extremum of integers needs no help, unless its place is kept too. */
+static bool may_be_long_search(State *state, const Scope *loop) {
+  if (!scope_is_innermost(loop) || loop->is_settled || loop->trips < 4 * TINY_LOOP) return false;
+  EACH(child, loop->children) {
+    const Tasklet *tasklet = child->tasklet;
+    if (tasklet->write && memlet_is_affine(tasklet->write) && !memlet_uses_dim(state, tasklet->write, loop->depth) &&
+        (tasklet->predicate || tasklet->value->op == OP_SELECT))
+      return !loop_vectorizes(state, loop);
+  }
+  return false;
+}
+
+static bool screen_search(State *state, const Scope *loop) {
+  enum { STRIP = 256 };
+  if (!may_be_long_search(state, loop) || loop->depth + 2 > MAX_DEPTH) return false;
+  double before = estimate_cycles(state, state->root), own = estimate_cycles(state, loop);
+  const Site *site = site_of(scope_sites(state, state->root), loop->children.items[0]->tasklet);
+  for (int d = 0; d < loop->depth; d++) own *= site->loops[d]->trips;
+  const Scope *strips = loop;
+  int size = state->options->force ? 6 : STRIP;
+  if (loop->trips > size) strips = apply_step(state, (Step){STEP_DETACH, loop, .number = size}).result;
+  if (!strips) strips = apply_step(state, (Step){STEP_TILE, loop, .number = size}).result;
+  bool is_screened = false;
+  ScopeList parts = scope_loops(state, strips);
+  EACH(part, parts)
+    if (scope_is_innermost(part) && !loop_vectorizes(state, part))
+      is_screened |= apply_step(state, (Step){STEP_SCREEN, .loop = part}).result != NULL;
+  /* A loop by itself is worth the while only if it is far longer than its nominal trips, and the guard tests that. */
+  bool pays = before - estimate_cycles(state, state->root) > 0.15 * own || (!loop->depth && loop->trips > STRIP);
+  if (!is_screened || (!pays && !state->options->force)) return false;
+  state_remark(state, REMARK_PASSED, "RareWrite", loop->location,
+               "tests whole strips of the loop over '%s' for a record, and skips those that hold none", loop->name);
+  state_propose(state);
+  return true;
+}
+
+void skip_rare_writes(State *state) {
+  visit_loops(state, test_vectors);
+  visit_loops(state, screen_search);
+}

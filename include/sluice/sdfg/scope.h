@@ -41,6 +41,7 @@ struct Scope {
   /* In one iteration of the source, and affine since lifting: divisions by symbols, and cheaper ways to wrap. */
   int divisions, wraps;
   bool is_settled;  /* Its schedule is final. */
+  bool is_screened; /* It is skipped unless one of its iterations sets a record. */
   bool is_threaded; /* Its iterations are shared among threads. */
   bool is_flat;     /* It runs over the ends of rows, and carries no dependence through memory. */
 };

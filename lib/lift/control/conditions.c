@@ -121,6 +121,11 @@ static const AffineCondition *combination(Lifter *lifter, LLVMValueRef value) {
   isl_set *a = set_at_depth(COPY(parts[0]->set), depth), *b = set_at_depth(COPY(parts[1]->set), depth);
   LLVMOpcode opcode = opcode_of(value);
   if (opcode == LLVMAnd) return create(lifter, isl_set_intersect(a, b), pending);
+  /* A difference would cut the parts of a long `||` into many more. */
+  if (opcode == LLVMSelect && isl_set_plain_is_universe(b) == isl_bool_true) {
+    isl_set_free(b);
+    return create(lifter, isl_set_union(a, set_at_depth(COPY(parts[2]->set), depth)), pending);
+  }
   if (opcode == LLVMOr) return create(lifter, isl_set_union(a, b), pending);
   isl_set *otherwise =
       isl_set_subtract(opcode == LLVMXor ? COPY(b) : set_at_depth(COPY(parts[2]->set), depth), COPY(a));

@@ -115,7 +115,13 @@ void settle_tables(Lifter *lifter) {
         is_sound &= leaves_alone(lifter, reference, known);
         if (round) table_add(lifter->arena, &dropped, reference);
       }
-      if (!is_sound) demote(lifter, known.load);
+      if (is_sound || lifter->refusal) continue;
+      /* Without the loop that fills it, the table is one like any other. */
+      const Place *use = table_get(&lifter->places, known.load);
+      if (outermost_loop(*use) != outermost_loop(known.store->place) && outermost_loop(*use)->loop)
+        refuse(lifter, REFUSE_POINTER, known.store->instruction);
+      else
+        demote(lifter, known.load);
     }
   EACH(effect, lifter->effects) {
     if (!effect->write || !table_get(&dropped, effect->write)) continue;

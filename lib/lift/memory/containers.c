@@ -261,7 +261,7 @@ static void build_group(Lifter *lifter, ReferenceList references) {
       if (write->is_write && outermost_loop(write->place) != outermost_loop(reference->place))
         refuse(lifter, REFUSE_POINTER, write->instruction);
     /* The guard walks a table, so each entry must be there. That of a product leaves rows alone. */
-    bool is_unsure = !block_always_runs(reference->place.block) && !lifter->state->is_reused;
+    bool is_unsure = !lifter->state->is_reused && !is_sure_entry(lifter, reference, references);
     /* Without a while loop around it, a nest may well be sure to load its rows. */
     for (const LoopModel *loop = reference->place.block->loop->parent; loop && !lifter->refusal; loop = loop->parent)
       if (loop->is_while && is_unsure) refuse(lifter, REFUSE_POINTER, terminator_of(loop->loop->header));

@@ -66,6 +66,7 @@ static bool is_worth_inlining(Survey *survey, Scratch *scratch, LLVMValueRef ori
   bool joins_all = survey->exposes_forks || table_get(&survey->joiners, original);
   if (callee->forks && !survey->exposes_forks) return false;
   if (is_small_helper(callee) || (joins_all && !callee->is_opaque)) return true;
+  if (survey->keeps_calls) return has_function_attribute(function, "alwaysinline");
   bool returns_array =
       callee->allocates && (LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind ||
                             first_argument_attribute(function, "sret") || (!callee->has_nest && !callee->is_opaque));

@@ -374,6 +374,7 @@ void finder_finish(Finder *finder, Survey *survey, Sdfg *graph) {
       const char *message = arena_format(arena, "loop left alone: it holds %s; %s", why.found, why.remedy);
       PUSH(arena, graph->remarks, (Remark){REMARK_MISSED, why.remark, location, message});
       graph->opaque_loops++;
+      survey->has_lost_shape |= refusal && refusal->kind == REFUSE_MIXED;
     }
     const Refusal *own = table_get(&finder->refusals, block->ref);
     if (region && region->entry == block->ref) {

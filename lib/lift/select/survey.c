@@ -119,12 +119,16 @@ LLVMValueRef survey_joinable(Survey *survey, LLVMValueRef caller, LLVMValueRef c
   return (is_elsewhere || !survey_objection(survey, callee)) && can_inline(caller, callee) ? callee : NULL;
 }
 
-static bool is_error_path(LLVMBasicBlockRef block) {
-  LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
-  if (LLVMIsAInvokeInst(last)) last = LLVMGetFirstInstruction(LLVMGetNormalDest(last));
-  LLVMValueRef first = LLVMGetFirstInstruction(block);
+/* Whether all ways from the block end in a call that does not return, such as a throw, or go on unwinding. */
+static bool is_error_path(LLVMBasicBlockRef block, int hops) {
+  LLVMValueRef last = LLVMGetBasicBlockTerminator(block), first = LLVMGetFirstInstruction(block);
   while (LLVMIsAPHINode(first)) first = LLVMGetNextInstruction(first);
-  return LLVMIsAUnreachableInst(last) || LLVMIsAResumeInst(last) || LLVMIsALandingPadInst(first);
+  if (LLVMIsAUnreachableInst(last) || LLVMIsAResumeInst(last) || LLVMIsALandingPadInst(first)) return true;
+  if (LLVMIsAInvokeInst(last)) return hops && is_error_path(LLVMGetNormalDest(last), hops - 1);
+  bool is_error = hops && LLVMIsABranchInst(last);
+  for (unsigned i = 0; is_error && i < LLVMGetNumSuccessors(last); i++)
+    is_error = is_error_path(LLVMGetSuccessor(last, i), hops - 1);
+  return is_error;
 }
 
 /* What one block adds to the summary. `array_loops` counts the loops of its callees. */
@@ -196,12 +200,20 @@ static bool combines_element(LLVMValueRef instruction) {
   return false;
 }
 
+/* Whether a real that a loop carries is compared with one that it loads or computes, as in a search. */
+static bool compares_record(LLVMValueRef instruction) {
+  for (int i = 0; LLVMIsAFCmpInst(instruction) && i < 2; i++)
+    if (LLVMIsAPHINode(LLVMGetOperand(instruction, i)) && LLVMIsAInstruction(LLVMGetOperand(instruction, !i)))
+      return true;
+  return false;
+}
+
 static void summarize_values(LLVMValueRef instruction, Summary *summary) {
   bool is_store = LLVMIsAStoreInst(instruction);
   LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(is_store ? LLVMGetOperand(instruction, 0) : instruction));
   summary->has_floats |= kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
   summary->computes |= summary->has_floats || (is_store && kind == LLVMIntegerTypeKind && stores_result(instruction));
-  summary->has_slow_step |= is_tally(instruction) || opcode_of(instruction) == LLVMFDiv;
+  summary->has_slow_step |= is_tally(instruction) || opcode_of(instruction) == LLVMFDiv || compares_record(instruction);
   summary->combines |= combines_element(instruction);
   summary->indexes |= has_variable_index(instruction);
 }
@@ -281,6 +293,7 @@ static bool has_bent_index(LLVMValueRef instruction) {
 }
 
 static BlockSummary summarize_block(Survey *survey, LLVMValueRef function, LLVMBasicBlockRef ref, int depth) {
+  enum { STEPS_OF_A_THROW = 6 };
   BlockSummary block = {0};
   EACH_INSTRUCTION(instruction, ref) {
     block.summary.size++;
@@ -292,7 +305,7 @@ static BlockSummary summarize_block(Survey *survey, LLVMValueRef function, LLVMB
     block.has_bent_index |= has_bent_index(instruction);
     block.has_arrays |= LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction);
   }
-  if (is_error_path(ref)) block = (BlockSummary){.summary.size = block.summary.size};
+  if (is_error_path(ref, STEPS_OF_A_THROW)) block = (BlockSummary){.summary.size = block.summary.size};
   return block;
 }
 
