@@ -102,7 +102,7 @@ typedef struct WorkArrays WorkArrays;
 
 /* `model` gives each state its options, target and isl context. */
 Finder *finder_create(const State *model, Scratch *scratch, WorkArrays *work_arrays);
-/* Keeps all regions within these blocks. With `is_apart`, each nest gets its own. */
+/* Keeps all regions within these blocks, and allocations out of them. With `is_apart`, each nest gets its own. */
 void finder_confine(Finder *finder, BasicBlockList blocks, bool is_apart);
 /* Leaves the loop out of all regions and remarks. */
 void finder_ignore(Finder *finder, LLVMBasicBlockRef header);

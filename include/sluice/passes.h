@@ -88,6 +88,8 @@ const Scope *privatize_workspaces(State *state, const Scope *loop, Text *names);
 void settle_loop(State *state, const Scope *loop, double trips);
 /* Those of the whole state if the loop ran as a gang; 0 if it cannot. */
 double cycles_in_lanes(State *state, const Scope *loop);
+/* A part of `privatize`. */
+void dissolve_queues(State *state);
 /* Whether the loop looks for a least or greatest value. */
 bool is_search(State *state, const Scope *loop);
 /* The first depth from which all loops around the site are tiny, or end by data: what LLVM sees as straight code. */

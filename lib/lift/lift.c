@@ -13,6 +13,17 @@ void refuse(Lifter *lifter, RefusalKind kind, LLVMValueRef culprit) {
   if (!lifter->refusal || culprit) lifter->refusal = refusal;
 }
 
+void refuse_from_outside(Lifter *lifter, RefusalKind kind, LLVMValueRef culprit) {
+  const Place *place = table_get(&lifter->places, culprit);
+  const LoopModel *nest = place ? outermost_loop(*place) : NULL;
+  if (!nest || nest == place->block->loop) {
+    refuse(lifter, kind, culprit);
+    return;
+  }
+  lifter->refusal = arena_copy(lifter->arena, &(Refusal){kind, culprit}, sizeof(Refusal));
+  table_put(lifter->arena, lifter->refusals, nest->loop->header->ref, lifter->refusal);
+}
+
 void demote(Lifter *lifter, LLVMValueRef value) {
   if (table_add(lifter->arena, lifter->demoted, value))
     lifter->must_retry = true;

@@ -279,6 +279,8 @@ typedef struct {
 /* lift.c */
 State *lift_region(Lifter *lifter);
 void refuse(Lifter *lifter, RefusalKind kind, LLVMValueRef culprit);
+/* Gives up only the outermost loop around the culprit. What changes with that loop may be fixed in those inside it. */
+void refuse_from_outside(Lifter *lifter, RefusalKind kind, LLVMValueRef culprit);
 void demote(Lifter *lifter, LLVMValueRef value);
 int count_nests(const Lifter *lifter);
 bool lifter_has_failed(const Lifter *lifter);

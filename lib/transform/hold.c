@@ -14,6 +14,8 @@ typedef struct {
   const Container *array, *own;
   int depth; /* Of the loop's body. */
   isl_aff *keys[MAX_RANK];
+  const Tasklet *user;                                       /* The one that is being rewritten. */
+  Table held;                                                /* The memlets that have that key. */
   isl_map *read, *written, *surely_touched, *surely_written; /* From iterations to offsets. */
 } Holding;
 
@@ -48,7 +50,11 @@ static bool note_accesses(Holding *holding, const Tasklet *tasklet) {
   GuardedMemletList memlets = guarded_memlets(state, tasklet);
   EACH(guarded, memlets) {
     if (guarded.memlet->container != holding->array) continue;
-    if (!has_common_key(holding, guarded.memlet)) return false;
+    if (!has_common_key(holding, guarded.memlet)) {
+      if (guarded.memlet == tasklet->write) return false;
+      continue;
+    }
+    table_add(state->arena, &holding->held, guarded.memlet);
     isl_map *offsets = isl_map_from_domain(COPY(tasklet->domain));
     for (int d = 0; d < holding->array->rank; d++)
       offsets = isl_map_flat_range_product(offsets,
@@ -64,12 +70,44 @@ static bool note_accesses(Holding *holding, const Tasklet *tasklet) {
   return true;
 }
 
-static void to_own(State *state, const Tasklet *tasklet, const Memlet *old, Subscript *subscripts, void *user) {
-  const Holding *holding = user;
+/* Whether no read that stays in the array can meet an element that is written. */
+static bool others_are_apart(Holding *holding, TaskletList tasklets) {
+  State *state = holding->state;
+  isl_set *written = isl_set_empty(state_space(state, holding->array->rank)), *read = COPY(written);
+  EACH(tasklet, tasklets) {
+    AccessList accesses = tasklet_accesses(state, tasklet);
+    EACH(access, accesses) {
+      if (access.memlet->container != holding->array || (!access.is_write && table_get(&holding->held, access.memlet)))
+        continue;
+      isl_set **all = access.is_write ? &written : &read;
+      *all = isl_set_union(*all, isl_map_range(COPY(access.relation)));
+    }
+  }
+  return set_was_empty(isl_set_intersect(written, read));
+}
+
+static void to_own(const Holding *holding, const Tasklet *tasklet, const Memlet *old, Subscript *subscripts) {
+  State *state = holding->state;
   for (int d = 0; d < holding->depth; d++)
     subscripts[d].affine = KEEP(state->arena, isl_pw_aff_from_aff(state_counter(state, tasklet->depth, d)));
   for (int d = 0; d < old->container->rank; d++)
     subscripts[holding->depth + d].affine = KEEP(state->arena, offset_of(holding, old, d, tasklet->depth));
+}
+
+static const Memlet *held_memlet(Rewrite *rewrite, const Memlet *memlet) {
+  const Holding *holding = rewrite->user;
+  if (!table_get(&holding->held, memlet)) return memlet;
+  Subscript subscripts[MAX_RANK] = {0};
+  to_own(holding, holding->user, memlet, subscripts);
+  return memlet_create(rewrite->state, holding->own, subscripts);
+}
+
+static const Scope *use_own(State *state, const Tasklet *tasklet, void *user) {
+  Holding *holding = user;
+  holding->user = tasklet;
+  if (tasklet_reads(tasklet, holding->array) || tasklet_writes(tasklet, holding->array))
+    tasklet = tasklet_rewrite(&(Rewrite){state, holding, .memlet = held_memlet}, tasklet);
+  return scope_tasklet(state, tasklet);
 }
 
 /* Copies the element at those offsets, in the iterations that `wanted` relates to it. */
@@ -86,7 +124,7 @@ static const Scope *copy_element(Holding *holding, isl_map *wanted, const int64_
   Tasklet copy = {KEEP(state->arena, set_tidy(isl_map_domain(wanted))), .location = location, .depth = holding->depth};
   if (!copy.domain || set_is_empty(copy.domain)) return NULL;
   const Memlet *element = memlet_create(state, holding->array, outside);
-  to_own(state, &copy, element, inside, holding);
+  to_own(holding, &copy, element, inside);
   const Memlet *kept = memlet_create(state, holding->own, inside);
   copy.write = is_back ? element : kept;
   copy.value = expr_read(state, is_back ? kept : element);
@@ -116,7 +154,11 @@ Outcome hold_elements(State *state, const Scope *loop, const Container *array) {
                                                        state_universe(state, array->rank)));
   TaskletList tasklets = scope_tasklets(state, loop);
   bool is_regular = true;
+  /* The writes give the key. */
+  EACH(tasklet, tasklets)
+    is_regular = is_regular && (!tasklet_writes(tasklet, array) || has_common_key(&holding, tasklet->write));
   EACH(tasklet, tasklets) is_regular = is_regular && note_accesses(&holding, tasklet);
+  is_regular = is_regular && others_are_apart(&holding, tasklets);
   if (is_regular && (isl_map_is_subset(holding.read, holding.surely_touched) != isl_bool_true ||
                      isl_map_is_subset(holding.written, holding.surely_written) != isl_bool_true))
     return refused("data decides which of its elements an iteration touches");
@@ -137,6 +179,6 @@ Outcome hold_elements(State *state, const Scope *loop, const Container *array) {
     in = scope_pair(state, in, copy_element(&holding, holding.read, offsets, false, loop->location));
     out = scope_pair(state, out, copy_element(&holding, holding.written, offsets, true, loop->location));
   }
-  const Scope *body = replace_container(state, scope_body(state, loop), array, own, to_own, &holding);
+  const Scope *body = scope_map(state, scope_body(state, loop), 0, use_own, &holding);
   return (Outcome){.result = scope_loop(state, loop, loop->depth, scope_pair(state, scope_pair(state, in, body), out))};
 }

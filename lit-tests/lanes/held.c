@@ -1,6 +1,6 @@
 // The fields that a gang writes again and again stay in vectors.
 // RUN: %sluice -O2 -g -c %s -o %t.o -march=x86-64-v3 -mllvm -sluice-print-after=lanes 2>&1 | FileCheck %s
-// RUN: %same_output %s %wide --enters=orbits
+// RUN: %same_output %s %wide --enters=orbits,pairs
 // RUN: %same_output %s -march=native
 // RUN: %same_output %s -march=x86-64
 // REQUIRES: x86_64
@@ -20,6 +20,26 @@ KERNEL(orbits) {
     }
 }
 
+// Other records are read too, but only in fields that nothing writes.
+// CHECK-LABEL: sdfg pairs
+// CHECK:       held[i, 0, 1] = {{.*}}held[i, 0, 1]
+KERNEL(pairs) {
+  FOR(i, 0, n)
+    FOR(j, 0, n)
+      if (j != i) {
+        double pull = b[4 * j + 2] / (1 + (b[4 * j] - b[4 * i]) * (b[4 * j] - b[4 * i]));
+        b[4 * i + 1] += pull, b[4 * i + 3] += pull * pull;
+      }
+}
+
+// CHECK-LABEL: sdfg twin_of_pairs
+// CHECK-NOT:   held
+KERNEL(twin_of_pairs) {
+  FOR(i, 0, n)
+    FOR(j, 0, n)
+      if (j != i) b[4 * i + 1] += b[4 * j + 1] / (1 + (b[4 * j] - b[4 * i]) * (b[4 * j] - b[4 * i]));
+}
+
 // A copy back would be a store that the original does not make.
 // CHECK-LABEL: sdfg twin
 // CHECK-NOT:   held
@@ -29,4 +49,4 @@ KERNEL(twin) {
       if (a[i] > c[t]) b[3 * i] = 1 / (2 + b[3 * i] * b[3 * i]);
 }
 
-RUN_KERNELS(orbits, twin)
+RUN_KERNELS(orbits, pairs, twin_of_pairs, twin)

@@ -1,6 +1,6 @@
 // Classes, vectors and streams. The copy is freed when the loop throws.
 // RUN: %remarks %s | FileCheck %s --implicit-check-not='Missed MatrixKept'
-// RUN: %same_output %s --enters=compressed,nested,ranges
+// RUN: %same_output %s --enters=compressed,nested,ranges,returned
 #include "Inputs/matrices.h"
 
 #include <chrono>
@@ -82,4 +82,22 @@ SOLVER(ranges) {
   }
 }
 
-RUN_SOLVERS(compressed, nested, ranges)
+static Vector times(const Matrix &a, const Vector &x) {
+  Vector y(a.n, 0.0);
+  FOR(i, 0, a.n)
+    FOR(k, a.start[i], a.start[i + 1]) y[i] += a.value[k] * x[a.column[k]];
+  return y;
+}
+
+// To fill a new vector is no change of the matrix.
+// CHECK: returned Passed MatrixSliced
+SOLVER(returned) {
+  Vector u(x, x + a->n);
+  FOR(s, 0, steps) {
+    Vector v = times(*a, u);
+    FOR(i, 0, a->n) u[i] = 0.5 * u[i] + 0.25 * v[i];
+  }
+  std::copy(u.begin(), u.end(), x);
+}
+
+RUN_SOLVERS(compressed, nested, ranges, returned)

@@ -18,7 +18,13 @@ static bool isolate(State *state, const Scope *loop) {
     return false;
   const Scope *tiles = apply_step(state, (Step){STEP_DETACH, loop, .number = STRIP}).result;
   if (!tiles) return false;
-  bool pays = estimate_cycles(state, tiles) < 0.93 * estimate_cycles(state, loop);
+  /* Copies alone are not worth a loop. */
+  int operations = 0;
+  EACH(part, tiles->children) {
+    TaskletList tasklets = loop_vectorizes(state, part) ? scope_tasklets(state, part) : (TaskletList){0};
+    EACH(tasklet, tasklets) operations += tasklet->value->op != OP_NONE;
+  }
+  bool pays = operations && estimate_cycles(state, tiles) < 0.8 * estimate_cycles(state, loop);
   if (!pays && !(state->is_proposed && calls_in(state, loop) > 1) && !state->options->force) return false;
   state_remark(state, REMARK_PASSED, "Distributed", loop->location,
                "split the loop over '%s' into %d parts, so that some can be vectorized", loop->name,

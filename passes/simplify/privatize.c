@@ -90,6 +90,7 @@ static bool privatize_in_branch(State *state, SiteList sites, const Container *c
 }
 
 void privatize_transients(State *state) {
+  dissolve_queues(state);
   ContainerList containers = scope_containers(state, state->root);
   EACH(container, containers) {
     if (container->is_value || (container->storage != STORAGE_TRANSIENT && !container->is_unobserved)) continue;

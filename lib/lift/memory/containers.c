@@ -264,7 +264,7 @@ static void build_group(Lifter *lifter, ReferenceList references) {
     bool is_unsure = !lifter->state->is_reused && !is_sure_entry(lifter, reference, references);
     /* Without a while loop around it, a nest may well be sure to load its rows. */
     for (const LoopModel *loop = reference->place.block->loop->parent; loop && !lifter->refusal; loop = loop->parent)
-      if (loop->is_while && is_unsure) refuse(lifter, REFUSE_POINTER, terminator_of(loop->loop->header));
+      if (loop->is_while && is_unsure) refuse_from_outside(lifter, REFUSE_POINTER, reference->instruction);
     if (!lifter->refusal && (is_written || is_unsure)) demote(lifter, reference->instruction);
   }
   bool is_plain = first->base->count == 1 && !first->base->row;

@@ -34,7 +34,7 @@ static Reference *add_reference(Lifter *lifter, LLVMValueRef instruction, Place 
                                 bool is_write) {
   const Form *address = form_of(lifter, pointer);
   if (!address) {
-    refuse(lifter, REFUSE_POINTER, origin_of_pointer(lifter, pointer, instruction));
+    refuse_from_outside(lifter, REFUSE_POINTER, origin_of_pointer(lifter, pointer, instruction));
     return NULL;
   }
   commit(lifter, address->pending, place.block);

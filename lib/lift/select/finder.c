@@ -117,6 +117,8 @@ void finder_confine(Finder *finder, BasicBlockList blocks, bool is_apart) {
   EACH(block, blocks) table_add(finder->arena, &allowed, block);
   EACH(block, finder->cfg->order) {
     if (!table_get(&allowed, block->ref)) add_refusal(finder, block->ref, REFUSE_DONE, NULL);
+    EACH_INSTRUCTION(instruction, block->ref)
+      if (is_allocation_call(instruction)) add_refusal(finder, block->ref, REFUSE_ALLOCATION, instruction);
     if (is_apart && block_is_header(block)) table_add(finder->arena, &finder->alone, block->ref);
   }
 }

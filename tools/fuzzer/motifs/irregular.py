@@ -1,7 +1,7 @@
 """What a polyhedral model must approximate: branches on data, early exits, indirection and side effects."""
 
 from ..builder import Builder
-from ..spaces import Index, Range
+from ..spaces import Index, Range, grouped
 from ..storage import existing, new_argument, new_indices, new_temporary
 from ..syntax import Expr
 from ..values import cheap, combine, condition, data_condition, formula, load, read, target, update
@@ -75,6 +75,50 @@ def search(b: Builder) -> None:
             b.emit(f"int {k} = {i};")
             b.emit(f"while ({k} < {b.size(span.symbol)} && {{}}) {k}++;", data_condition(b, load(b, text, k)))
             b.assign(b.pick(("result", target(b, [i]))), Expr(f"({b.element.computed})({k} - {i})"), "+=")
+
+
+def extremes(b: Builder) -> None:
+    """A search for the least or the greatest, in each spelling, with its place and at times with other work."""
+    best, place = b.scalar(cheap(b)), b.scalar(Expr("0"))
+    with b.nest(b.space(b.pick((1, 1, 2)))) as at:
+        offered, test = b.scalar(formula(b, at) if b.chance(0.4) else read(b, at)), b.pick(("<", ">", "<=", ">="))
+        if b.chance(0.2):
+            b.assign(target(b, at), Expr(b.pick((offered, offered, best))))
+        with b.block("if ({})", condition(b, at)) if b.chance(0.25) else b.block(""):
+            b.emit(b.pick((
+                f"if ({offered} {test} {best}) {best} = {offered};",
+                f"{best} = {best} {test} {offered} ? {best} : {offered};",
+                f"if ({offered} {test} {best}) {best} = {offered}, {place} = {at[-1]};",
+                f"if ({offered} {test} {best}) {place} = {place} / 2 + 1, {best} = {offered};",
+            )))
+    b.assign("result", combine(b, [Expr(best), Expr(place)]), "+=")
+
+
+def queue(b: Builder) -> None:
+    """Values that pass through a dense list, from one nest to another with the same condition or a stricter one."""
+    span, values, pushed, taken = b.whole(), b.fresh("t"), b.fresh("k"), b.fresh("k")
+    mask, size = b.fresh("t"), grouped(b.size(span.symbol))
+    b.emit(f"{b.element.computed} {values}[{size} > 0 ? {size} : 1]; char {mask}[{size} > 0 ? {size} : 1];"
+           f" long {pushed} = 0, {taken} = 0;", owner=values)
+    each = f"for (long q = 0; q < {size}; q++)"
+    with b.counting(each, Index("q", span)) as i:
+        b.emit(f"{mask}[q] = {{}};", data_condition(b, read(b, [i])))
+    with b.counting(each, Index("q", span)) as i:
+        b.emit(f"if ({mask}[q]) {values}[{pushed}++] = {{}};", formula(b, [i]))
+    if b.chance(0.2):
+        b.emit(f"{each} {mask}[q] &= q % 3 != 0;")
+    with b.counting(each, Index("q", span)) as i:
+        b.emit(f"if ({mask}[q]{b.pick(('', '', '', ' && q % 2'))}) {target(b, [i])} = {values}[{taken}++];")
+
+
+def either_way(b: Builder) -> None:
+    """Each branch has its own store to one element, and so loads its row by itself."""
+    with b.nest(b.space(2), reorder=0.6) as at:
+        place = target(b, at)
+        with b.block("if ({})", data_condition(b, read(b, at))):
+            b.assign(place, formula(b, at))
+        with b.block("else"):
+            b.assign(place if b.chance(0.8) else target(b, at), cheap(b))
 
 
 def sparse_product(b: Builder) -> None:
@@ -156,6 +200,7 @@ def wrapping_counter(b: Builder) -> None:
 
 
 MOTIFS = {
+    extremes: 3, queue: 1, either_way: 2,
     predicated: 4, predicated_loops: 3, switch: 2, early_exit: 3, halving: 3, search: 1, sparse_product: 3,
     gather_and_scatter: 4, compaction: 1, math_with_errno: 3, side_effects: 2, wrapping_counter: 1,
 }

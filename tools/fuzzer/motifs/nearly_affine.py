@@ -188,6 +188,19 @@ def lattice(b: Builder) -> None:
         b.emit(f"{each} {out}[{i} * {fields} + q] = {mixed}[{table}[q]] + {{}};", cheap(b))
 
 
+def directions(b: Builder) -> None:
+    """Each cell pulls from its neighbours, or pushes to them, by a table of offsets that wrap around."""
+    span, count, table, own = b.whole(), b.pick((3, 5, 9)), b.fresh("x"), b.fresh("t")
+    source, out = (new_argument(b, [Range("steps", 0, count), span], flat=True).name for _ in range(2))
+    n, each = grouped(b.size(span.symbol)), f"for (int q = 0; q < {count}; q++)"
+    offsets = ", ".join(str(b.pick((-1, 0, 1))) for _ in range(count))
+    b.emit(f"static const int {table}[] = {{{{{offsets}}}}};", owner=table)
+    with b.loop(span) as i:
+        there, here = b.shuffled((f"((long){i} + {table}[q] + {n}) % {n}", i.text))
+        b.emit(f"{b.element.computed} {own}[{count}]; {each} {own}[q] = {source}[q * {n} + {there}];", owner=own)
+        b.emit(f"{each} {out}[q * {n} + {here}] = {own}[q] + {own}[{count - 1} - q] * {{}};", cheap(b))
+
+
 def stepped_records(b: Builder) -> None:
     """Each step works on all records, in short loops over their fields. At times data spares some of them."""
     span, half = b.whole(), b.pick((3, 4))
@@ -247,6 +260,7 @@ def shared_block(b: Builder) -> None:
 
 
 MOTIFS = {
+    directions: 2,
     periodic: 3, flat_clamps: 2, recycled: 3, flat_grid: 2, neighbour_tables: 3, upwind: 3, prefix_sums: 2,
     shared_block: 3, flat_volume: 1, wrapped_by_hand: 2, lattice: 2, stepped_records: 1,
 }
