@@ -9,15 +9,26 @@
 typedef struct {
   State *state;
   const Scope *loop;
-  ContainerList locals;
+  Table locals; /* The values that an iteration writes for itself. */
   Table values; /* From the memlets of the locals to what the iteration has put there. */
   bool is_unknown;
 } Screen;
 
+static Table find_locals(State *state, const Scope *loop) {
+  Table locals = {0};
+  SiteList all = scope_sites(state, state->root), own = scope_sites(state, loop);
+  EACH(site, own) {
+    const Memlet *write = site->tasklet->write;
+    if (write->container->is_value && memlet_uses_dim(state, write, loop->depth) &&
+        sites_using(state, all, write->container, &(int){0}).count ==
+            sites_using(state, own, write->container, &(int){0}).count)
+      table_add(state->arena, &locals, write->container);
+  }
+  return locals;
+}
+
 static bool is_local(const Screen *screen, const Container *container) {
-  EACH(local, screen->locals)
-    if (local == container) return true;
-  return false;
+  return table_get(&screen->locals, container) != NULL;
 }
 
 static const Expr *without_locals(Rewrite *rewrite, const Expr *expr) {
@@ -133,7 +144,7 @@ static bool is_plain(State *state, const Scope *loop) {
 Outcome screen_loop(State *state, const Scope *loop) {
   if (!is_plain(state, loop))
     return refused("it is no innermost loop whose statements have one range and no effect on errno");
-  Screen screen = {state, loop, .locals = local_values(state, loop)};
+  Screen screen = {state, loop, .locals = find_locals(state, loop)};
   TaskletList tasklets = scope_tasklets(state, loop);
   Type word = {TYPE_INTEGER, 8 * state->target->vector_bytes / vector_width(state, loop)};
   Container *hit = state_add_container(state, STORAGE_TRANSIENT, word, loop->depth, "hit");
@@ -151,6 +162,7 @@ Outcome screen_loop(State *state, const Scope *loop) {
       table_put(state->arena, &screen.values, tasklet->write, expanded(&screen, tasklet->value));
       continue;
     }
+    expanded(&screen, expr_read(state, tasklet->write));
     const Expr *test = may_change(&screen, tasklet);
     if (!test || !reads_results(&screen, test)) return refused("it writes whatever it has found so far");
     is_search |= sets_record(&screen, tasklet);

@@ -24,7 +24,7 @@ static bool isolate(State *state, const Scope *loop) {
     TaskletList tasklets = loop_vectorizes(state, part) ? scope_tasklets(state, part) : (TaskletList){0};
     EACH(tasklet, tasklets) operations += tasklet->value->op != OP_NONE;
   }
-  bool pays = operations && estimate_cycles(state, tiles) < 0.8 * estimate_cycles(state, loop);
+  bool pays = operations && estimate_cycles(state, tiles) < 0.93 * estimate_cycles(state, loop);
   if (!pays && !(state->is_proposed && calls_in(state, loop) > 1) && !state->options->force) return false;
   state_remark(state, REMARK_PASSED, "Distributed", loop->location,
                "split the loop over '%s' into %d parts, so that some can be vectorized", loop->name,

@@ -159,8 +159,11 @@ static bool holds_product(Survey *survey, LLVMValueRef function) {
 static bool has_own_temporaries(Survey *survey, LLVMValueRef function) {
   const Summary *summary = survey_summary(survey, function);
   const Indexing *indexing = table_get(&survey->products, function);
-  return indexing->closes_nest && !indexing->repeats_nest && summary->allocates && summary->releases &&
-         !summary->is_opaque && summary->own_loops > 2;
+  bool returns_vector =
+      LLVMGetTypeKind(LLVMGetReturnType(LLVMGlobalGetValueType(function))) == LLVMPointerTypeKind ||
+      LLVMGetEnumAttributeAtIndex(function, 1, LLVMGetEnumAttributeKindForName("sret", strlen("sret")));
+  return !returns_vector && indexing->closes_nest && !indexing->repeats_nest && summary->allocates &&
+         summary->releases && !summary->is_opaque && summary->own_loops > 2;
 }
 
 bool survey_reuses_product(Survey *survey, Host *host, LLVMValueRef function) {
