@@ -169,12 +169,34 @@ static bool holds_plain_loop(const Scope *loop) {
   return false;
 }
 
+/* LLVM joins the strided accesses of a loop into groups, and moves their stores down and their loads up. In a loop that
+ * is marked as parallel it seeks no dependences, and so would break one between the statements of one iteration. */
+static bool reuses_strided_write(State *state, const Scope *loop) {
+  TaskletList tasklets = scope_tasklets(state, loop);
+  for (int i = 0; i < tasklets.count; i++) {
+    const Memlet *write = tasklets.items[i]->write;
+    if (!write || !memlet_uses_dim(state, write, loop->depth) ||
+        (is_contiguous(state, write, loop->depth) &&
+         isl_set_involves_locals(tasklets.items[i]->domain) == isl_bool_false))
+      continue;
+    for (int j = i + 1; j < tasklets.count; j++) {
+      MemletList later = memlets_of(state, tasklets.items[j], write->container);
+      EACH(memlet, later) {
+        int64_t bytes;
+        if (!memlet_distance(state, write, memlet, &bytes) || !bytes) return true;
+      }
+    }
+  }
+  return false;
+}
+
 static bool is_parallel(Walker *walker, const Scope *loop) {
   static const bool answers[] = {false, true};
   if (!loop || !scope_is_innermost(loop) || walker->emitter->check || walker->gang) return false;
   if (!table_get(&walker->parallel, loop))
     table_put(walker->emitter->arena, &walker->parallel, loop,
-              &answers[!loop_carries(walker->emitter->state, loop, CARRIES_MEMORY, NULL)]);
+              &answers[!loop_carries(walker->emitter->state, loop, CARRIES_MEMORY, NULL) &&
+                       !reuses_strided_write(walker->emitter->state, loop)]);
   return *(bool *)table_get(&walker->parallel, loop);
 }
 
