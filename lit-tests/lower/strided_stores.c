@@ -1,5 +1,5 @@
 // LLVM must keep the order of two accesses to one field, also when it joins the fields of records into whole vectors.
-// RUN: %same_output %s -march=native -fno-unroll-loops
+// RUN: %same_output %s -march=native -O2 -fno-unroll-loops
 // RUN: %same_output %s %wide
 #include "../Inputs/kernels.h"
 
