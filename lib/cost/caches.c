@@ -39,7 +39,8 @@ static const Stream *stream_of(State *state, const Worker *worker, const Memlet 
   for (int d = 0; d < memlet->container->rank; d++) {
     Subscript affine = {.affine = memlet->subscripts[d].affine};
     stream->picked[d] = expr_dims(state, memlet->subscripts[d].computed);
-    if (memlet->container->rows && !stream->picked[d]) stream->period[d] = period_of(affine.affine);
+    bool may_wrap = memlet->container->rows || !aff_is_linear(KEEP(state->arena, pw_aff_single(affine.affine)));
+    if (may_wrap && !stream->picked[d]) stream->period[d] = period_of(affine.affine);
     bool moves = stream->picked[d];
     for (int dim = 0; dims >> dim; dim++) {
       int64_t step = 0;

@@ -87,6 +87,7 @@ static const char *const wraps = "an index wraps around";
 static bool is_good_guess(Lifter *lifter, const Obligation *guess, isl_set *domain, isl_set *violation) {
   enum { NEAR = 16 };
   isl_set *large = large_sizes(lifter, domain);
+  EACH(relation, lifter->likely) large = KEEP(lifter->arena, isl_set_intersect(COPY(large), COPY(relation)));
   if (set_was_empty(isl_set_intersect(COPY(large), COPY(violation)))) return true;
   if (!guess->shortfall) return false;
   const Poly *nearness = poly_sub(lifter->arena, poly_constant(lifter->arena, NEAR), guess->shortfall);

@@ -267,6 +267,7 @@ typedef struct {
   ReferenceList references;
   ValueList foreign_releases, errno_calls;
   SetList excluded; /* Values of the symbols that the guard turns away, and that the context may leave out. */
+  SetList likely;   /* Relations between symbols that make a guess a good one. Nothing relies on them. */
   ContainerList unchecked_rows; /* Those whose inner subscripts depend on data. */
   int position;
 

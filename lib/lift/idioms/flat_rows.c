@@ -264,10 +264,47 @@ static Rows *set_counters(Lifter *lifter, LoopModel *loop, Count count, const Po
 
 static const void *hint_of(const Loop *loop) { return LLVMGetOperandUse(terminator_of(loop->header), 0); }
 
+static bool has_term(LLVMValueRef sum, LLVMValueRef term, int hops) {
+  sum = without_extension(sum);
+  if (sum == term) return true;
+  return hops && opcode_of(sum) == LLVMAdd &&
+         (has_term(LLVMGetOperand(sum, 0), term, hops - 1) || has_term(LLVMGetOperand(sum, 1), term, hops - 1));
+}
+
+static bool are_same_field(Lifter *lifter, LLVMValueRef a, LLVMValueRef b) {
+  int64_t fields[2] = {0};
+  LLVMValueRef record = LLVMIsALoadInst(a) && LLVMIsALoadInst(b) ? struct_type_of(lifter, a, &fields[0]) : NULL;
+  return record && record == struct_type_of(lifter, b, &fields[1]) && fields[0] == fields[1];
+}
+
+/* In `for (x = 0; x < a.width; x++) … (x - 1 + b.width) % b.width`, the two grids are likely to be equally wide. Tells
+ * whether the loop has such a remainder. */
+static bool equate_periods(Lifter *lifter, const LoopModel *loop, Count count) {
+  enum { MAX_TERMS = 4 };
+  LLVMValueRef bound = without_extension(count.bound);
+  bool has_period = false;
+  EACH(block, lifter->cfg->order) {
+    if (!LLVMIsALoadInst(bound) || !loop_contains(loop->loop, block)) continue;
+    EACH_INSTRUCTION(rest, block->ref) {
+      if (opcode_of(rest) != LLVMSRem && opcode_of(rest) != LLVMURem) continue;
+      LLVMValueRef sum = LLVMGetOperand(rest, 0), period = without_extension(LLVMGetOperand(rest, 1));
+      if (!are_same_field(lifter, bound, period) || !has_term(sum, period, MAX_TERMS) ||
+          !has_term(sum, count.counter, MAX_TERMS) || !invariant_of(lifter, period) || !invariant_of(lifter, bound))
+        continue;
+      const Poly *excess = poly_sub(lifter->arena, plain_form(lifter, bound)->poly, plain_form(lifter, period)->poly);
+      if (!poly_is_affine(lifter, excess) || !excess->count) continue;
+      PUSH(lifter->arena, lifter->likely,
+           KEEP(lifter->arena, isl_set_params(isl_pw_aff_zero_set(poly_function(lifter, excess, 0)))));
+      has_period = true;
+    }
+  }
+  return has_period;
+}
+
 void cut_into_rows(Lifter *lifter, LoopModel *loop) {
   Count count;
   if (loop->depth + 2 > MAX_SOURCE_DEPTH || !find_count(lifter, loop->loop, &count) ||
-      table_get(lifter->demoted, hint_of(loop->loop)))
+      table_get(lifter->demoted, hint_of(loop->loop)) || equate_periods(lifter, loop, count))
     return;
   LLVMValueRef first = incoming_value(count.counter, loop->loop->preheader);
   const Form *divisor = own_length(lifter, loop->loop, count);

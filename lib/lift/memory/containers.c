@@ -248,6 +248,12 @@ static const Container *table_of(const Lifter *lifter, const Reference *referenc
 /* Whether one is a pointer and the other a floating-point number. Either may be copied as an integer. */
 static bool are_unlike(Type a, Type b) { return a.kind != b.kind && a.kind != TYPE_INTEGER && b.kind != TYPE_INTEGER; }
 
+/* Whether the two may touch the same field, in records of that size. */
+static bool share_field(const Reference *a, const Reference *b, int64_t record) {
+  int64_t gap = poly_constant_term(a->offset) - poly_constant_term(b->offset);
+  return record <= 0 || gap % record == 0;
+}
+
 /* One piece of storage becomes several containers when it holds records, or is read in several shapes. */
 static void build_group(Lifter *lifter, ReferenceList references) {
   const Reference *first = references.items[0];
@@ -257,15 +263,20 @@ static void build_group(Lifter *lifter, ReferenceList references) {
     if (!is_table_load(lifter, reference)) continue;
     is_table = true;
     /* A table that is filled beforehand is fixed in the rest of the region. */
-    EACH(write, references)
-      if (write->is_write && outermost_loop(write->place) != outermost_loop(reference->place))
+    bool is_changed = false;
+    int64_t entry = is_written ? record_size(references) : 0;
+    EACH(write, references) {
+      if (!write->is_write || !(is_call(write->instruction) || share_field(write, reference, entry))) continue;
+      is_changed = true;
+      if (outermost_loop(write->place) != outermost_loop(reference->place))
         refuse(lifter, REFUSE_POINTER, write->instruction);
+    }
     /* The guard walks a table, so each entry must be there. That of a product leaves rows alone. */
     bool is_unsure = !lifter->state->is_reused && !is_sure_entry(lifter, reference, references);
     /* Without a while loop around it, a nest may well be sure to load its rows. */
     for (const LoopModel *loop = reference->place.block->loop->parent; loop && !lifter->refusal; loop = loop->parent)
       if (loop->is_while && is_unsure) refuse_from_outside(lifter, REFUSE_POINTER, reference->instruction);
-    if (!lifter->refusal && (is_written || is_unsure)) demote(lifter, reference->instruction);
+    if (!lifter->refusal && (is_changed || is_unsure)) demote(lifter, reference->instruction);
   }
   bool is_plain = first->base->count == 1 && !first->base->row;
   Privacy privacy = is_plain ? privacy_of(lifter, first->base->symbols[0]) : SHARED;

@@ -66,10 +66,36 @@ static bool types_may_alias(Lifter *lifter, ReferenceList of_a, ReferenceList of
   return false;
 }
 
+/* The offsets of all bytes that the references may touch; null unless they are few and affine. */
+static isl_set *bytes_touched(Lifter *lifter, ReferenceList references) {
+  enum { MAX_REFERENCES = 24 };
+  State *state = lifter->state;
+  isl_set *all = KEEP(lifter->arena, isl_set_empty(state_space(state, 1)));
+  EACH(reference, references) {
+    if (references.count > MAX_REFERENCES || is_call(reference->instruction) || !reference->domain ||
+        !poly_is_affine(lifter, reference->offset))
+      return NULL;
+    isl_map *starts = isl_map_from_pw_aff(poly_function(lifter, reference->offset, set_depth(reference->domain)));
+    isl_set *within = isl_set_lower_bound_si(state_universe(state, 1), isl_dim_set, 0, 0);
+    within = isl_set_upper_bound_si(within, isl_dim_set, 0, type_bytes(reference->type) - 1);
+    all = KEEP(lifter->arena,
+               isl_set_union(COPY(all), isl_set_sum(isl_set_apply(COPY(reference->domain), starts), within)));
+  }
+  return all;
+}
+
+/* Records may hold small arrays beside fields of another type. */
+static bool lie_apart(Lifter *lifter, ReferenceList of_a, ReferenceList of_b) {
+  isl_set *a = bytes_touched(lifter, of_a), *b = a ? bytes_touched(lifter, of_b) : NULL;
+  return b && set_was_empty(isl_set_intersect(COPY(a), COPY(b)));
+}
+
 static void compare_containers(Lifter *lifter, Container *a, Container *b) {
   ReferenceList of_a = references_of(lifter, a), of_b = references_of(lifter, b);
   bool is_same_storage = same_storage(of_a.items[0]->base, of_b.items[0]->base);
-  bool are_fields = a->is_field && b->is_field && is_same_storage && a->base_count == 1 && !a->rows && !b->rows;
+  bool are_fields = is_same_storage && a->base_count == 1 && !a->rows && !b->rows &&
+                    ((a->is_field && b->is_field) || (!a->is_hoisted && !b->is_hoisted &&
+                                                      !type_equal(a->type, b->type) && lie_apart(lifter, of_a, of_b)));
   if ((!is_any_written(of_a) && !is_any_written(of_b)) || are_fields || !bases_may_alias(lifter, a, b, of_a, of_b) ||
       is_known_cell(a, b, of_b) || is_known_cell(b, a, of_a))
     return;

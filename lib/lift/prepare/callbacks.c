@@ -23,7 +23,7 @@ static ValueList callbacks_of(Survey *survey, LLVMModuleRef module) {
   if (survey->knows_callbacks) return survey->callbacks;
   survey->knows_callbacks = true;
   for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
-    if (!LLVMIsDeclaration(function) && returns_real(LLVMGlobalGetValueType(function)) && is_address_taken(function) &&
+    if (returns_real(LLVMGlobalGetValueType(function)) && is_address_taken(function) &&
         !collect_instructions(survey->arena, function, is_indirect_call).count)
       PUSH(survey->arena, survey->callbacks, function);
   return survey->callbacks;
@@ -37,9 +37,11 @@ ValueList likely_callees(Survey *survey, LLVMValueRef caller, LLVMValueRef call)
   ValueList callbacks = callbacks_of(survey, LLVMGetGlobalParent(caller));
   EACH(callback, callbacks) {
     if (LLVMGlobalGetValueType(callback) != LLVMGetCalledFunctionType(call) ||
-        LLVMGetFunctionCallConv(callback) != LLVMGetInstructionCallConv(call) ||
-        !survey_inlinable(survey, caller, callback))
+        LLVMGetFunctionCallConv(callback) != LLVMGetInstructionCallConv(call))
       continue;
+    if (LLVMIsDeclaration(callback) && is_math_name(LLVMGetValueName2(callback, &(size_t){0})))
+      PUSH(survey->arena, callees, callback);
+    if (!survey_inlinable(survey, caller, callback)) continue;
     const Summary *summary = survey_summary(survey, callback);
     if (!summary->is_opaque && !summary->has_loop && summary->size <= SMALL_HELPER)
       PUSH(survey->arena, callees, callback);

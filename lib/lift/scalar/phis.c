@@ -53,19 +53,25 @@ static const Form *fixed_form(Lifter *lifter, LLVMValueRef value, const LoopMode
   return form && !poly_has_data(lifter, form->poly) ? form : NULL;
 }
 
+/* The outcomes for which the loop goes on, if its header ends it by comparing one of its phis with a bound; else 0. */
+static unsigned header_test(const Loop *loop, LLVMValueRef *test) {
+  LLVMValueRef branch = terminator_of(loop->header);
+  *test = LLVMIsABranchInst(branch) && LLVMIsConditional(branch) ? LLVMIsAICmpInst(LLVMGetCondition(branch)) : NULL;
+  LLVMValueRef counter = *test ? LLVMIsAPHINode(LLVMGetOperand(*test, 0)) : NULL;
+  if (!counter || LLVMGetInstructionParent(counter) != loop->header->ref) return 0;
+  bool stays_if_true = loop_contains(loop, loop->header->out.items[0]->to);
+  if (stays_if_true == loop_contains(loop, loop->header->out.items[1]->to)) return 0;
+  return (comparison_of(*test) % COMPARE_UNSIGNED) ^
+         (stays_if_true ? 0 : COMPARE_LESS | COMPARE_EQUAL | COMPARE_GREATER);
+}
+
 /* The iterations of a loop that counts up or down by one, between bounds which may be loaded. It is taken to run. */
 static const Form *plain_trip_count(Lifter *lifter, const Loop *inner, const LoopModel *loop) {
   Arena *arena = lifter->arena;
-  LLVMValueRef branch = terminator_of(inner->header);
-  LLVMValueRef test =
-      LLVMIsABranchInst(branch) && LLVMIsConditional(branch) ? LLVMIsAICmpInst(LLVMGetCondition(branch)) : NULL;
-  LLVMValueRef counter = test ? LLVMIsAPHINode(LLVMGetOperand(test, 0)) : NULL;
-  if (!counter || LLVMGetInstructionParent(counter) != inner->header->ref ||
-      value_type(lifter, counter).kind != TYPE_INTEGER ||
-      loop_contains(inner, inner->header->out.items[0]->to) == loop_contains(inner, inner->header->out.items[1]->to))
-    return NULL;
-  unsigned stays = comparison_of(test) % COMPARE_UNSIGNED;
-  if (!loop_contains(inner, inner->header->out.items[0]->to)) stays ^= COMPARE_LESS | COMPARE_EQUAL | COMPARE_GREATER;
+  LLVMValueRef test;
+  unsigned stays = header_test(inner, &test);
+  LLVMValueRef counter = stays ? LLVMGetOperand(test, 0) : NULL;
+  if (!counter || value_type(lifter, counter).kind != TYPE_INTEGER) return NULL;
   const Form *step = chain_step(lifter, counter, incoming_value(counter, inner->latch), &(LoopModel){.loop = inner});
   int64_t direction;
   if (!step || !poly_is_constant(step->poly, &direction) || (direction != 1 && direction != -1) ||
@@ -86,6 +92,29 @@ static const Form *plain_trip_count(Lifter *lifter, const Loop *inner, const Loo
   return form_create(lifter, (Form){NULL, trips, true, true, oblige(lifter, pending, trips, 0, INT64_MAX, counter)});
 }
 
+/* The same for a loop that moves a pointer up to an end. */
+static const Form *pointer_trip_count(Lifter *lifter, const Loop *inner, const LoopModel *loop) {
+  LLVMValueRef test;
+  unsigned stays = header_test(inner, &test);
+  LLVMValueRef pointer = stays ? LLVMGetOperand(test, 0) : NULL;
+  if (!pointer || value_type(lifter, pointer).kind != TYPE_POINTER) return NULL;
+  const Form *step = chain_step(lifter, pointer, incoming_value(pointer, inner->latch), &(LoopModel){.loop = inner});
+  int64_t bytes;
+  if (!step || !poly_is_constant(step->poly, &bytes) || bytes <= 0 || !(stays & COMPARE_LESS) || stays & COMPARE_EQUAL)
+    return NULL;
+  const Form *ends[2];
+  for (int i = 0; i < 2; i++) {
+    LLVMValueRef end = i ? LLVMGetOperand(test, 1) : incoming_value(pointer, inner->preheader);
+    ends[i] = is_in_loop(lifter, loop, end) && !invariant_of(lifter, end) ? NULL : form_of(lifter, end);
+    if (!ends[i]) return NULL;
+  }
+  const Form *span = pointer_difference(lifter, ends[1], ends[0], bytes);
+  const Poly *trips = span ? poly_divide_exactly(lifter->arena, span->poly, poly_constant(lifter->arena, bytes)) : NULL;
+  if (!trips || poly_has_data(lifter, trips)) return NULL;
+  return form_create(
+      lifter, (Form){NULL, trips, true, true, oblige(lifter, span->pending, trips, 0, INT64_MAX / bytes, pointer)});
+}
+
 /* The step so far of a value that has run through an inner loop, and left by its only exit. */
 static const Form *step_through_loop(Lifter *lifter, LLVMValueRef phi, LLVMValueRef exit, const LoopModel *loop) {
   if (LLVMCountIncoming(exit) != 1) return NULL;
@@ -103,6 +132,7 @@ static const Form *step_through_loop(Lifter *lifter, LLVMValueRef phi, LLVMValue
   const Form *rest = step ? chain_step(lifter, running, last, &(LoopModel){.loop = inner}) : NULL;
   if (!rest || !poly_is_invariant(step->poly) || !poly_is_invariant(rest->poly)) return NULL;
   const Form *trips = plain_trip_count(lifter, inner, loop);
+  if (!trips) trips = pointer_trip_count(lifter, inner, loop);
   if (!trips) {
     EvolutionRef count = scratch_back_edge_count(lifter->scratch, header->ref);
     trips = evolution_form(lifter, count, loop, phi);

@@ -174,6 +174,23 @@ def guarded_sums(b: Builder) -> None:
         b.assign(target(b, [i]), combine(b, [Expr(total) for total in sums]))
 
 
+def labelled_records(b: Builder) -> None:
+    """Records of a small array and a number of another type, which is written while the arrays are read."""
+    span, length, records, total = b.whole(), b.pick((2, 3, 8)), b.fresh("t"), b.fresh("v")
+    size, kind = b.size(span.symbol), b.element.computed
+    b.emit(f"struct {{{{ {kind} part[{length}]; short label; }}}} {records}[({size}) > 0 ? ({size}) + 1 : 1];", owner=records)
+    each = f"for (int q = 0; q < {length}; q++)"
+    with b.loop(span) as i:
+        b.emit(f"{each} {records}[{i}].part[q] = {{}}; {records}[{i}].label = 1;", read(b, [i]))
+    with b.loop(span) as i:
+        b.emit(f"{kind} {total} = {records}[{i}].label;", owner=total)
+        with b.loop(b.whole()) as k:
+            b.emit(f"{each} {total} += {records}[{i}].part[q] * {{}};", read(b, [k]))
+        b.emit(f"{records}[{i} + {b.pick((0, 0, 1))}].label = {total} > 1;")
+    with b.loop(span) as i:
+        b.assign(target(b, [i]), Expr(f"{records}[{i}].label"))
+
+
 def record_steps(b: Builder) -> None:
     """Each record goes through many steps, in which its fields are updated in place."""
     span, fields = b.whole(), b.pick((2, 3, 5))
@@ -214,6 +231,6 @@ def patches(b: Builder) -> None:
 
 
 MOTIFS = {
-    guarded_sums: 3, record_steps: 2, element_assembly: 2, patches: 2,
+    labelled_records: 1, guarded_sums: 3, record_steps: 2, element_assembly: 2, patches: 2,
     divergent_body: 8, record_fields: 3, nearest: 2, histogram: 2, complex_products: 1, callback: 1, hinted_loop: 1,
 }
