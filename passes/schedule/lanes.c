@@ -281,8 +281,10 @@ static void improve_nest(State *state, const Site *site) {
   own *= budget_failed(state->isl)
              ? 0
              : estimate_cycles(state, scope_loops(state, plain).items[place_among_loops(state, best)]);
-  /* The model takes LLVM to vectorize around loops that it unrolls, but LLVM often fails at that. */
-  bool is_surer = !scope_is_innermost(best) && is_innermost_when_unrolled(state, best);
+  /* The model takes LLVM to vectorize around loops that it unrolls, but with reals it often fails at that. Integers
+   * it also narrows, which a gang does not. */
+  bool is_surer =
+      busiest->value->type.kind == TYPE_FLOAT && !scope_is_innermost(best) && is_innermost_when_unrolled(state, best);
   if ((saved > (is_surer ? -0.1 : 0.25) * own || state->options->force) && try_gang(state, best) > 0)
     state_propose(state);
 }
