@@ -161,6 +161,9 @@ typedef void (*SubscriptConverter)(State *state, const Tasklet *tasklet, const M
                                    void *user);
 const Scope *replace_container(State *state, const Scope *root, const Container *old, const Container *replacement,
                                SubscriptConverter convert, void *user);
+/* The same for those of its memlets that `only` holds; null means all. */
+const Scope *replace_memlets(State *state, const Scope *root, const Container *old, const Table *only,
+                             const Container *replacement, SubscriptConverter convert, void *user);
 
 /* ---- Nominal sizes ---- */
 

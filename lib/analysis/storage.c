@@ -38,12 +38,13 @@ typedef struct {
   const Container *old, *replacement;
   SubscriptConverter convert;
   void *user;
+  const Table *only;
   const Tasklet *tasklet;
 } Replacement;
 
 static const Memlet *replace_memlet(Rewrite *rewrite, const Memlet *memlet) {
   const Replacement *job = rewrite->user;
-  if (memlet->container != job->old) return memlet;
+  if (memlet->container != job->old || (job->only && !table_get(job->only, memlet))) return memlet;
   Subscript subscripts[MAX_RANK] = {0};
   job->convert(rewrite->state, job->tasklet, memlet, subscripts, job->user);
   return memlet_create(rewrite->state, job->replacement, subscripts);
@@ -57,9 +58,14 @@ static const Scope *replace_in_tasklet(State *state, const Tasklet *tasklet, voi
   return scope_tasklet(state, tasklet);
 }
 
+const Scope *replace_memlets(State *state, const Scope *root, const Container *old, const Table *only,
+                             const Container *replacement, SubscriptConverter convert, void *user) {
+  return scope_map(state, root, 0, replace_in_tasklet, &(Replacement){old, replacement, convert, user, only, NULL});
+}
+
 const Scope *replace_container(State *state, const Scope *root, const Container *old, const Container *replacement,
                                SubscriptConverter convert, void *user) {
-  return scope_map(state, root, 0, replace_in_tasklet, &(Replacement){old, replacement, convert, user, NULL});
+  return replace_memlets(state, root, old, NULL, replacement, convert, user);
 }
 
 /* How one dimension's subscripts depend on the first few loops. */

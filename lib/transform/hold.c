@@ -14,7 +14,6 @@ typedef struct {
   const Container *array, *own;
   int depth; /* Of the loop's body. */
   isl_aff *keys[MAX_RANK];
-  const Tasklet *user;                                       /* The one that is being rewritten. */
   Table held;                                                /* The memlets that have that key. */
   isl_map *read, *written, *surely_touched, *surely_written; /* From iterations to offsets. */
 } Holding;
@@ -86,28 +85,12 @@ static bool others_are_apart(Holding *holding, TaskletList tasklets) {
   return set_was_empty(isl_set_intersect(written, read));
 }
 
-static void to_own(const Holding *holding, const Tasklet *tasklet, const Memlet *old, Subscript *subscripts) {
-  State *state = holding->state;
+static void to_own(State *state, const Tasklet *tasklet, const Memlet *old, Subscript *subscripts, void *user) {
+  const Holding *holding = user;
   for (int d = 0; d < holding->depth; d++)
     subscripts[d].affine = KEEP(state->arena, isl_pw_aff_from_aff(state_counter(state, tasklet->depth, d)));
   for (int d = 0; d < old->container->rank; d++)
     subscripts[holding->depth + d].affine = KEEP(state->arena, offset_of(holding, old, d, tasklet->depth));
-}
-
-static const Memlet *held_memlet(Rewrite *rewrite, const Memlet *memlet) {
-  const Holding *holding = rewrite->user;
-  if (!table_get(&holding->held, memlet)) return memlet;
-  Subscript subscripts[MAX_RANK] = {0};
-  to_own(holding, holding->user, memlet, subscripts);
-  return memlet_create(rewrite->state, holding->own, subscripts);
-}
-
-static const Scope *use_own(State *state, const Tasklet *tasklet, void *user) {
-  Holding *holding = user;
-  holding->user = tasklet;
-  if (tasklet_reads(tasklet, holding->array) || tasklet_writes(tasklet, holding->array))
-    tasklet = tasklet_rewrite(&(Rewrite){state, holding, .memlet = held_memlet}, tasklet);
-  return scope_tasklet(state, tasklet);
 }
 
 /* Copies the element at those offsets, in the iterations that `wanted` relates to it. */
@@ -124,7 +107,7 @@ static const Scope *copy_element(Holding *holding, isl_map *wanted, const int64_
   Tasklet copy = {KEEP(state->arena, set_tidy(isl_map_domain(wanted))), .location = location, .depth = holding->depth};
   if (!copy.domain || set_is_empty(copy.domain)) return NULL;
   const Memlet *element = memlet_create(state, holding->array, outside);
-  to_own(holding, &copy, element, inside);
+  to_own(state, &copy, element, inside, holding);
   const Memlet *kept = memlet_create(state, holding->own, inside);
   copy.write = is_back ? element : kept;
   copy.value = expr_read(state, is_back ? kept : element);
@@ -179,6 +162,6 @@ Outcome hold_elements(State *state, const Scope *loop, const Container *array) {
     in = scope_pair(state, in, copy_element(&holding, holding.read, offsets, false, loop->location));
     out = scope_pair(state, out, copy_element(&holding, holding.written, offsets, true, loop->location));
   }
-  const Scope *body = scope_map(state, scope_body(state, loop), 0, use_own, &holding);
+  const Scope *body = replace_memlets(state, scope_body(state, loop), array, &holding.held, own, to_own, &holding);
   return (Outcome){.result = scope_loop(state, loop, loop->depth, scope_pair(state, scope_pair(state, in, body), out))};
 }

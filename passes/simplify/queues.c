@@ -72,10 +72,11 @@ static bool find_end(State *state, SiteList sites, const Site *site, const Conta
 static bool keeps_condition(State *state, SiteList sites, const End *in, const End *out) {
   ExprList nodes = expr_nodes(state, in->user->tasklet->predicate);
   bool has_begun = false;
+  int last = position_of(sites, out->user);
   for (int i = 0; i < sites.count; i++) {
     const Site *site = sites.items[i];
     has_begun |= sites_common_depth(site, in->user) > in->depth;
-    if (i > position_of(sites, out->user) && sites_common_depth(site, out->user) <= in->depth) break;
+    if (i > last && sites_common_depth(site, out->user) <= in->depth) break;
     const Container *written = has_begun && site->tasklet->write ? site->tasklet->write->container : NULL;
     EACH(node, nodes)
       if (written && node->memlet && node->memlet->container == written) return false;

@@ -66,17 +66,11 @@ static unsigned header_test(const Loop *loop, LLVMValueRef *test) {
 }
 
 /* The iterations of a loop that counts up or down by one, between bounds which may be loaded. It is taken to run. */
-static const Form *plain_trip_count(Lifter *lifter, const Loop *inner, const LoopModel *loop) {
+static const Form *plain_trip_count(Lifter *lifter, const Loop *inner, const LoopModel *loop, LLVMValueRef test,
+                                    unsigned stays, int64_t direction) {
   Arena *arena = lifter->arena;
-  LLVMValueRef test;
-  unsigned stays = header_test(inner, &test);
-  LLVMValueRef counter = stays ? LLVMGetOperand(test, 0) : NULL;
-  if (!counter || value_type(lifter, counter).kind != TYPE_INTEGER) return NULL;
-  const Form *step = chain_step(lifter, counter, incoming_value(counter, inner->latch), &(LoopModel){.loop = inner});
-  int64_t direction;
-  if (!step || !poly_is_constant(step->poly, &direction) || (direction != 1 && direction != -1) ||
-      !(stays & (direction > 0 ? COMPARE_LESS : COMPARE_GREATER)))
-    return NULL;
+  LLVMValueRef counter = LLVMGetOperand(test, 0);
+  if ((direction != 1 && direction != -1) || !(stays & (direction > 0 ? COMPARE_LESS : COMPARE_GREATER))) return NULL;
   const Form *start = fixed_form(lifter, incoming_value(counter, inner->preheader), loop);
   const Form *end = start ? fixed_form(lifter, LLVMGetOperand(test, 1), loop) : NULL;
   if (!end) return NULL;
@@ -93,15 +87,10 @@ static const Form *plain_trip_count(Lifter *lifter, const Loop *inner, const Loo
 }
 
 /* The same for a loop that moves a pointer up to an end. */
-static const Form *pointer_trip_count(Lifter *lifter, const Loop *inner, const LoopModel *loop) {
-  LLVMValueRef test;
-  unsigned stays = header_test(inner, &test);
-  LLVMValueRef pointer = stays ? LLVMGetOperand(test, 0) : NULL;
-  if (!pointer || value_type(lifter, pointer).kind != TYPE_POINTER) return NULL;
-  const Form *step = chain_step(lifter, pointer, incoming_value(pointer, inner->latch), &(LoopModel){.loop = inner});
-  int64_t bytes;
-  if (!step || !poly_is_constant(step->poly, &bytes) || bytes <= 0 || !(stays & COMPARE_LESS) || stays & COMPARE_EQUAL)
-    return NULL;
+static const Form *pointer_trip_count(Lifter *lifter, const Loop *inner, const LoopModel *loop, LLVMValueRef test,
+                                      unsigned stays, int64_t bytes) {
+  LLVMValueRef pointer = LLVMGetOperand(test, 0);
+  if (bytes <= 0 || !(stays & COMPARE_LESS) || stays & COMPARE_EQUAL) return NULL;
   const Form *ends[2];
   for (int i = 0; i < 2; i++) {
     LLVMValueRef end = i ? LLVMGetOperand(test, 1) : incoming_value(pointer, inner->preheader);
@@ -113,6 +102,21 @@ static const Form *pointer_trip_count(Lifter *lifter, const Loop *inner, const L
   if (!trips || poly_has_data(lifter, trips)) return NULL;
   return form_create(
       lifter, (Form){NULL, trips, true, true, oblige(lifter, span->pending, trips, 0, INT64_MAX / bytes, pointer)});
+}
+
+/* Either, for a loop whose header compares a phi that moves by a constant step. */
+static const Form *trip_count(Lifter *lifter, const Loop *inner, const LoopModel *loop) {
+  LLVMValueRef test;
+  unsigned stays = header_test(inner, &test);
+  if (!stays) return NULL;
+  LLVMValueRef counter = LLVMGetOperand(test, 0);
+  const Form *step = chain_step(lifter, counter, incoming_value(counter, inner->latch), &(LoopModel){.loop = inner});
+  int64_t distance;
+  if (!step || !poly_is_constant(step->poly, &distance)) return NULL;
+  if (value_type(lifter, counter).kind == TYPE_POINTER)
+    return pointer_trip_count(lifter, inner, loop, test, stays, distance);
+  return value_type(lifter, counter).kind == TYPE_INTEGER ? plain_trip_count(lifter, inner, loop, test, stays, distance)
+                                                          : NULL;
 }
 
 /* The step so far of a value that has run through an inner loop, and left by its only exit. */
@@ -131,8 +135,7 @@ static const Form *step_through_loop(Lifter *lifter, LLVMValueRef phi, LLVMValue
       before ? chain_step(lifter, running, incoming_value(running, inner->latch), &(LoopModel){.loop = inner}) : NULL;
   const Form *rest = step ? chain_step(lifter, running, last, &(LoopModel){.loop = inner}) : NULL;
   if (!rest || !poly_is_invariant(step->poly) || !poly_is_invariant(rest->poly)) return NULL;
-  const Form *trips = plain_trip_count(lifter, inner, loop);
-  if (!trips) trips = pointer_trip_count(lifter, inner, loop);
+  const Form *trips = trip_count(lifter, inner, loop);
   if (!trips) {
     EvolutionRef count = scratch_back_edge_count(lifter->scratch, header->ref);
     trips = evolution_form(lifter, count, loop, phi);
