@@ -49,7 +49,7 @@ void visit_loops(State *state, LoopVisitor visit) {
     /* Its missed remarks stay. */
     RemarkList remarks = state->remarks;
     state_restore(state, checkpoint);
-    for (int i = checkpoint.remarks; i < remarks.count; i++)
+    for (int i = checkpoint.remarks.count; i < remarks.count; i++)
       if (remarks.items[i].kind == REMARK_MISSED) PUSH(state->arena, state->remarks, remarks.items[i]);
   }
 }

@@ -45,8 +45,17 @@ bool is_pass_selected(const Options *options, const char *name) {
   return !options->passes || is_listed(options->passes, pass_named(name, strlen(name)));
 }
 
+static bool is_large(State *state) { return scope_tasklets(state, state->lifted).count > MAX_TASKLETS; }
+
+/* Whether the pass asks about summaries, and not about each pair of tasklets. */
+static bool takes_large_states(const Pass *pass) {
+  return pass->run == remove_dead_states || pass->run == detect_updates || pass->run == run_in_lanes ||
+         pass->run == hoist_allocations;
+}
+
 /* A product keeps its order, and needs only its subscripts in plain form. */
-static bool applies_to(const State *state, const Pass *pass) {
+static bool applies_to(State *state, const Pass *pass) {
+  if (!takes_large_states(pass) && is_large(state)) return false;
   if (!pass->run || pass->run == slice_matrix) return pass->run && state->is_reused;
   return state->is_reused ? pass->run == forward_values : is_pass_selected(state->options, pass->name);
 }
@@ -81,6 +90,7 @@ static void verify(Pipeline *pipeline, const char *name, const Scope *before) {
 /* A small state that needs much analysis has tangled subscripts, and little to gain. */
 static uint64_t share_of_pass(State *state) {
   enum { FEW = 8, MANY = 48 };
+  if (is_large(state)) return state->options->budget / 2;
   int tasklets = MAX(scope_tasklets(state, state->lifted).count, scope_tasklets(state, state->root).count);
   return state->options->budget / 6 * (uint64_t)MIN(MAX(tasklets, FEW), MANY) / MANY;
 }

@@ -55,9 +55,18 @@ bool moves_with(State *state, const Memlet *memlet, int dim);
 Obstacle crossing_on(State *state, const Scope *loop, const Container *container);
 /* The same for the first container for which that holds. */
 Obstacle find_crossed_container(State *state, const Scope *loop);
-/* If each iteration certainly writes every element that it touches, and does so before it reads it: the map from
- * iterations to those elements. Otherwise null. */
-isl_map *elements_defined_first(State *state, const Scope *loop, const Container *container);
+
+/* From each iteration of the loop at `dim` to those before it in the same run. */
+__isl_give isl_map *earlier_iterations(State *state, int dim);
+
+/* What each iteration of a loop does with a container. The maps lead from iterations to elements. */
+typedef struct {
+  isl_map *written; /* Certainly. */
+  isl_map *exposed; /* Certainly read before they are written. */
+  isl_set *unclear; /* The sizes at which data decides whether it touches an element that it has not written. */
+} IterationUse;
+
+IterationUse use_in_iterations(State *state, const Scope *loop, const Container *container);
 
 /* ---- Accesses ---- */
 
@@ -129,8 +138,8 @@ typedef VEC(Web) WebList;
 
 /* `reads_old` tells whether a read may see what the container held before `sites`. */
 WebList find_webs(State *state, SiteList sites, const Container *container, bool *reads_old);
-/* The tasklet with `expanded` in place of `old`. The further dimensions come first, and count the outermost loops. */
-const Tasklet *expand_uses(State *state, const Tasklet *tasklet, const Container *old, const Container *expanded);
+/* The scope with `expanded` in place of `old`. The further dimensions come first, and count the outermost loops. */
+const Scope *expand_uses(State *state, const Scope *scope, const Container *old, const Container *expanded);
 
 /* ---- Storage ---- */
 
@@ -152,6 +161,8 @@ MemletList memlets_of(State *state, const Tasklet *tasklet, const Container *con
 /* The extent that one dimension needs for all lanes, those outside the domain included; 0 unless its subscripts are
  * constants once the lanes are unrolled. */
 int64_t lanes_reach(State *state, SiteList users, const Container *container, int dim);
+/* The relations of the scope's accesses to the container, each once. */
+MapList relations_to(State *state, const Scope *scope, const Container *container, bool only_certain_writes);
 /* The elements that a scope may touch. */
 __isl_give isl_set *elements_used(State *state, const Scope *scope, const Container *container);
 /* The same, with what is known of the values of subscripts that data picks. */
@@ -172,6 +183,8 @@ enum { TINY_LOOP = 8 };
 enum { NOMINAL_TRIPS = 500, NOMINAL_WHILE_TRIPS = 8 };
 
 double estimate_trips(TaskletList tasklets, int dim, bool is_while);
+/* The same, but no more than rows of a fixed length allow. */
+double likely_trips(State *state, TaskletList tasklets, int dim, bool is_while);
 /* Issue slots for one scalar evaluation, reads included. */
 int expr_cost(State *state, const Expr *expr);
 int node_cost(const Expr *node);

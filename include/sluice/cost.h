@@ -6,6 +6,10 @@
 
 /* In a nest with more tasklets than this, few rewrites are worth an analysis of all pairs. */
 enum { MANY_TASKLETS = 64 };
+/* A state with more is one nest, and gets only the passes that work from summaries. */
+enum { MAX_TASKLETS = 480 };
+/* With more it can still be shown, but LLVM would take too long over a second copy. */
+enum { MAX_REWRITTEN_TASKLETS = 1500 };
 
 /* Whether the operation has no vector form. */
 bool runs_lane_by_lane(const Expr *node);

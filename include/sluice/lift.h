@@ -14,9 +14,6 @@
        instruction = LLVMGetNextInstruction(instruction))
 #define EACH_USE(use, value) for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
 
-/* In a state that the passes take. */
-enum { MAX_TASKLETS = 480 };
-
 /* The property of the loops that Sluice has dealt with. */
 #define LOOP_DONE "llvm.loop.sluice.done"
 /* Begins the names of the functions that stand for OpenMP's forks. */

@@ -105,6 +105,7 @@ ISL_TYPES(ISL_DECLARE_KEEP)
 /* ---- isl helpers. Each question answers false when isl fails. ---- */
 
 typedef VEC(isl_set *) SetList;
+typedef VEC(isl_map *) MapList;
 typedef struct {
   isl_set *where;
   isl_aff *value;
@@ -131,6 +132,9 @@ AffList inequalities_of(Arena *arena, isl_set *polyhedron);
 bool set_constant_bounds(__isl_keep isl_set *set, int dim, int64_t *low, int64_t *high);
 /* The points in the box around the first `depth` dimensions. Tells whether its bounds are all constants. */
 bool set_constant_volume(__isl_keep isl_set *set, int depth, double *volume);
+/* The part of `sizes`, a set of values of the symbols, in which each counter of the domain takes more than `few`
+ * values, if it can. */
+__isl_give isl_set *sizes_beyond(__isl_take isl_set *sizes, __isl_keep isl_set *domain, int few);
 /* The pairs that agree in the first `depth` dimensions. Null stays null. */
 __isl_give isl_map *map_equate_outer(__isl_take isl_map *pairs, int depth);
 

@@ -46,6 +46,23 @@ double estimate_trips(TaskletList tasklets, int dim, bool is_while) {
   return trips;
 }
 
+double likely_trips(State *state, TaskletList tasklets, int dim, bool is_while) {
+  /* With fewer, the passes would expect LLVM to unroll the loop. */
+  enum { LEAST = 5 * TINY_LOOP };
+  double trips = estimate_trips(tasklets, dim, is_while);
+  if (trips != NOMINAL_TRIPS || !state->likely_sizes) return trips;
+  int64_t most = 0, span;
+  isl_set *last = NULL;
+  EACH(tasklet, tasklets) {
+    if (tasklet->domain == last) continue;
+    last = tasklet->domain;
+    isl_set *likely = KEEP(state->arena, isl_set_intersect_params(COPY(last), COPY(state->likely_sizes)));
+    distance_bounds(KEEP(state->arena, counter_pairs(likely, dim)), dim, dim, NULL, &span);
+    most = MAX(most, span);
+  }
+  return MIN(trips, MAX(LEAST, (double)most + 1));
+}
+
 double site_instances(const Site *site) {
   double instances = 1;
   for (int d = 0; d < site->tasklet->depth; d++)

@@ -21,16 +21,26 @@ MemletList memlets_of(State *state, const Tasklet *tasklet, const Container *con
   return memlets;
 }
 
-isl_set *elements_used(State *state, const Scope *scope, const Container *container) {
-  isl_set *elements = isl_set_empty(state_space(state, container->rank));
+MapList relations_to(State *state, const Scope *scope, const Container *container, bool only_certain_writes) {
+  MapList relations = {0};
+  Table seen = {0};
   TaskletList tasklets = scope_tasklets(state, scope);
   EACH(tasklet, tasklets) {
-    if (!tasklet_reads(tasklet, container) && !tasklet_writes(tasklet, container)) continue;
+    if (!tasklet_writes(tasklet, container) && (only_certain_writes || !tasklet_reads(tasklet, container))) continue;
     AccessList accesses = tasklet_accesses(state, tasklet);
     EACH(access, accesses)
-      if (access.memlet->container == container && (access.is_write || access.memlet != tasklet->write))
-        elements = isl_set_union(elements, isl_map_range(COPY(access.relation)));
+      if (access.memlet->container == container && (!only_certain_writes || (access.is_write && access.is_exact)) &&
+          (access.is_write || access.memlet != tasklet->write) &&
+          (!access.relation || table_add(state->arena, &seen, access.relation)))
+        PUSH(state->arena, relations, access.relation);
   }
+  return relations;
+}
+
+isl_set *elements_used(State *state, const Scope *scope, const Container *container) {
+  isl_set *elements = isl_set_empty(state_space(state, container->rank));
+  MapList relations = relations_to(state, scope, container, false);
+  EACH(relation, relations) elements = isl_set_union(elements, isl_map_range(COPY(relation)));
   return isl_set_coalesce(elements);
 }
 
@@ -40,18 +50,24 @@ typedef struct {
   void *user;
   const Table *only;
   const Tasklet *tasklet;
+  Table converted; /* From memlets to their replacements, in the domain of that tasklet. */
 } Replacement;
 
 static const Memlet *replace_memlet(Rewrite *rewrite, const Memlet *memlet) {
-  const Replacement *job = rewrite->user;
+  Replacement *job = rewrite->user;
   if (memlet->container != job->old || (job->only && !table_get(job->only, memlet))) return memlet;
+  const Memlet *converted = table_get(&job->converted, memlet);
+  if (converted) return converted;
   Subscript subscripts[MAX_RANK] = {0};
   job->convert(rewrite->state, job->tasklet, memlet, subscripts, job->user);
-  return memlet_create(rewrite->state, job->replacement, subscripts);
+  converted = memlet_create(rewrite->state, job->replacement, subscripts);
+  table_put(rewrite->state->arena, &job->converted, memlet, converted);
+  return converted;
 }
 
 static const Scope *replace_in_tasklet(State *state, const Tasklet *tasklet, void *user) {
   Replacement *job = user;
+  if (job->tasklet && job->tasklet->domain != tasklet->domain) job->converted = (Table){0};
   job->tasklet = tasklet;
   if (tasklet_reads(tasklet, job->old) || tasklet_writes(tasklet, job->old))
     tasklet = tasklet_rewrite(&(Rewrite){state, job, .memlet = replace_memlet}, tasklet);
@@ -60,7 +76,7 @@ static const Scope *replace_in_tasklet(State *state, const Tasklet *tasklet, voi
 
 const Scope *replace_memlets(State *state, const Scope *root, const Container *old, const Table *only,
                              const Container *replacement, SubscriptConverter convert, void *user) {
-  return scope_map(state, root, 0, replace_in_tasklet, &(Replacement){old, replacement, convert, user, only, NULL});
+  return scope_map(state, root, 0, replace_in_tasklet, &(Replacement){old, replacement, convert, user, .only = only});
 }
 
 const Scope *replace_container(State *state, const Scope *root, const Container *old, const Container *replacement,
@@ -77,9 +93,11 @@ typedef struct {
 static Anchor anchor_of(State *state, SiteList users, const Container *container, int dim, int depth) {
   Anchor anchor = {.is_fixed = true};
   isl_aff *whole = NULL;
+  Table seen = {0};
   EACH(site, users) {
     MemletList memlets = memlets_of(state, site->tasklet, container);
     EACH(memlet, memlets) {
+      if (!table_add(state->arena, &seen, memlet)) continue;
       isl_aff *own = KEEP(state->arena, pw_aff_single(memlet->subscripts[dim].affine));
       if (!aff_is_linear(own) || memlet->subscripts[dim].computed) return (Anchor){0};
       int inner = site->tasklet->depth - depth;

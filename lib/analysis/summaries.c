@@ -45,10 +45,12 @@ static __isl_give isl_map *with_more(__isl_take isl_map *all, __isl_keep isl_map
 
 static Summary summarize(State *state, TaskletList users, const Container *container, int dim) {
   Summary summary = {0};
+  Table seen[2] = {0};
   EACH(tasklet, users) {
     AccessList accesses = tasklet_accesses(state, tasklet);
     EACH(access, accesses) {
       if (access.memlet->container != container || (!access.is_write && access.memlet == tasklet->write)) continue;
+      if (access.relation && !table_add(state->arena, &seen[access.is_write], access.relation)) continue;
       isl_map *own = isl_map_project_out(COPY(access.relation), isl_dim_in, dim + 1, tasklet->depth - dim - 1);
       summary.touched = with_more(summary.touched, own);
       if (access.is_write) summary.written = with_more(summary.written, own);
@@ -87,10 +89,12 @@ static bool iterations_meet(State *state, Summary summary, int dim) {
 Obstacle crossing_on(State *state, const Scope *loop, const Container *container) {
   TaskletList tasklets = scope_tasklets(state, loop), users = {0};
   MemletList memlets = {0};
+  Table seen = {0};
   const Tasklet *writer = NULL;
   EACH(tasklet, tasklets) {
     MemletList own = memlets_of(state, tasklet, container);
-    EACH(memlet, own) PUSH(state->arena, memlets, memlet);
+    EACH(memlet, own)
+      if (table_add(state->arena, &seen, memlet)) PUSH(state->arena, memlets, memlet);
     if (own.count) PUSH(state->arena, users, tasklet);
     if (!writer && tasklet_writes(tasklet, container)) writer = tasklet;
   }
@@ -109,62 +113,105 @@ Obstacle find_crossed_container(State *state, const Scope *loop) {
   return obstacle;
 }
 
-/* What one run of the scope certainly writes, as a map from the first `depth` counters. */
-static __isl_give isl_map *certain_writes(State *state, const Scope *scope, const Container *container, int depth) {
-  isl_map *all =
-      isl_map_from_domain_and_range(isl_set_empty(state_space(state, depth)), state_universe(state, container->rank));
-  TaskletList tasklets = scope_tasklets(state, scope);
-  EACH(tasklet, tasklets) {
-    AccessList accesses = tasklet_writes(tasklet, container) ? tasklet_accesses(state, tasklet) : (AccessList){0};
-    if (!accesses.count || !accesses.items[accesses.count - 1].is_exact) continue;
-    isl_map *own = isl_map_project_out(COPY(accesses.items[accesses.count - 1].relation), isl_dim_in, depth,
-                                       tasklet->depth - depth);
-    all = with_more(all, own);
-    isl_map_free(own);
-  }
-  return all;
+isl_map *earlier_iterations(State *state, int dim) {
+  isl_map *pairs = map_equate_outer(isl_map_universe(isl_space_map_from_set(state_space(state, dim + 1))), dim);
+  return isl_map_order_gt(pairs, isl_dim_in, dim, isl_dim_out, dim);
 }
 
-/* Whether `defined`, a map from the counters around the scope, holds all that the scope reads or only may write. */
-static bool is_covered(State *state, const Scope *scope, const Container *container, isl_map *defined) {
-  TaskletList tasklets = scope_tasklets(state, scope);
+static __isl_give isl_map *at_depth(__isl_take isl_map *map, int depth) {
+  int now = map ? isl_map_dim(map, isl_dim_in) : depth;
+  return now < depth ? isl_map_add_dims(map, isl_dim_in, depth - now)
+                     : isl_map_project_out(map, isl_dim_in, depth, now - depth);
+}
+
+typedef struct {
+  State *state;
+  const Container *container;
+  int depth; /* Of the body of the loop in question. */
+  IterationUse use;
+  Table settled; /* The relations whose elements are known to have been written. */
+} Walk;
+
+/* What one run of the scope certainly writes beyond what is settled, as a map from the first `depth` counters. */
+static isl_map *new_writes(Walk *walk, const Scope *scope, int depth) {
+  State *state = walk->state;
+  isl_map *all = isl_map_from_domain_and_range(isl_set_empty(state_space(state, depth)),
+                                               state_universe(state, walk->container->rank));
+  MapList writes = relations_to(state, scope, walk->container, true);
+  EACH(write, writes)
+    if (!table_get(&walk->settled, write)) all = isl_map_coalesce(isl_map_union(all, at_depth(COPY(write), depth)));
+  return KEEP(state->arena, all);
+}
+
+/* Whether `defined`, a map from the counters around the tasklet, holds the elements of the access. */
+static bool is_covered(Walk *walk, Access access, isl_map *defined) {
+  if (access.memlet->container != walk->container || (access.is_write && access.is_exact) ||
+      table_get(&walk->settled, access.relation))
+    return true;
+  isl_map *known = KEEP(walk->state->arena, at_depth(COPY(defined), isl_map_dim(access.relation, isl_dim_in)));
+  return isl_map_is_subset(access.relation, known) == isl_bool_true &&
+         table_add(walk->state->arena, &walk->settled, access.relation);
+}
+
+static bool is_all_covered(Walk *walk, const Scope *scope, isl_map *defined) {
+  TaskletList tasklets = scope_tasklets(walk->state, scope);
   EACH(tasklet, tasklets) {
-    AccessList accesses =
-        memlets_of(state, tasklet, container).count ? tasklet_accesses(state, tasklet) : (AccessList){0};
-    isl_map *known =
-        accesses.count ? KEEP(state->arena, isl_map_add_dims(COPY(defined), isl_dim_in, tasklet->depth - scope->depth))
-                       : NULL;
+    bool is_user = tasklet_reads(tasklet, walk->container) || tasklet_writes(tasklet, walk->container);
+    AccessList accesses = is_user ? tasklet_accesses(walk->state, tasklet) : (AccessList){0};
     EACH(access, accesses)
-      if (access.memlet->container == container && !(access.is_write && access.is_exact) &&
-          isl_map_is_subset(access.relation, known) != isl_bool_true)
-        return false;
+      if (budget_failed(walk->state->isl) || !is_covered(walk, access, defined)) return false;
   }
   return true;
 }
 
-/* Takes the items of the loop's body in order. `defined` is what has been written as an iteration begins. */
-static bool writes_before_reading(State *state, const Scope *loop, const Container *container, isl_map *defined) {
-  int depth = loop->depth + 1;
-  EACH(item, loop->children) {
-    if (!scope_uses(item, container)) continue;
-    if (!is_covered(state, item, container, defined)) {
-      if (item->tasklet) return false;
-      isl_map *later = map_equate_outer(isl_map_universe(isl_space_map_from_set(state_space(state, depth + 1))), depth);
-      later = isl_map_order_gt(later, isl_dim_in, depth, isl_dim_out, depth);
-      isl_map *earlier = isl_map_apply_range(later, certain_writes(state, item, container, depth + 1));
-      isl_map *inside = isl_map_coalesce(isl_map_union(isl_map_add_dims(COPY(defined), isl_dim_in, 1), earlier));
-      if (!writes_before_reading(state, item, container, KEEP(state->arena, inside))) return false;
-    }
-    if (scope_writes(item, container))
-      defined = KEEP(state->arena,
-                     with_more(COPY(defined), KEEP(state->arena, certain_writes(state, item, container, depth))));
-  }
-  return !budget_failed(state->isl);
+static bool is_certain(State *state, const Tasklet *tasklet, Access access) {
+  GuardedMemletList memlets = access.is_exact ? guarded_memlets(state, tasklet) : (GuardedMemletList){0};
+  EACH(guarded, memlets)
+    if (guarded.memlet == access.memlet && !guarded.condition) return true;
+  return false;
 }
 
-isl_map *elements_defined_first(State *state, const Scope *loop, const Container *container) {
-  isl_map *nothing = KEEP(state->arena, certain_writes(state, NULL, container, loop->depth + 1));
-  return writes_before_reading(state, loop, container, nothing)
-             ? KEEP(state->arena, certain_writes(state, loop, container, loop->depth + 1))
-             : NULL;
+static void expose(Walk *walk, const Tasklet *tasklet, isl_map *defined) {
+  Arena *arena = walk->state->arena;
+  AccessList accesses = tasklet_accesses(walk->state, tasklet);
+  EACH(access, accesses) {
+    if (budget_failed(walk->state->isl) || is_covered(walk, access, defined)) continue;
+    isl_map *missing = KEEP(arena, at_depth(isl_map_subtract(COPY(access.relation), COPY(defined)), walk->depth));
+    if (is_certain(walk->state, tasklet, access))
+      walk->use.exposed = with_more(walk->use.exposed, missing);
+    else
+      walk->use.unclear = isl_set_coalesce(isl_set_union(walk->use.unclear, isl_map_params(COPY(missing))));
+  }
+}
+
+/* Takes the items of the loop's body in order. `defined` is what has been written as an iteration begins, and the
+ * result is what has been as it ends. */
+static isl_map *walk_body(Walk *walk, const Scope *loop, isl_map *defined) {
+  State *state = walk->state;
+  int depth = loop->depth + 1;
+  EACH(item, loop->children) {
+    if (!scope_uses(item, walk->container) || budget_failed(state->isl)) continue;
+    if (item->tasklet) expose(walk, item->tasklet, defined);
+    bool looks_inside = !item->tasklet && !is_all_covered(walk, item, defined);
+    isl_map *written = new_writes(walk, item, depth + !item->tasklet);
+    if (looks_inside) {
+      isl_map *earlier = isl_map_apply_range(earlier_iterations(state, depth), COPY(written));
+      walk_body(walk, item,
+                KEEP(state->arena, isl_map_coalesce(isl_map_union(at_depth(COPY(defined), depth + 1), earlier))));
+    }
+    if (isl_map_plain_is_empty(written) != isl_bool_true)
+      defined = KEEP(state->arena, with_more(COPY(defined), KEEP(state->arena, at_depth(COPY(written), depth))));
+    MapList writes = relations_to(state, item, walk->container, true);
+    EACH(write, writes)
+      if (write) table_add(state->arena, &walk->settled, write);
+  }
+  return defined;
+}
+
+IterationUse use_in_iterations(State *state, const Scope *loop, const Container *container) {
+  Walk walk = {state, container, .depth = loop->depth + 1};
+  isl_map *nothing = new_writes(&walk, NULL, walk.depth);
+  walk.use = (IterationUse){.exposed = COPY(nothing), .unclear = isl_map_params(COPY(nothing))};
+  isl_map *written = walk_body(&walk, loop, nothing);
+  return (IterationUse){written, KEEP(state->arena, walk.use.exposed), KEEP(state->arena, walk.use.unclear)};
 }

@@ -44,7 +44,6 @@ static void prepend_counters(State *state, const Tasklet *tasklet, const Memlet 
   memcpy(subscripts + *(int *)count, old->subscripts, sizeof(Subscript) * (size_t)old->container->rank);
 }
 
-const Tasklet *expand_uses(State *state, const Tasklet *tasklet, const Container *old, const Container *expanded) {
-  int count = expanded->rank - old->rank;
-  return replace_container(state, scope_tasklet(state, tasklet), old, expanded, prepend_counters, &count)->tasklet;
+const Scope *expand_uses(State *state, const Scope *scope, const Container *old, const Container *expanded) {
+  return replace_container(state, scope, old, expanded, prepend_counters, &(int){expanded->rank - old->rank});
 }

@@ -26,6 +26,7 @@ typedef struct {
   double partial; /* The share that a tile costs more if it is not full. */
   StrideList far; /* Of its accesses that may need a new line in each iteration; null where it is not known. */
   const Scope *gang;
+  bool has_tail; /* It uses arrays of the program, which need masks in the last step of the gang. */
   bool diverges; /* It lies in a while loop, which the gang runs until its last lane is done. */
 } Work;
 
@@ -39,6 +40,7 @@ struct Body {
 /* What the tasklets of a body share. */
 typedef struct {
   Table nodes, extracted;
+  Table scattered; /* The arrays to which a gang has stored its lanes one by one. */
 } Counted;
 
 /* The way in which one tasklet is to be priced. */
@@ -146,7 +148,10 @@ static Ports price(const Pricing *pricing) {
         !is_local && !(dims >> first) &&
         !(node->memlet && pricing->loop && scope_writes(pricing->loop, node->memlet->container) && pricing->rows) &&
         !(node->callee && node->callee->errno_effect) && !(node->memlet && tasklet->predicate);
-    if (is_invariant || !table_add(state->arena, &pricing->counted->nodes, node)) continue;
+    bool is_reloaded = is_vector && node->memlet && table_get(&pricing->counted->scattered, node->memlet->container);
+    if (is_invariant || (!table_add(state->arena, &pricing->counted->nodes, node) && !is_reloaded)) continue;
+    /* A vector cannot be forwarded from the stores of its elements. */
+    if (is_reloaded && lane_distance(pricing, node->memlet)) ports.memory += TUNING.reload;
     if (node->memlet) add_access(pricing, node->memlet, false, copies, is_vector, &ports);
     Expr done = *node;
     if (pricing->gang && node->callee && node->callee->is_square_root) done.op = OP_SQRT, done.callee = NULL;
@@ -159,6 +164,9 @@ static Ports price(const Pricing *pricing) {
   bool is_vector = pricing->lanes > 1 && (has_dim(dims, pricing->vector_dim) || pricing->gang);
   if (tasklet->write && (dims >> first || is_vector))
     add_access(pricing, tasklet->write, true, MAX(1, pricing->rows), is_vector, &ports);
+  if (pricing->gang && tasklet->write && tasklet->write->container->storage == STORAGE_MEMORY &&
+      lane_distance(pricing, tasklet->write) != 1)
+    table_add(state->arena, &pricing->counted->scattered, tasklet->write->container);
   if (tasklet->predicate) ports.arithmetic += TUNING.branch * MAX(1, pricing->rows) / 2;
   return ports;
 }
@@ -261,6 +269,15 @@ static Body *body_of(Builder *builder, const Scope *loop, bool is_in_gang) {
   return body;
 }
 
+static bool uses_shared_array(State *state, const GangPlan *plan, const Tasklet *tasklet) {
+  if (!tasklet->write || !is_private_to_gang(tasklet->write->container, plan->loop)) return true;
+  EACH(node, tasklet->nodes)
+    if (node->memlet && !is_private_to_gang(node->memlet->container, plan->loop) &&
+        !is_same_in_lanes(state, plan, node->memlet))
+      return true;
+  return false;
+}
+
 static void add_work(Builder *builder, const Worker *worker) {
   State *state = builder->state;
   const Site *site = worker->site;
@@ -284,6 +301,7 @@ static void add_work(Builder *builder, const Worker *worker) {
     pricing.vector_dim = work.gang->depth;
     pricing.lanes = work.gang->gang;
     pricing.rows = 1;
+    work.has_tail = uses_shared_array(state, pricing.gang, site->tasklet);
     for (int d = work.gang->depth; d < work.depth; d++)
       work.diverges |= table_get(&pricing.gang->varying, site->loops[d]) != NULL;
   }
@@ -329,7 +347,7 @@ static double steps_per_iteration(const Work *work) {
   double trips = work->gang ? mean_trips(&work->worker->counts, work->gang->depth) : 0;
   if (trips <= 0) return 1;
   double steps = trips / work->gang->gang;
-  steps = ceil(steps) + (steps < ceil(steps) ? TUNING.partial_gang : 0);
+  steps = ceil(steps) + (work->has_tail && steps < ceil(steps) ? TUNING.partial_gang : 0);
   return steps / trips * (work->diverges ? TUNING.divergence : 1);
 }
 

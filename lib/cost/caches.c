@@ -32,9 +32,12 @@ static int period_of(isl_pw_aff *subscript) {
   return is_bounded ? (int)(most - least + 1) : 0;
 }
 
-static const Stream *stream_of(State *state, const Worker *worker, const Memlet *memlet, bool is_written) {
-  Stream *stream = NEW(state->arena, Stream);
-  *stream = (Stream){memlet->container, worker, .is_written = is_written};
+/* What the memlet alone says of its streams. */
+static const Stream *walk_of(State *state, const Memlet *memlet) {
+  Stream *stream = table_get(&state->walks, memlet);
+  if (stream) return stream;
+  stream = NEW(state->arena, Stream);
+  stream->container = memlet->container;
   unsigned dims = stream->dims = memlet_dims(state, memlet);
   for (int d = 0; d < memlet->container->rank; d++) {
     Subscript affine = {.affine = memlet->subscripts[d].affine};
@@ -53,6 +56,14 @@ static const Stream *stream_of(State *state, const Worker *worker, const Memlet 
       val_to_int(isl_aff_get_constant_val(KEEP(state->arena, pw_aff_single(affine.affine))), &constant);
     stream->plane = stream->plane * 1000003 + (uint64_t)constant;
   }
+  if (!budget_failed(state->isl)) table_put(state->arena, &state->walks, memlet, stream);
+  return stream;
+}
+
+static const Stream *stream_of(State *state, const Worker *worker, const Memlet *memlet, bool is_written) {
+  Stream *stream = arena_copy(state->arena, walk_of(state, memlet), sizeof *stream);
+  stream->worker = worker;
+  stream->is_written = is_written;
   return stream;
 }
 

@@ -48,8 +48,12 @@ static Table written_by(State *state, const Scope *loop, bool only_registers) {
 }
 
 int chain_latency(State *state, const Tasklet *tasklet, const Scope *loop) {
-  Table written = written_by(state, loop, false);
-  return ready_time(state, tasklet, &written);
+  Table *written = table_get(&state->written, loop);
+  if (!written) {
+    *(written = NEW(state->arena, Table)) = written_by(state, loop, false);
+    table_put(state->arena, &state->written, loop, written);
+  }
+  return ready_time(state, tasklet, written);
 }
 
 static bool starts_afresh(State *state, const Memlet *variable, const Scope *loop) {

@@ -42,11 +42,12 @@ static InnerLoop analyze_inner_loop(State *state, const Scope *loop) {
   if (known) return *known;
   InnerLoop result = {loop->loop != LOOP_WHILE, 0};
   TaskletList tasklets = scope_tasklets(state, loop);
-  bool is_serial = false;
+  /* In so long a body, the work of one iteration hides any chain. */
+  bool is_long = tasklets.count > 2 * MANY_TASKLETS, is_serial = is_long && find_crossed_container(state, loop).source;
   for (int i = 0; i < tasklets.count; i++) {
     const Tasklet *tasklet = tasklets.items[i];
     result.vectorizes &= tasklet_is_widenable(tasklet);
-    if (!tasklet->write || !is_recurrent(state, loop, i)) continue;
+    if (is_long || !tasklet->write || !is_recurrent(state, loop, i)) continue;
     is_serial = true;
     /* A counter that data picks may be the last one again, unless it has copies that take turns. */
     const Memlet *write = tasklet->write;

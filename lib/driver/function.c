@@ -136,7 +136,7 @@ static void optimize_region(Job *job, Region *region) {
   State *state = region->state;
   const Options *options = job->model.options;
   if (job->seeks_chains && !is_chain(job->forks, region)) return;
-  if (scope_tasklets(state, state->root).count > MAX_TASKLETS) {
+  if (scope_tasklets(state, state->root).count > MAX_REWRITTEN_TASKLETS) {
     abandon(state, "TooLarge", "it has more statements than the passes take; split the loop");
     return;
   }

@@ -62,16 +62,7 @@ static isl_set *large_sizes(Lifter *lifter, isl_set *domain) {
   enum { FEW = 3 };
   isl_set *sizes = table_get(&lifter->large_sizes, domain);
   if (sizes) return sizes;
-  sizes = isl_set_params(COPY(domain));
-  for (int d = 0; d < set_depth(domain); d++) {
-    isl_multi_aff *further = isl_multi_aff_identity_on_domain_space(isl_set_get_space(domain));
-    further = isl_multi_aff_set_at(further, d, isl_aff_add_constant_si(aff_dim(isl_set_get_space(domain), d), FEW));
-    isl_set *both = isl_set_intersect(isl_set_preimage_multi_aff(COPY(domain), further), COPY(domain));
-    isl_set *larger = isl_set_intersect(isl_set_params(both), COPY(sizes));
-    bool is_possible = !set_is_empty(larger);
-    isl_set_free(is_possible ? sizes : larger);
-    if (is_possible) sizes = larger;
-  }
+  sizes = sizes_beyond(isl_set_params(COPY(domain)), domain, FEW);
   table_put(lifter->arena, &lifter->large_sizes, domain, KEEP(lifter->arena, sizes));
   return sizes;
 }
@@ -213,35 +204,52 @@ void discharge_assumptions(Lifter *lifter) {
   }
 }
 
-/* The bound on one argument that is all of the violation wherever the loops have work; or null. */
-static isl_set *bound_behind(Lifter *lifter, isl_set *violation, isl_set *busy) {
+/* The bound on one size that is all of the violation wherever the loops have work; or null. */
+static isl_set *bound_behind(Lifter *lifter, isl_set *violation, isl_set *busy, const Symbol **size) {
   isl_set *bound = KEEP(lifter->arena, isl_set_gist(COPY(violation), COPY(busy)));
   int symbols = 0;
   for (int i = 0; i < isl_set_dim(bound, isl_dim_param); i++) {
     if (isl_set_involves_dims(bound, isl_dim_param, i, 1) != isl_bool_true) continue;
-    const Symbol *symbol = isl_id_get_user(KEEP(lifter->arena, isl_set_get_dim_id(bound, isl_dim_param, i)));
-    symbols += symbol && symbol->kind == SYMBOL_INPUT && symbol->type.bits > 1 ? 1 : 2;
+    *size = isl_id_get_user(KEEP(lifter->arena, isl_set_get_dim_id(bound, isl_dim_param, i)));
+    symbols += *size && (*size)->type.bits > 1 ? 1 : 2;
   }
   return symbols == 1 && set_is_polyhedron(bound) && inequalities_of(lifter->arena, bound).count == 1 ? bound : NULL;
 }
 
-/* "The lower bound is over 1 and the loops have work" cannot be left out of a convex context, but its first half can.
- * The passes would otherwise keep a piece of each domain for values that the guard turns away. */
-void simplify_violations(Lifter *lifter) {
-  State *state = lifter->state;
-  if (!is_fortran(scratch_source(lifter->scratch))) return;
-  isl_set *busy = COPY(state->context);
+static isl_set *busy_sizes(Lifter *lifter) {
+  isl_set *busy = COPY(lifter->state->context);
   EACH(loop, lifter->loops) {
     isl_set *both = isl_set_intersect(COPY(busy), COPY(large_sizes(lifter, loop_domain(lifter, loop))));
     bool is_simple = isl_set_n_basic_set(both) == 1 && !set_is_empty(both);
     isl_set_free(is_simple ? busy : both);
     if (is_simple) busy = both;
   }
-  KEEP(lifter->arena, busy);
+  return KEEP(lifter->arena, busy);
+}
+
+static bool has_rows_of_fixed_length(const State *state) {
+  EACH(container, state->containers)
+    for (int d = 1; d < container->rank; d++)
+      if (container->extent[d] && !poly_degree(container->extent[d])) return true;
+  return false;
+}
+
+/* "The lower bound is over 1 and the loops have work" cannot be left out of a convex context, but its first half can.
+ * The passes would otherwise keep a piece of each domain for values that the guard turns away. Other such bounds, from
+ * rows of a fixed length, at least tell how long the loops are. */
+void simplify_violations(Lifter *lifter) {
+  State *state = lifter->state;
+  bool narrows = is_fortran(scratch_source(lifter->scratch));
+  if (!narrows && !has_rows_of_fixed_length(state)) return;
+  isl_set *busy = busy_sizes(lifter);
   EACH(check, state->checks) {
-    isl_set *bound = check->kind == CHECK_SYMBOLS ? bound_behind(lifter, check->violation, busy) : NULL;
+    const Symbol *size = NULL;
+    isl_set *bound = check->kind == CHECK_SYMBOLS ? bound_behind(lifter, check->violation, busy, &size) : NULL;
     if (!bound || set_is_subset(busy, bound) || set_was_empty(isl_set_intersect(COPY(bound), COPY(state->context))))
       continue;
+    state->likely_sizes = KEEP(
+        lifter->arena, set_tidy(isl_set_subtract(COPY(state->likely_sizes ? state->likely_sizes : busy), COPY(bound))));
+    if (!narrows || size->kind != SYMBOL_INPUT) continue;
     add_check(lifter, bound, check->location, check->failure);
     narrow_context(lifter, bound, false);
   }

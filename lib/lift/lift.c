@@ -1,5 +1,6 @@
 /* Runs the steps of one attempt to lift a region. */
 #include "lifter.h"
+#include "sluice/cost.h"
 #include "sluice/fortran.h"
 
 #include <llvm-c/DebugInfo.h>

@@ -38,7 +38,7 @@ static const Scope *wrap_in_loops(Lifter *lifter, const Scope *body, Scope model
   const char *name = model.name;
   for (int dim = body->depth - 1; dim >= depth; dim--) {
     model.name = name ? name : arena_format(lifter->arena, "%c", "ijklmpqr"[dim % 8]);
-    model.trips = estimate_trips(tasklets, dim, model.loop == LOOP_WHILE);
+    model.trips = likely_trips(lifter->state, tasklets, dim, model.loop == LOOP_WHILE);
     body = scope_loop(lifter->state, &model, dim, body);
   }
   return body;

@@ -64,6 +64,14 @@ Value enter_while(Gang *gang, const Scope *loop) {
   return outer;
 }
 
+bool has_same_lanes_throughout(const Gang *gang, const Scope *loop) {
+  TaskletList tasklets = scope_tasklets(gang->emitter->state, loop);
+  const Tasklet *only = tasklets.items[0];
+  isl_set *part =
+      tasklets.count == 1 && !only->predicate && !only->may_be_cut ? table_get(&gang->plan->parts, only) : NULL;
+  return part && isl_set_involves_dims(part, isl_dim_set, loop->depth, only->depth - loop->depth) == isl_bool_false;
+}
+
 static Value lanes_in(Instance *instance, isl_set *set) {
   Emitter *emitter = instance->emitter;
   Value any = LLVMConstNull(mask_type(instance->gang));
@@ -297,7 +305,8 @@ void emit_in_gang(Gang *gang, const Tasklet *tasklet, const Value *counters) {
   } else if (!tasklet->write) {
     leave_while(&instance);
   } else {
-    if (may_be_skipped) continue_if(emitter, build_any(emitter, gang->busy = instance.mask), after);
+    if (may_be_skipped)
+      continue_if(emitter, build_any(emitter, gang->busy = instance.mask), gang->after_idle ? gang->after_idle : after);
     if (is_reduction(gang, tasklet))
       update_once(&instance, tasklet);
     else

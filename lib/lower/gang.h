@@ -35,10 +35,12 @@ typedef struct Gang {
   Value tail;        /* The lanes within the loop's range; null for all. */
   Value live;        /* In a while loop that lanes leave one by one: a local with those that are still in it. */
   Value busy;        /* The latest mask that is known to have a lane set. */
-  Table careless;    /* The tasklets whose masked lanes hold nothing of use in the variable that they write. */
-  Table sums;        /* From the scalars that all lanes update to the locals that hold a part for each lane. */
-  Value errors;      /* If the plan orders errno: a local with the latest error of each lane. */
-  Table transposed;  /* From memlets to their values in the iteration of an inner loop that is being emitted. */
+  /* Set in a loop that has work for the same lanes in all iterations: where to go on if those are none. */
+  LLVMBasicBlockRef after_idle;
+  Table careless;   /* The tasklets whose masked lanes hold nothing of use in the variable that they write. */
+  Table sums;       /* From the scalars that all lanes update to the locals that hold a part for each lane. */
+  Value errors;     /* If the plan orders errno: a local with the latest error of each lane. */
+  Table transposed; /* From memlets to their values in the iteration of an inner loop that is being emitted. */
   VEC(FieldStore) waiting;
   Known known;
   /* Set if the lanes are the rows of a slice, and no range of iterations. */
@@ -55,6 +57,8 @@ void emit_in_gang(Gang *gang, const Tasklet *tasklet, const Value *counters);
 void end_straight_code(Gang *gang);
 /* Call it before a while loop. Returns what `gang->live` must be again afterwards. */
 Value enter_while(Gang *gang, const Scope *loop);
+/* Whether the loop holds one tasklet, which only some lanes run, and those in all its iterations. */
+bool has_same_lanes_throughout(const Gang *gang, const Scope *loop);
 Instance gang_instance(Gang *gang, const Value *counters);
 /* The counter of a lane. One beyond the loop's range repeats the last within it. */
 Value lane_counter(const Gang *gang, int lane);

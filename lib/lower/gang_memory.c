@@ -208,8 +208,11 @@ void store_in_gang(Instance *instance, const Memlet *memlet, Value value) {
     if (gang->waiting.count >= step) flush_stores(gang, NULL);
   } else if (has_step && llabs(step) == 1) {
     store_block(instance, memlet, value, spread_of(gang->width, step), mask);
+  } else if (mask && mask == gang->tail && !is_private && !has_varying_subscript(state, gang->plan, memlet) &&
+             moves_with(state, memlet, gang->dim)) {
+    /* A lane beyond the loop's range has the last one's address but not its value, so that one stores after it. */
+    for (int lane = gang->width - 1; lane >= 0; lane--) store_lane(instance, memlet, value, lane);
   } else {
-    /* A lane beyond the loop's range must not repeat the last one's store, since it has not computed its value. */
     scatter_lanes(instance, memlet, value, mask);
   }
 }

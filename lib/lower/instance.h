@@ -36,6 +36,7 @@ Value call_masked(Emitter *emitter, const Container *container, const char *name
 Value load_scalar(Emitter *emitter, const Container *container, Value address, Value mask);
 Value lane_address(Instance *instance, const Memlet *memlet, int lane, Value mask);
 Value gather_lanes(Instance *instance, const Memlet *memlet, Value mask);
+void store_lane(Instance *instance, const Memlet *memlet, Value lanes, int lane);
 void scatter_lanes(Instance *instance, const Memlet *memlet, Value value, Value mask);
 Value disguise_old_value(Emitter *emitter, Value old);
 Value emit_load(Instance *instance, const Memlet *memlet);

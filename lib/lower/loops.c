@@ -425,7 +425,10 @@ static void emit_marked(Walker *walker, isl_ast_node *node) {
   walker->loops[loop->depth] = loop;
   set_location(emitter, loop->location.handle);
   Value live = walker->gang && loop->loop == LOOP_WHILE ? enter_while(walker->gang, loop) : NULL;
+  bool may_be_idle = walker->gang && !walker->gang->after_idle && has_same_lanes_throughout(walker->gang, loop);
+  if (may_be_idle) walker->gang->after_idle = after;
   emit_body(walker, children_of(walker, node).items[0]);
+  if (may_be_idle) walker->gang->after_idle = NULL;
   if (walker->gang && loop->loop == LOOP_WHILE) walker->gang->live = live;
   continue_in(emitter, after);
   emitter->after_while = after_while;

@@ -148,6 +148,13 @@ Value gather_lanes(Instance *instance, const Memlet *memlet, Value mask) {
   return lanes;
 }
 
+void store_lane(Instance *instance, const Memlet *memlet, Value lanes, int lane) {
+  Emitter *emitter = instance->emitter;
+  Value element = LLVMBuildExtractElement(emitter->builder, lanes, index_constant(emitter, lane), "");
+  annotate(emitter, memlet->container,
+           LLVMBuildStore(emitter->builder, element, lane_address(instance, memlet, lane, NULL)));
+}
+
 void scatter_lanes(Instance *instance, const Memlet *memlet, Value value, Value mask) {
   Emitter *emitter = instance->emitter;
   if (mask) {
@@ -156,11 +163,7 @@ void scatter_lanes(Instance *instance, const Memlet *memlet, Value value, Value 
                 (Value[]){value, lane_addresses(instance, memlet, mask), mask}, 1);
     return;
   }
-  for (int lane = 0; lane < instance->width; lane++) {
-    Value element = LLVMBuildExtractElement(emitter->builder, value, index_constant(emitter, lane), "");
-    annotate(emitter, memlet->container,
-             LLVMBuildStore(emitter->builder, element, lane_address(instance, memlet, lane, NULL)));
-  }
+  for (int lane = 0; lane < instance->width; lane++) store_lane(instance, memlet, value, lane);
 }
 
 static Value load_vector(Instance *instance, const Memlet *memlet, Value mask) {

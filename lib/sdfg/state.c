@@ -136,14 +136,15 @@ void state_remark(State *state, RemarkKind kind, const char *name, Location loca
 void state_propose(State *state) { state->is_proposed = true; }
 
 Checkpoint state_checkpoint(const State *state) {
-  return (Checkpoint){state->root, state->remarks.count, state->script.count, state->checks.count, state->is_proposed};
+  return (Checkpoint){state->root, state->remarks, state->script, state->checks, state->is_proposed};
 }
 
+/* The lists get no room to grow in place, where a later checkpoint may have its items. */
 void state_restore(State *state, Checkpoint checkpoint) {
   state->root = checkpoint.root;
-  state->remarks.count = checkpoint.remarks;
-  state->script.count = checkpoint.script;
-  state->checks.count = checkpoint.checks;
+  state->remarks = (RemarkList){checkpoint.remarks.items, checkpoint.remarks.count, 0};
+  state->script = (LineList){checkpoint.script.items, checkpoint.script.count, 0};
+  state->checks = (CheckList){checkpoint.checks.items, checkpoint.checks.count, 0};
   state->is_proposed = checkpoint.is_proposed;
 }
 

@@ -163,8 +163,13 @@ isl_map *memlet_relation(State *state, const Memlet *memlet, isl_set *domain) {
   return isl_map_intersect_domain(relation, COPY(domain));
 }
 
+/* The statements of a large body have one domain and few memlets, so they share their relations. */
 static Access access_of(State *state, const Tasklet *tasklet, const Memlet *memlet, bool is_write) {
-  isl_map *relation = KEEP(state->arena, memlet_relation(state, memlet, tasklet->domain));
+  Table *known = table_get(&state->relations, tasklet->domain);
+  if (!known) table_put(state->arena, &state->relations, tasklet->domain, known = NEW(state->arena, Table));
+  isl_map *relation = table_get(known, memlet);
+  if (!relation) relation = KEEP(state->arena, memlet_relation(state, memlet, tasklet->domain));
+  if (memlet_is_affine(memlet) && !budget_failed(state->isl)) table_put(state->arena, known, memlet, relation);
   return (Access){memlet, relation, is_write, memlet_is_affine(memlet) && tasklet_always_runs(tasklet)};
 }
 

@@ -71,6 +71,19 @@ bool set_constant_volume(isl_set *set, int depth, double *volume) {
   return true;
 }
 
+isl_set *sizes_beyond(isl_set *sizes, isl_set *domain, int few) {
+  for (int d = 0; d < set_depth(domain); d++) {
+    isl_multi_aff *further = isl_multi_aff_identity_on_domain_space(isl_set_get_space(domain));
+    further = isl_multi_aff_set_at(further, d, isl_aff_add_constant_si(aff_dim(isl_set_get_space(domain), d), few));
+    isl_set *both = isl_set_intersect(isl_set_preimage_multi_aff(COPY(domain), further), COPY(domain));
+    isl_set *larger = isl_set_intersect(isl_set_params(both), COPY(sizes));
+    bool is_possible = !set_is_empty(larger);
+    isl_set_free(is_possible ? sizes : larger);
+    if (is_possible) sizes = larger;
+  }
+  return sizes;
+}
+
 isl_map *map_equate_outer(isl_map *pairs, int depth) {
   for (int d = 0; pairs && d < depth; d++) pairs = isl_map_equate(pairs, isl_dim_in, d, isl_dim_out, d);
   return pairs;

@@ -49,7 +49,7 @@ static const Scope *move_web(State *state, const Scope *loop, SiteList sites, We
   const Scope *copies = NULL;
   const Tasklet *moved = NULL;
   EACH(site, web.users) {
-    moved = expand_uses(state, site->tasklet, container, own);
+    moved = expand_uses(state, scope_tasklet(state, site->tasklet), container, own)->tasklet;
     result = scope_replace_tasklet(state, result, site->tasklet, scope_tasklet(state, moved));
     if (tasklet_writes(moved, own))
       copies = scope_pair(state, copies, copy_out(state, loop, sites, site, moved->write, depth));
@@ -78,44 +78,7 @@ const Scope *in_element_loops(State *state, const Tasklet *tasklet, int first) {
   TaskletList tasklets = scope_tasklets(state, scope);
   for (int d = tasklet->depth - 1; d >= first; d--)
     scope = scope_loop(
-        state, &(Scope){.name = "element", .trips = estimate_trips(tasklets, d, false), .is_settled = true}, d, scope);
+        state, &(Scope){.name = "element", .trips = likely_trips(state, tasklets, d, false), .is_settled = true}, d,
+        scope);
   return scope;
-}
-
-/* At the end of an iteration, stores the elements that no later iteration of that run of the loop writes. */
-static const Scope *copy_last_values(State *state, const Scope *loop, const Container *from, const Container *to,
-                                     isl_map *written) {
-  int dim = loop->depth, depth = dim + 1 + to->rank, dims[MAX_DEPTH];
-  isl_map *later = map_equate_outer(isl_map_universe(isl_space_map_from_set(state_space(state, dim + 1))), dim);
-  later = isl_map_order_lt(later, isl_dim_in, dim, isl_dim_out, dim);
-  isl_map *last = isl_map_subtract(COPY(written), isl_map_apply_range(later, COPY(written)));
-  for (int d = 0; d < to->rank; d++) dims[d] = dim + 1 + d;
-  Tasklet copy = {KEEP(state->arena, set_tidy(isl_set_flatten(isl_map_wrap(last)))),
-                  memlet_of_counters(state, to, depth, dims),
-                  expr_read(state, memlet_of_counters(state, from, depth, NULL)), .location = loop->location};
-  if (!copy.domain || set_is_empty(copy.domain)) return NULL;
-  return in_element_loops(state, tasklet_create(state, copy), dim + 1);
-}
-
-static const Scope *expand_tasklet(State *state, const Tasklet *tasklet, void *pair) {
-  const Container **containers = pair;
-  return scope_tasklet(state, expand_uses(state, tasklet, containers[0], containers[1]));
-}
-
-Outcome privatize_whole(State *state, const Scope *loop, const Container *container) {
-  int rank = loop->depth + 1 + container->rank;
-  /* The lanes of a gang need one more dimension. */
-  if (rank >= MAX_RANK || container->is_value || container->storage == STORAGE_OUTPUT ||
-      !scope_reads(loop, container) || hottest_site(state, loop)->tasklet->may_be_cut)
-    return refused("that is no array which its iterations write and then read");
-  isl_map *written = elements_defined_first(state, loop, container);
-  if (!written) return refused("an iteration may read what it has not written itself");
-  Container *own = state_add_container(state, STORAGE_TRANSIENT, container->type, rank,
-                                       arena_format(state->arena, "%s.private", container->name));
-  own->is_expanded = true;
-  const Scope *body =
-      scope_map(state, scope_body(state, loop), 0, expand_tasklet, (void *)(const Container *[]){container, own});
-  if (container->storage == STORAGE_MEMORY || scope_reads(scope_replace(state, state->root, loop, NULL), container))
-    body = scope_pair(state, body, copy_last_values(state, loop, own, container, written));
-  return (Outcome){.result = scope_loop(state, loop, loop->depth, body)};
 }

@@ -210,6 +210,30 @@ static const Scope *hold_fields(State *state, const Scope *loop, Choice *choice)
   return loop;
 }
 
+/* Whether an iteration touches the elements that it writes several times each, and further apart than whole vectors. */
+static bool reworks_rows(State *state, const Scope *loop, const Container *container) {
+  enum { SEVERAL = 4 };
+  return container->storage == STORAGE_MEMORY && writes_rows(state, loop, container) &&
+         relations_to(state, loop, container, false).count >= SEVERAL && scope_reads(loop, container) &&
+         !scope_is_innermost(loop) && !crossing_on(state, loop, container).source;
+}
+
+/* A line that is solved in place is better gathered once, and scattered once. */
+static const Scope *copy_lines(State *state, const Scope *loop, Choice *choice) {
+  ContainerList containers = scope_containers(state, loop);
+  EACH(container, containers) {
+    if (!reworks_rows(state, loop, container)) continue;
+    Checkpoint checkpoint = state_checkpoint(state);
+    const Scope *own = apply_step(state, (Step){STEP_PRIVATIZE, loop, .number = 1, .container = container}).result;
+    Choice with_copy = own && is_independent(state, own) ? best_lanes(state, own) : (Choice){0};
+    if (with_copy.lanes && (with_copy.cycles < 0.95 * choice->cycles || state->options->force))
+      loop = own, *choice = with_copy;
+    else
+      state_restore(state, checkpoint);
+  }
+  return loop;
+}
+
 /* Makes the loop a gang, and gives the state's cycles then; 0 if it cannot be one. */
 static double try_gang(State *state, const Scope *loop) {
   const Scope *freed = free_iterations(state, loop);
@@ -218,6 +242,7 @@ static double try_gang(State *state, const Scope *loop) {
   Choice choice = freed ? best_lanes(state, freed) : (Choice){0};
   if (!choice.lanes) return 0;
   freed = own_rows(state, pack_rows(state, hold_fields(state, freed, &choice), &choice), &choice);
+  freed = copy_lines(state, freed, &choice);
   if (state->options->force) choice.lanes = LANES_FOR_TESTS;
   if (!apply_step(state, (Step){STEP_LANES, freed, .number = choice.lanes}).result) return 0;
   state_remark(state, REMARK_PASSED, "Lanes", loop->location,
@@ -259,25 +284,38 @@ static bool only_copies(State *state, const Scope *nest) {
   return true;
 }
 
+static bool is_large(State *state, const Scope *loop) { return scope_tasklets(state, loop).count > 2 * MANY_TASKLETS; }
+
+static double trips_around(const Site *site, int depth) {
+  double trips = 1;
+  for (int d = 0; d < depth; d++) trips *= site->loops[d]->trips;
+  return trips;
+}
+
 static void improve_nest(State *state, const Site *site) {
   const Tasklet *busiest = site->tasklet;
   if (only_copies(state, site->loops[0]) && !state->options->force) return;
-  Checkpoint checkpoint = state_checkpoint(state);
+  Checkpoint checkpoint = state_checkpoint(state), with_best = checkpoint;
   double least = 0, margin = 0;
   const Scope *best = NULL;
   for (int d = busiest->depth - 1; d >= 0 && !budget_failed(state->isl); d--) {
     double cycles = is_candidate(state, site->loops[d]) ? try_gang(state, site->loops[d]) : 0;
+    Checkpoint with_gang = state_checkpoint(state);
     state_restore(state, checkpoint);
     if (cycles <= 0 || (best && cycles > margin * least)) continue;
     least = cycles;
     /* A search is mostly among a few, and its comparisons would stay scalar. */
     margin = is_search(state, site->loops[d]) ? 1.3 : 0.85;
     best = site->loops[d];
+    with_best = with_gang;
+    /* A loop further out could take in little more work, and costs as much to try. */
+    if (is_large(state, best) &&
+        work_in(state, best, NULL) * trips_around(site, d) > 0.9 * work_in(state, site->loops[0], NULL))
+      break;
   }
   if (!best) return;
   const Scope *plain = with_private_storage(state, best);
-  double saved = estimate_cycles(state, plain) - least, own = 1;
-  for (int d = 0; d < best->depth; d++) own *= site->loops[d]->trips;
+  double saved = estimate_cycles(state, plain) - least, own = trips_around(site, best->depth);
   own *= budget_failed(state->isl)
              ? 0
              : estimate_cycles(state, scope_loops(state, plain).items[place_among_loops(state, best)]);
@@ -285,8 +323,9 @@ static void improve_nest(State *state, const Site *site) {
    * it also narrows, which a gang does not. */
   bool is_surer =
       busiest->value->type.kind == TYPE_FLOAT && !scope_is_innermost(best) && is_innermost_when_unrolled(state, best);
-  if ((saved > (is_surer ? -0.1 : 0.25) * own || state->options->force) && try_gang(state, best) > 0)
-    state_propose(state);
+  if (saved <= (is_surer ? -0.1 : 0.25) * own && !state->options->force) return;
+  state_restore(state, with_best);
+  state_propose(state);
 }
 
 /* The busiest tasklet in a loop that is scalar, and that has not been looked at. */

@@ -23,7 +23,7 @@ static void separate_web(State *state, Web web, const Container *container, bool
   for (int d = 0; d < own->rank; d++) own->extent[d] = d < loops ? NULL : container->extent[d - loops];
   EACH(site, web.users)
     state->root = scope_replace_tasklet(state, state->root, site->tasklet,
-                                        scope_tasklet(state, expand_uses(state, site->tasklet, container, own)));
+                                        expand_uses(state, scope_tasklet(state, site->tasklet), container, own));
 }
 
 /* One writer whose subscripts use all its loops writes each element once. */

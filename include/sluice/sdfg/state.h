@@ -7,6 +7,8 @@
 #include "sluice/sdfg/check.h"
 #include "sluice/sdfg/remark.h"
 
+typedef VEC(const char *) LineList;
+
 /* The scope tree after a pass that changed it. */
 typedef struct {
   const char *pass;
@@ -36,7 +38,8 @@ struct State {
 
   VEC(Symbol *) symbols;
   VEC(Container *) containers;
-  isl_set *context; /* What holds of the symbols once the guard has passed. */
+  isl_set *context;      /* What holds of the symbols once the guard has passed. */
+  isl_set *likely_sizes; /* Null, or the values at which the loops have work, and stay within their rows. */
   CheckList checks;
   Table footprints; /* From containers in memory, for the guard. */
   const Scope *lifted, *root;
@@ -45,13 +48,14 @@ struct State {
   RemarkList remarks;
   VEC(Location) dead_loops; /* Those that lifting found never to run. */
   VEC(Snapshot) history;
-  VEC(const char *) script; /* The schedule operations applied, in the script language. */
-  bool is_proposed;         /* Some pass has made a rewrite that may pay. */
-  bool is_unfinished;       /* The budget ran out before the root could be lowered. */
+  LineList script;    /* The schedule operations applied, in the script language. */
+  bool is_proposed;   /* Some pass has made a rewrite that may pay. */
+  bool is_unfinished; /* The budget ran out before the root could be lowered. */
   bool is_lowered;
   int threshold; /* From a script: less work than this is left to the original code. With 0, the cost model decides. */
 
-  Table exprs, memlets, conflicts, flows, names, stages, dims, inner_loops, outlines, models, gangs, safe_reads;
+  Table exprs, memlets, relations, conflicts, flows, names, stages, dims, inner_loops, written, walks, outlines, models,
+      gangs, safe_reads;
 };
 
 State *state_create(Arena *arena, isl_ctx *isl, const Options *options, const Machine *target);
@@ -81,10 +85,12 @@ void state_remark(State *state, RemarkKind kind, const char *name, Location loca
 /* Asks that the cost model weigh the new schedule against the original. */
 void state_propose(State *state);
 
-/* What is needed to undo a tentative rewrite. */
+/* What is needed to undo a tentative rewrite, or to take it up again. */
 typedef struct {
   const Scope *root;
-  int remarks, script, checks;
+  RemarkList remarks;
+  LineList script;
+  CheckList checks;
   bool is_proposed;
 } Checkpoint;
 

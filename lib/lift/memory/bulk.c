@@ -228,6 +228,11 @@ static bool is_fill_loop(Lifter *lifter, const LoopModel *loop, const Reference 
 
 static void unfold_if_flat(Lifter *lifter, LoopModel *loop) {
   Arena *arena = lifter->arena;
+  /* No loop over all of an array has that many accesses. */
+  enum { MAX_REFERENCES = 64 };
+  int references = 0;
+  EACH(reference, lifter->references) references += reference->place.block->loop == loop;
+  if (references > MAX_REFERENCES) return;
   EACH(reference, lifter->references) {
     if (reference->place.block->loop != loop || !reference->domain || !is_written(lifter, reference->base)) continue;
     int bytes = type_bytes(reference->type);

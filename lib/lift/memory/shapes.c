@@ -102,6 +102,9 @@ static isl_set *row_violation(Lifter *lifter, isl_set *domain, const Poly *inner
   if (!inner) return NULL;
   const Poly *least = extreme_choice(lifter, inner, false), *most = extreme_choice(lifter, inner, true);
   const Poly *room = poly_sub(arena, limit, poly_scale(arena, poly_add(arena, most, poly_constant(arena, 1)), unit));
+  int64_t spare, start;
+  if (poly_is_constant(room, &spare) && poly_is_constant(least, &start) && spare >= 0 && start >= 0)
+    return KEEP(arena, isl_set_empty(isl_space_params(isl_set_get_space(domain))));
   if (!poly_is_affine(lifter, room) || !poly_is_affine(lifter, least)) return NULL;
   isl_set *below = isl_pw_aff_pos_set(isl_pw_aff_neg(poly_function(lifter, least, set_depth(domain))));
   isl_set *above = isl_pw_aff_pos_set(isl_pw_aff_neg(poly_function(lifter, room, set_depth(domain))));
@@ -184,6 +187,20 @@ static void settle_pieces(Lifter *lifter, isl_set *domain, const Poly **outer, c
   *inner = new_inner;
 }
 
+/* A subscript in its domain. A long body has the same few again and again. */
+typedef struct {
+  isl_set *domain;
+  const Poly *subscript;
+} Placed;
+
+typedef VEC(Placed) PlacedList;
+
+static bool is_listed(PlacedList list, isl_set *domain, const Poly *wanted) {
+  EACH(placed, list)
+    if (placed.domain == domain && poly_equal(placed.subscript, wanted)) return true;
+  return false;
+}
+
 /* Moves whole rows between dimensions `dim` and `dim - 1` until each inner subscript can lie within its row. */
 static bool settle_dimension(const Search *search, Shape *shape, int dim, bool needs_proof) {
   static const int moves[] = {0, 1, -1, 2, -2};
@@ -198,9 +215,11 @@ static bool settle_dimension(const Search *search, Shape *shape, int dim, bool n
   int64_t unit = 1;
   if (!extent && !poly_is_constant(shape->stride[dim], &unit)) return false;
   const Poly *limit = extent ? extent : shape->stride[dim - 1];
+  PlacedList settled = {0};
   for (int r = 0; r < search->references.count; r++) {
     isl_set *domain = search->references.items[r]->domain;
     const Poly **inner = subscript(shape, r, dim), **outer = subscript(shape, r, dim - 1);
+    if (is_listed(settled, domain, *inner)) continue;
     if (!extreme_choice(lifter, *inner, true)) {
       if (needs_proof || !extent || search->demands & SHAPE_FLAT) return false;
       continue;
@@ -218,6 +237,7 @@ static bool settle_dimension(const Search *search, Shape *shape, int dim, bool n
       break;
     }
     if (move == (extent ? LENGTH(moves) : 1) || !*outer) return false;
+    if (!move) PUSH(arena, settled, (Placed){domain, *inner});
   }
   return true;
 }

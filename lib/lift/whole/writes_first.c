@@ -102,8 +102,9 @@ static bool is_in_while_loop(const Reference *reference) {
 }
 
 /* The instances of the read whose element the write has certainly set before. */
-static __isl_give isl_set *covered_by(Lifter *lifter, const Reference *read, const Reference *write) {
-  isl_map *pairs = isl_map_apply_range(relation_of(lifter, write), isl_map_reverse(relation_of(lifter, read)));
+static __isl_give isl_set *covered_by(const Table *relations, const Reference *read, const Reference *write) {
+  isl_map *pairs = isl_map_apply_range(isl_map_copy(table_get(relations, write)),
+                                       isl_map_reverse(isl_map_copy(table_get(relations, read))));
   isl_set *covered = isl_set_empty(isl_set_get_space(read->domain));
   for (int d = 0; d < common_loop(read->place.block->loop, write->place.block->loop)->depth; d++) {
     covered = isl_set_union(covered, isl_map_range(isl_map_order_lt(COPY(pairs), isl_dim_in, d, isl_dim_out, d)));
@@ -114,15 +115,28 @@ static __isl_give isl_set *covered_by(Lifter *lifter, const Reference *read, con
   return covered;
 }
 
+/* Whether some subscripts of the two are different constants. */
+static bool are_plainly_apart(const Reference *a, const Reference *b) {
+  int64_t x, y;
+  for (int d = 0; d < a->container->rank; d++)
+    if (poly_is_constant(a->subscripts[d], &x) && poly_is_constant(b->subscripts[d], &y) && x != y) return true;
+  return false;
+}
+
 static bool reads_only_own_writes(Lifter *lifter, ReferenceList references) {
-  EACH(reference, references)
-    if (!KEEP(lifter->arena, relation_of(lifter, reference)) || is_in_while_loop(reference)) return false;
+  Table relations = {0};
+  EACH(reference, references) {
+    isl_map *relation = KEEP(lifter->arena, relation_of(lifter, reference));
+    if (!relation || is_in_while_loop(reference)) return false;
+    table_put(lifter->arena, &relations, reference, relation);
+  }
   EACH(read, references) {
     if (read->is_write) continue;
     isl_set *exposed = COPY(read->domain);
     EACH(write, references)
-      if (write->is_write && write->container == read->container && block_always_runs(write->place.block))
-        exposed = isl_set_subtract(exposed, covered_by(lifter, read, write));
+      if (write->is_write && write->container == read->container && block_always_runs(write->place.block) &&
+          !are_plainly_apart(read, write) && isl_set_plain_is_empty(exposed) == isl_bool_false)
+        exposed = isl_set_subtract(exposed, covered_by(&relations, read, write));
     if (!set_was_empty(exposed)) return false;
   }
   return true;
