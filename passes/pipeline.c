@@ -73,7 +73,7 @@ typedef struct {
 /* Checking is not charged to the budget, so that -sluice-verify does not change the result. */
 static void verify(Pipeline *pipeline, const char *name, const Scope *before) {
   State *state = pipeline->state;
-  uint64_t spent = budget_spent(state->isl);
+  uint64_t spent = budget_spent(state->isl), limit = isl_ctx_get_max_operations(state->isl);
   budget_limit(state->isl, spent + state->options->budget);
   Obstacle obstacle = {0};
   const char *problem = state_validate(state);
@@ -84,15 +84,17 @@ static void verify(Pipeline *pipeline, const char *name, const Scope *before) {
   if (misuse) pipeline->problem = arena_format(state->arena, "after %s, isl failed (%s)", name, misuse);
   if (problem && !budget_failed(state->isl))
     pipeline->problem = arena_format(state->arena, "after %s, %s", name, problem);
-  pipeline->limit += budget_spent(state->isl) - spent;
+  budget_rewind(state->isl, spent, limit);
 }
 
-/* A small state that needs much analysis has tangled subscripts, and little to gain. */
-static uint64_t share_of_pass(State *state) {
+/* A small state that needs much analysis has tangled subscripts, and little to gain. A long body gains only by lanes.
+ */
+static uint64_t share_of_pass(State *state, const Pass *pass) {
   enum { FEW = 8, MANY = 48 };
-  if (is_large(state)) return state->options->budget / 2;
   int tasklets = MAX(scope_tasklets(state, state->lifted).count, scope_tasklets(state, state->root).count);
-  return state->options->budget / 6 * (uint64_t)MIN(MAX(tasklets, FEW), MANY) / MANY;
+  return state->options->budget / 6 *
+         (uint64_t)MIN(MAX(tasklets, FEW), pass->run == run_in_lanes || pass->run == join_lines ? 3 * MANY : MANY) /
+         MANY;
 }
 
 /* Tells whether the pass changed the state. */
@@ -104,7 +106,7 @@ static bool run_pass(Pipeline *pipeline, const Pass *pass) {
       (pipeline->exhausted.count >= MAX_EXHAUSTED && pass->run != contract_transients))
     return false;
   Checkpoint before = state_checkpoint(state);
-  budget_limit(state->isl, MIN(pipeline->limit, budget_spent(state->isl) + share_of_pass(state)));
+  budget_limit(state->isl, MIN(pipeline->limit, budget_spent(state->isl) + share_of_pass(state, pass)));
   pass->run(state);
   if (budget_failed(state->isl)) {
     const char *misuse = budget_misuse(state->isl);
@@ -126,10 +128,10 @@ static bool run_pass(Pipeline *pipeline, const Pass *pass) {
 static void print_after(Pipeline *pipeline, const Pass *pass, Text *printed) {
   State *state = pipeline->state;
   if (!is_listed(state->options->print_after, pass) || state->is_reused != (pass->run == slice_matrix)) return;
-  uint64_t spent = budget_spent(state->isl);
+  uint64_t spent = budget_spent(state->isl), limit = isl_ctx_get_max_operations(state->isl);
   text_add(printed, "sdfg %s after %s\n", state->function, pass->name);
   print_state(printed, state, state->root, 2);
-  pipeline->limit += budget_spent(state->isl) - spent;
+  budget_rewind(state->isl, spent, limit);
 }
 
 /* Tells whether a script stands in for the pass, and runs its commands where they belong. */

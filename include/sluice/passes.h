@@ -35,6 +35,7 @@ void diagnose_sizes(State *state);
   X(expose_square_roots, "square-roots")                                                                               \
   X(reverse_loops, "reverse")                                                                                          \
   X(split_borders, "borders")                                                                                          \
+  X(join_lines, "lines")                                                                                               \
   X(tile_registers, "register-tiles")                                                                                  \
   X(block_pivots, "pivots")                                                                                            \
   X(interchange_loops, "interchange")                                                                                  \
@@ -86,7 +87,11 @@ void visit_loops(State *state, LoopVisitor visit);
 const Scope *privatize_workspaces(State *state, const Scope *loop, Text *names);
 /* Makes the schedule of a loop final, and gives the cost model its trips. */
 void settle_loop(State *state, const Scope *loop, double trips);
-/* Those of the whole state if the loop ran as a gang; 0 if it cannot. */
+/* The state as contraction will leave it, in which the private values of the nest have lost their dimensions. */
+const Scope *with_private_storage(State *state, const Scope *nest);
+/* Makes the loop a gang, and gives the state's cycles then; 0 if it cannot be one. */
+double try_gang(State *state, const Scope *loop);
+/* The same, and undoes it. */
 double cycles_in_lanes(State *state, const Scope *loop);
 /* A part of `privatize`. */
 void dissolve_queues(State *state);

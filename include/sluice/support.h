@@ -161,6 +161,8 @@ isl_ctx *budget_create_context(Arena *arena);
 uint64_t budget_spent(isl_ctx *isl);
 /* Forgets earlier errors, and makes isl fail once `limit` operations have been spent in all. */
 void budget_limit(isl_ctx *isl, uint64_t limit);
+/* Takes back what has been spent beyond `spent`, and sets the limit. */
+void budget_rewind(isl_ctx *isl, uint64_t spent, uint64_t limit);
 /* Whether isl has failed since the last budget_limit. Results computed since then must be dropped. */
 bool budget_failed(isl_ctx *isl);
 /* What isl said if it has failed with operations to spare, which is a bug of ours; else null. */

@@ -8,6 +8,7 @@
 typedef enum {
   STEP_DISTRIBUTE,  /* Splits `loop` into as many as the dependences allow. With `number` 0, sharers of a value stay. */
   STEP_FUSE,        /* Merges `other`, a later sibling, into `loop`, delayed by the least shift that is legal. */
+  STEP_JOIN,        /* Makes `loop` one around all nests beside it that have its like, as loop `number` from outside. */
   STEP_ISOLATE,     /* Runs the calls and recurrences of `loop` apart from the rest, in strips of `number`. */
   STEP_DETACH,      /* The same, also under conditions, and with all recurrences side by side in one loop. */
   STEP_INTERCHANGE, /* Makes `loop` and `other`, of which one holds the other, trade places. */
@@ -50,7 +51,8 @@ typedef struct {
 
 typedef struct {
   const Scope *result; /* What stands in the loop's place; null if the step failed. */
-  const Scope *whole;  /* For a fusion or a move, what stands in the place of the loops' parent. */
+  const Scope *whole;  /* For a fusion or a move, what stands in the place of the loops' parent, */
+  const Scope *parent; /* or of this one, if that is given. */
   const char *problem;
   Obstacle obstacle; /* Has a source if a dependence is the problem. */
 } Outcome;
@@ -73,6 +75,7 @@ const char *quote_name(Arena *arena, const char *name);
 /* The cost from which a value is worth passing from one loop to another through a buffer. */
 enum { WORTH_A_BUFFER = 8 };
 
+const Tasklet *tasklet_move_dim(State *state, const Tasklet *tasklet, int from, int to);
 /* Adds a dimension at `dim` that equals `value`, a function of the old counters. */
 const Tasklet *tasklet_insert_dim(State *state, const Tasklet *tasklet, int dim, __isl_take isl_aff *value);
 /* The counter of `dim` as a function of the outer ones, if it has only one value. */
@@ -103,6 +106,7 @@ const Scope *distribute_loop(State *state, const Scope *loop, GroupList groups);
 
 /* These return their own outcome, and have checked it. */
 Outcome fuse_loops(State *state, const Scope *parent, const Scope *first, const Scope *second);
+Outcome join_nests(State *state, const Scope *loop, int depth);
 Outcome isolate_loop(State *state, const Scope *loop, int size);
 Outcome detach_recurrences(State *state, const Scope *loop, int size);
 Outcome exchange_loops(State *state, const Scope *outer, const Scope *inner);
@@ -143,6 +147,9 @@ Outcome separate_loop(State *state, const Scope *loop);
 Outcome parallelize_loop(State *state, const Scope *loop);
 /* Whether lowering can mask the partial register tiles of the scope. */
 bool has_simple_lanes(State *state, const Scope *scope);
+/* The scope for those values of the symbols alone. The guard turns all others away, and says `failure`. */
+const Scope *assume_sizes(State *state, const Scope *scope, __isl_keep isl_set *sizes, Location location,
+                          const char *failure);
 Outcome checked(State *state, const Scope *before, const Scope *after);
 static inline Outcome refused(const char *problem) { return (Outcome){.problem = problem}; }
 /* The elements of one vector, for the widest type that the scope's tasklets use. */

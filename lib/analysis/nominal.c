@@ -46,6 +46,20 @@ double estimate_trips(TaskletList tasklets, int dim, bool is_while) {
   return trips;
 }
 
+/* The first extent of an array is never known. Beside a grid whose planes are square, it is likely to be their side. */
+static int64_t side_of_cube(const State *state, const Memlet *memlet, int dim) {
+  const Container *array = memlet ? memlet->container : NULL;
+  int64_t side;
+  if (!array || array->rank < 2 || !poly_is_constant(array->extent[1], &side) || side <= 2 * TINY_LOOP ||
+      !pw_aff_uses_dim(memlet->subscripts[0].affine, dim))
+    return 0;
+  EACH(grid, state->containers)
+    if (grid->rank >= 3 && poly_equal(grid->extent[1], array->extent[1]) &&
+        poly_equal(grid->extent[2], array->extent[1]))
+      return side;
+  return 0;
+}
+
 double likely_trips(State *state, TaskletList tasklets, int dim, bool is_while) {
   /* With fewer, the passes would expect LLVM to unroll the loop. */
   enum { LEAST = 5 * TINY_LOOP };
@@ -59,6 +73,11 @@ double likely_trips(State *state, TaskletList tasklets, int dim, bool is_while) 
     isl_set *likely = KEEP(state->arena, isl_set_intersect_params(COPY(last), COPY(state->likely_sizes)));
     distance_bounds(KEEP(state->arena, counter_pairs(likely, dim)), dim, dim, NULL, &span);
     most = MAX(most, span);
+  }
+  EACH(tasklet, tasklets) {
+    int64_t side = side_of_cube(state, tasklet->write, dim);
+    EACH(node, tasklet->nodes) side = side ? side : side_of_cube(state, node->memlet, dim);
+    if (side) most = MIN(most, side);
   }
   return MIN(trips, MAX(LEAST, (double)most + 1));
 }

@@ -43,21 +43,34 @@ static __isl_give isl_map *with_more(__isl_take isl_map *all, __isl_keep isl_map
   return isl_map_is_subset(more, all) == isl_bool_true ? all : isl_map_coalesce(isl_map_union(all, COPY(more)));
 }
 
-static Summary summarize(State *state, TaskletList users, const Container *container, int dim) {
+static bool iterations_meet(State *state, Summary summary, int dim) {
+  isl_map *pairs = isl_map_apply_range(COPY(summary.written), isl_map_reverse(COPY(summary.touched)));
+  pairs = KEEP(state->arena, map_equate_outer(pairs, dim));
+  return !map_was_empty(isl_map_order_lt(COPY(pairs), isl_dim_in, dim, isl_dim_out, dim)) ||
+         !map_was_empty(isl_map_order_gt(COPY(pairs), isl_dim_in, dim, isl_dim_out, dim));
+}
+
+/* Where iterations do meet, a few of the users mostly show it, so it asks again whenever their number has doubled. */
+static bool summaries_meet(State *state, TaskletList users, const Container *container, int dim) {
+  enum { FEW = 8 };
+  Arena *arena = state->arena;
   Summary summary = {0};
   Table seen[2] = {0};
-  EACH(tasklet, users) {
+  for (int count = 1; count <= users.count; count++) {
+    const Tasklet *tasklet = users.items[count - 1];
     AccessList accesses = tasklet_accesses(state, tasklet);
     EACH(access, accesses) {
       if (access.memlet->container != container || (!access.is_write && access.memlet == tasklet->write)) continue;
-      if (access.relation && !table_add(state->arena, &seen[access.is_write], access.relation)) continue;
-      isl_map *own = isl_map_project_out(COPY(access.relation), isl_dim_in, dim + 1, tasklet->depth - dim - 1);
-      summary.touched = with_more(summary.touched, own);
-      if (access.is_write) summary.written = with_more(summary.written, own);
-      isl_map_free(own);
+      if (access.relation && !table_add(arena, &seen[access.is_write], access.relation)) continue;
+      isl_map *own =
+          KEEP(arena, isl_map_project_out(COPY(access.relation), isl_dim_in, dim + 1, tasklet->depth - dim - 1));
+      summary.touched = KEEP(arena, with_more(COPY(summary.touched), own));
+      if (access.is_write) summary.written = KEEP(arena, with_more(COPY(summary.written), own));
     }
+    bool is_due = count == users.count || (count >= FEW && !(count & (count - 1)) && summary.written);
+    if (is_due && iterations_meet(state, summary, dim)) return true;
   }
-  return (Summary){KEEP(state->arena, summary.written), KEEP(state->arena, summary.touched)};
+  return false;
 }
 
 bool moves_with(State *state, const Memlet *memlet, int dim) {
@@ -79,13 +92,6 @@ static bool is_only_updated(State *state, TaskletList users, const Container *co
   return true;
 }
 
-static bool iterations_meet(State *state, Summary summary, int dim) {
-  isl_map *pairs = isl_map_apply_range(COPY(summary.written), isl_map_reverse(COPY(summary.touched)));
-  pairs = KEEP(state->arena, map_equate_outer(pairs, dim));
-  return !map_was_empty(isl_map_order_lt(COPY(pairs), isl_dim_in, dim, isl_dim_out, dim)) ||
-         !map_was_empty(isl_map_order_gt(COPY(pairs), isl_dim_in, dim, isl_dim_out, dim));
-}
-
 Obstacle crossing_on(State *state, const Scope *loop, const Container *container) {
   TaskletList tasklets = scope_tasklets(state, loop), users = {0};
   MemletList memlets = {0};
@@ -99,8 +105,7 @@ Obstacle crossing_on(State *state, const Scope *loop, const Container *container
     if (!writer && tasklet_writes(tasklet, container)) writer = tasklet;
   }
   if (!writer || container->private_depth > loop->depth || is_only_updated(state, users, container, loop->depth) ||
-      has_own_slices(state, memlets, loop->depth) ||
-      !iterations_meet(state, summarize(state, users, container, loop->depth), loop->depth))
+      has_own_slices(state, memlets, loop->depth) || !summaries_meet(state, users, container, loop->depth))
     return (Obstacle){0};
   return (Obstacle){writer, users.items[users.count - 1], container};
 }

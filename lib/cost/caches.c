@@ -32,6 +32,11 @@ static int period_of(isl_pw_aff *subscript) {
   return is_bounded ? (int)(most - least + 1) : 0;
 }
 
+/* A private copy holds only what is in use, and in a gang each of its elements is a vector. So no line is wasted. */
+static bool is_dense(const Container *container) {
+  return container->storage == STORAGE_TRANSIENT && container->is_expanded && container->private_depth;
+}
+
 /* What the memlet alone says of its streams. */
 static const Stream *walk_of(State *state, const Memlet *memlet) {
   Stream *stream = table_get(&state->walks, memlet);
@@ -52,7 +57,7 @@ static const Stream *walk_of(State *state, const Memlet *memlet) {
       moves |= step != 0;
     }
     int64_t constant = 0;
-    if (!moves && d + 1 < memlet->container->rank)
+    if (!moves && (d + 1 < memlet->container->rank || is_dense(memlet->container)))
       val_to_int(isl_aff_get_constant_val(KEEP(state->arena, pw_aff_single(affine.affine))), &constant);
     stream->plane = stream->plane * 1000003 + (uint64_t)constant;
   }
@@ -144,7 +149,8 @@ static double stream_bytes(const Stream *stream, int first, double line, Sizes s
   int banks = MAX(1, container->storage != STORAGE_MEMORY ? 1 : container->base_count);
   for (int d = container->rank - 1; d >= (banks > 1); d--) {
     int step;
-    double values = fmin(values_of(stream, d, first, &step), ceil(most)), room = fmax(bytes, line);
+    double values = fmin(values_of(stream, d, first, &step), ceil(most)),
+           room = is_dense(container) ? bytes : fmax(bytes, line);
     double stride = container->storage == STORAGE_MEMORY && container->stride[d]
                         ? fabs(poly_value(container->stride[d], sizes))
                     : d + 1 == container->rank || container->is_value ? bytes

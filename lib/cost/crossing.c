@@ -23,9 +23,18 @@ typedef struct {
   bool is_covered;
 } Point;
 
+/* A symbol whose value follows from those of others, since the polynomial is 0. */
+typedef struct {
+  const Poly *poly;
+  int symbol;
+  double coefficient;
+} Tie;
+
 typedef struct {
   State *state;
   Crossing *crossing;
+  VEC(const Poly *) demands; /* What the schedule takes not to be negative. */
+  VEC(Tie) ties;
   Size sizes[MAX_SIZES];
   int count;
   bool *is_set;   /* For each symbol: whether some size has it. */
@@ -65,6 +74,33 @@ static int unset_symbols(const Search *search, const Poly *poly) {
   return count;
 }
 
+static void find_demands(Search *search) {
+  State *state = search->state;
+  EACH(check, state->checks) {
+    AffList demands = check->assumed && set_is_polyhedron(check->assumed)
+                          ? inequalities_of(state->arena, KEEP(state->arena, isl_set_from_params(COPY(check->assumed))))
+                          : (AffList){0};
+    EACH(demand, demands) {
+      const Poly *poly = state_poly(state, demand);
+      if (poly) PUSH(state->arena, search->demands, poly);
+    }
+  }
+}
+
+/* Two opposite demands make two bounds equal, and those are then one size. */
+static void tie_symbols(Search *search) {
+  EACH(demand, search->demands)
+    EACH(other, search->demands) {
+      const Poly *sum = poly_add(search->state->arena, demand, other);
+      if (!sum || sum->count || poly_degree(demand) != 1 || unset_symbols(search, demand) != 1) continue;
+      EACH(term, *demand)
+        if (term.degree && !search->is_set[term.variables[0]]) {
+          search->is_set[term.variables[0]] = true;
+          PUSH(search->state->arena, search->ties, (Tie){demand, term.variables[0], (double)term.coefficient});
+        }
+    }
+}
+
 static void add_size(Search *search, isl_aff *extent, const Poly *poly) {
   Size size = {poly, .pivot = -1};
   EACH(term, *poly)
@@ -79,6 +115,7 @@ static void add_size(Search *search, isl_aff *extent, const Poly *poly) {
     }
   search->sizes[search->count++] = size;
   PUSH(search->state->arena, search->crossing->sizes, extent);
+  tie_symbols(search);
 }
 
 static void choose_sizes(Search *search) {
@@ -107,7 +144,7 @@ static void choose_sizes(Search *search) {
 /* An array of a constant shape bounds the loops over it, by a check that their subscripts stay in its rows. */
 static void bound_sizes(Search *search) {
   State *state = search->state;
-  isl_set *allowed = isl_set_from_params(COPY(state->context));
+  isl_set *allowed = isl_set_from_params(COPY(state->likely_sizes ? state->likely_sizes : state->context));
   EACH(size, search->crossing->sizes)
     allowed = isl_set_intersect(allowed,
                                 isl_pw_aff_nonneg_set(isl_pw_aff_from_aff(isl_aff_add_constant_si(COPY(size), -FEW))));
@@ -144,6 +181,7 @@ static void set_sizes(Search *search, const int64_t *sizes) {
     *pivot = 1;
     double slope = poly_value(search->sizes[k].poly, search->values) - start;
     *pivot = slope > 0 ? ceil(((double)sizes[k] - start) / slope) : (double)sizes[k];
+    EACH(tie, search->ties) search->values[tie.symbol] -= poly_value(tie.poly, search->values) / tie.coefficient;
   }
   set_products(search);
 }
@@ -174,6 +212,8 @@ static double evaluate(Search *search, const int64_t *sizes) {
   for (int k = 0; k < search->count; k++) point.volume *= (double)(point.sizes[k] = sizes[k]);
   if (point.volume > 1e11) return 0;
   set_sizes(search, point.sizes);
+  EACH(demand, search->demands)
+    if (poly_value(demand, search->values) < 0) return 0;
   Model *original = model_of(state, state->lifted, true);
   double before = model_cycles(original, NULL, search->values);
   if (before > most_cycles) return 0;
@@ -381,6 +421,7 @@ const Crossing *find_crossing(State *state) {
   Search search = {state, .crossing = NEW(state->arena, Crossing)};
   search.doubt = 1 + TUNING.doubt * fmin(1, (double)scope_tasklets(state, state->lifted).count / MANY_TASKLETS);
   search.doubt += TUNING.doubt_of_data * share_left_to_data(state);
+  find_demands(&search);
   choose_sizes(&search);
   bound_sizes(&search);
   model_of(state, state->lifted, true);

@@ -204,16 +204,20 @@ void discharge_assumptions(Lifter *lifter) {
   }
 }
 
-/* The bound on one size that is all of the violation wherever the loops have work; or null. */
-static isl_set *bound_behind(Lifter *lifter, isl_set *violation, isl_set *busy, const Symbol **size) {
-  isl_set *bound = KEEP(lifter->arena, isl_set_gist(COPY(violation), COPY(busy)));
+static bool bounds_one_argument(Lifter *lifter, isl_set *bound) {
   int symbols = 0;
   for (int i = 0; i < isl_set_dim(bound, isl_dim_param); i++) {
     if (isl_set_involves_dims(bound, isl_dim_param, i, 1) != isl_bool_true) continue;
-    *size = isl_id_get_user(KEEP(lifter->arena, isl_set_get_dim_id(bound, isl_dim_param, i)));
-    symbols += *size && (*size)->type.bits > 1 ? 1 : 2;
+    const Symbol *symbol = isl_id_get_user(KEEP(lifter->arena, isl_set_get_dim_id(bound, isl_dim_param, i)));
+    symbols += symbol && symbol->kind == SYMBOL_INPUT && symbol->type.bits > 1 ? 1 : 2;
   }
-  return symbols == 1 && set_is_polyhedron(bound) && inequalities_of(lifter->arena, bound).count == 1 ? bound : NULL;
+  return symbols == 1;
+}
+
+/* The inequality that is all of the violation wherever the loops have work; or null. */
+static isl_set *bound_behind(Lifter *lifter, isl_set *violation, isl_set *busy) {
+  isl_set *bound = KEEP(lifter->arena, isl_set_gist(COPY(violation), COPY(busy)));
+  return set_is_polyhedron(bound) && inequalities_of(lifter->arena, bound).count == 1 ? bound : NULL;
 }
 
 static isl_set *busy_sizes(Lifter *lifter) {
@@ -243,13 +247,12 @@ void simplify_violations(Lifter *lifter) {
   if (!narrows && !has_rows_of_fixed_length(state)) return;
   isl_set *busy = busy_sizes(lifter);
   EACH(check, state->checks) {
-    const Symbol *size = NULL;
-    isl_set *bound = check->kind == CHECK_SYMBOLS ? bound_behind(lifter, check->violation, busy, &size) : NULL;
+    isl_set *bound = check->kind == CHECK_SYMBOLS ? bound_behind(lifter, check->violation, busy) : NULL;
     if (!bound || set_is_subset(busy, bound) || set_was_empty(isl_set_intersect(COPY(bound), COPY(state->context))))
       continue;
-    state->likely_sizes = KEEP(
-        lifter->arena, set_tidy(isl_set_subtract(COPY(state->likely_sizes ? state->likely_sizes : busy), COPY(bound))));
-    if (!narrows || size->kind != SYMBOL_INPUT) continue;
+    isl_set *rest = isl_set_subtract(COPY(state->likely_sizes ? state->likely_sizes : busy), COPY(bound));
+    if (!set_is_empty(KEEP(lifter->arena, rest))) state->likely_sizes = rest;
+    if (!narrows || !bounds_one_argument(lifter, bound)) continue;
     add_check(lifter, bound, check->location, check->failure);
     narrow_context(lifter, bound, false);
   }

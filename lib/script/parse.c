@@ -17,6 +17,7 @@ static const Verb verbs[] = {
     {"interchange", "lo", "LOOP LOOP", .step = STEP_INTERCHANGE},
     {"detach", "ln", "LOOP SIZE", STEP_DETACH, 2, .most = 65536},
     {"isolate", "ln", "LOOP SIZE", STEP_ISOLATE, 2, .most = 65536},
+    {"join", "ln", "LOOP LEVEL", STEP_JOIN, 1, .most = MAX_DEPTH},
     {"lanes", "ln", "LOOP LANES", STEP_LANES, 2, .most = 64},
     {"overlay", "c", "ARRAY", .step = STEP_OVERLAY},
     {"pack", "lcA", "LOOP ARRAY [all]", .step = STEP_PACK},

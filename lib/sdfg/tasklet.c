@@ -10,6 +10,10 @@ struct TaskletCache {
 static Tasklet *build(State *state, Tasklet model) {
   Arena *arena = state->arena;
   if (model.predicate && model.predicate->kind == EXPR_CONSTANT && model.predicate->bits) model.predicate = NULL;
+  /* Neighbours mostly have one domain. What is known of it is kept by its address. */
+  isl_set *last = state->last_domain;
+  if (last && model.domain && isl_set_plain_is_equal(last, model.domain) == isl_bool_true) model.domain = last;
+  state->last_domain = model.domain;
   model.depth = set_depth(model.domain);
   model.cache = NEW(arena, struct TaskletCache);
   model.nodes = (ExprList){0};

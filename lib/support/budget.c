@@ -37,6 +37,14 @@ void budget_limit(isl_ctx *isl, uint64_t limit) {
   isl_ctx_set_max_operations(isl, MAX(limit, 1));
 }
 
+/* isl can only set its counter to 0, and counts allocations. */
+void budget_rewind(isl_ctx *isl, uint64_t spent, uint64_t limit) {
+  isl_ctx_reset_operations(isl);
+  budget_limit(isl, UINT32_MAX);
+  for (uint64_t i = 0; i < spent; i++) isl_val_free(isl_val_zero(isl));
+  budget_limit(isl, limit);
+}
+
 bool budget_failed(isl_ctx *isl) { return isl_ctx_last_error(isl) != isl_error_none; }
 
 /* The kind of the last error does not tell: the nulls of a spent budget cause other errors later. */

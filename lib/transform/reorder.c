@@ -1,7 +1,7 @@
 /* Changes of coordinates: shifting, strip-mining, sinking and splitting. */
 #include "sluice/transform.h"
 
-static const Tasklet *tasklet_move_dim(State *state, const Tasklet *tasklet, int from, int to) {
+const Tasklet *tasklet_move_dim(State *state, const Tasklet *tasklet, int from, int to) {
   if (from == to) return tasklet;
   int depth = tasklet->depth, direction = from < to ? 1 : -1;
   isl_multi_aff *to_old =

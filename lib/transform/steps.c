@@ -8,6 +8,19 @@ Outcome checked(State *state, const Scope *before, const Scope *after) {
   return after && keeps_dependences(state, before, after, &outcome.obstacle) ? (Outcome){.result = after} : outcome;
 }
 
+static const Scope *restrict_to(State *state, const Tasklet *tasklet, void *sizes) {
+  isl_set *part = isl_set_intersect_params(state_universe(state, tasklet->depth), isl_set_copy(sizes));
+  return scope_tasklet(state, tasklet_restrict(state, tasklet, part));
+}
+
+const Scope *assume_sizes(State *state, const Scope *scope, isl_set *sizes, Location location, const char *failure) {
+  if (isl_set_plain_is_universe(sizes) != isl_bool_false) return scope;
+  Check *check = state_add_check(state, CHECK_SYMBOLS, location, failure);
+  check->violation = KEEP(state->arena, isl_set_complement(COPY(sizes)));
+  check->assumed = sizes;
+  return scope_map(state, scope, 0, restrict_to, sizes);
+}
+
 const Scope *parent_of(const Scope *root, const Scope *scope) {
   EACH(child, root->children) {
     const Scope *parent = child == scope ? root : parent_of(child, scope);
@@ -119,6 +132,7 @@ static Outcome perform(State *state, Step step) {
     return comes_first(parent, loop, step.other) ? fuse_loops(state, parent, loop, step.other)
                                                  : refused("the second loop must come after the first");
   }
+  case STEP_JOIN: return join_nests(state, loop, step.number - 1);
   case STEP_HOLD: return hold_elements(state, loop, step.container);
   case STEP_SCREEN: return screen_loop(state, loop);
   case STEP_DETACH: return detach_recurrences(state, loop, step.number);
@@ -177,6 +191,7 @@ static const char *format_step(State *state, Step step) {
   static const char *const words[] = {
       [STEP_DISTRIBUTE] = "distribute",
       [STEP_FUSE] = "fuse",
+      [STEP_JOIN] = "join",
       [STEP_ISOLATE] = "isolate",
       [STEP_DETACH] = "detach",
       [STEP_HOLD] = "hold",
@@ -242,7 +257,8 @@ Outcome apply_step(State *state, Step step) {
   if (step.kind == STEP_OVERLAY)
     state->root = outcome.result;
   else if (outcome.whole)
-    state->root = scope_replace(state, state->root, parent_of(state->root, step.loop), outcome.whole);
+    state->root = scope_replace(state, state->root, outcome.parent ? outcome.parent : parent_of(state->root, step.loop),
+                                outcome.whole);
   else
     state->root = scope_replace(state, state->root, step.loop, outcome.result);
   return outcome;

@@ -7,8 +7,7 @@
 
 enum { STRIP = 256, SHORT_STRIP = 32, LANES_FOR_TESTS = 4, MAX_LANES = 64, LONG_BODY = 250 };
 
-/* The state as contraction will leave it, in which private values have lost their dimensions. */
-static const Scope *with_private_storage(State *state, const Scope *nest) {
+const Scope *with_private_storage(State *state, const Scope *nest) {
   const Scope *root = state->root;
   ContainerList containers = scope_containers(state, nest);
   EACH(container, containers)
@@ -234,8 +233,7 @@ static const Scope *copy_lines(State *state, const Scope *loop, Choice *choice) 
   return loop;
 }
 
-/* Makes the loop a gang, and gives the state's cycles then; 0 if it cannot be one. */
-static double try_gang(State *state, const Scope *loop) {
+double try_gang(State *state, const Scope *loop) {
   const Scope *freed = free_iterations(state, loop);
   /* If the steps so far are all that LLVM needs, the pass that distributes loops will take them. */
   if (freed && is_left_to_llvm(state, freed) && !state->options->force) return 0;

@@ -40,6 +40,7 @@ typedef struct {
   const char *failure; /* What is wrong when it fails, in the user's terms. */
   Location location;
   isl_set *violation;
+  isl_set *assumed; /* Its complement, if the schedule has no work outside that. */
   const Footprint *range;
   int64_t low, high;
   const Scope *inspector;

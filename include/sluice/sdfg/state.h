@@ -54,6 +54,7 @@ struct State {
   bool is_lowered;
   int threshold; /* From a script: less work than this is left to the original code. With 0, the cost model decides. */
 
+  isl_set *last_domain;
   Table exprs, memlets, relations, conflicts, flows, names, stages, dims, inner_loops, written, walks, outlines, models,
       gangs, safe_reads;
 };

@@ -319,7 +319,7 @@ static Shape cut_dimension(const Search *search, const Shape *whole, int dim, in
   shape.stride[dim] = poly_scale(arena, whole->stride[dim], length);
   shape.extent[dim] = poly_divide_exactly(arena, whole->extent[dim], poly_constant(arena, length));
   if (!shape.stride[dim] || (whole->extent[dim] && !shape.extent[dim])) return (Shape){0};
-  bool has_inner = false;
+  bool has_inner = false, walks_row = false;
   for (int r = 0; r < search->references.count; r++) {
     for (int d = 0; d < shape.rank; d++) *subscript(&shape, r, d) = *subscript(whole, r, d - (d > dim));
     const Poly *old = *subscript(whole, r, dim), *outer = poly_constant(arena, 0);
@@ -329,11 +329,15 @@ static Shape cut_dimension(const Search *search, const Shape *whole, int dim, in
     }
     const Poly *inner = poly_sub(arena, old, poly_scale(arena, outer, length));
     if (!inner) return (Shape){0};
-    has_inner |= length < LIKELY_ROW ? inner->count > 0 : !poly_is_invariant(inner);
+    has_inner |= inner->count > 0;
+    walks_row |= !poly_is_invariant(inner);
     *subscript(&shape, r, dim) = outer;
     *subscript(&shape, r, dim + 1) = inner;
   }
-  return has_inner && settle_dimension(search, &shape, dim + 1, length < LIKELY_ROW) ? shape : (Shape){0};
+  /* Constant places in a long row are the fields of a record, which matter only if it is written. */
+  bool is_record = length < LIKELY_ROW || !walks_row;
+  if (length >= LIKELY_ROW && !walks_row && !(search->demands & SHAPE_STRICT)) return (Shape){0};
+  return has_inner && settle_dimension(search, &shape, dim + 1, is_record) ? shape : (Shape){0};
 }
 
 typedef struct {

@@ -1,10 +1,13 @@
 """Independent loops around bodies that only the lanes of a gang can vectorize."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
 from ..builder import Builder
 from ..spaces import Index, Range
-from ..storage import new_indices
+from ..storage import existing, new_argument, new_indices
 from ..syntax import Expr
-from ..values import cheap, combine, condition, data_condition, divided, formula, read, target, update
+from ..values import cheap, combine, condition, data_condition, divided, formula, load, read, target, update
 
 
 
@@ -230,7 +233,63 @@ def patches(b: Builder) -> None:
             update(b, target(b, [i, j]), formula(b, [i, j]))
 
 
+def line_solver(b: Builder) -> None:
+    """Sweeps over all lines of a plane, in either order of loops, that pass a work array on. Some take their bounds
+    from a second variable, which may be one less, and the first may leave an end of each line as it was."""
+    lines, along = b.space(2)
+    order = b.pick((1, -1))
+    work, solved = new_argument(b, [lines, along][::order]), existing(b, [lines, along][::order])
+    other = {span.symbol: b.add_input(b.fresh("bound"), "parameter", f"{b.size_type} @",
+                                      f"(size.{span.symbol} - (size.{span.symbol} && size.seed % 4 == {place}))")
+             for place, span in enumerate((lines, along))}
+
+    def loop(span: Range, down: bool) -> AbstractContextManager[Index]:
+        if down or span.high or b.chance(0.8):
+            return b.loop(span, down=down)
+        counter = Index(b.fresh("i"), span)
+        return b.counting(f"for ({b.size_type} {counter} = {span.low}; {counter} < {other[span.symbol]}; {counter}++)",
+                          counter)
+
+    @contextmanager
+    def sweep(span: Range, down: bool = False) -> Iterator[tuple[Index, Index]]:
+        if b.chance(0.5):
+            with loop(lines, False) as i, loop(span, down) as j:
+                yield i, j
+        else:
+            with loop(span, down) as j, loop(lines, False) as i:
+                yield i, j
+
+    with b.loop(b.pick((Range("steps"), b.whole()))) as plane:
+        with sweep(along.narrowed(b.pick((0, 0, 1)), 0)) as (i, j):
+            b.assign(work.at(*[i, j][::order]), formula(b, [i, j][::order], read(b, [plane])))
+        for back in (False, b.chance(0.5), True)[: b.pick((2, 3))]:
+            with sweep(along.narrowed(int(not back), int(back)), back) as (i, j):
+                here, before = [i, j][::order], [i, j + (1 if back else -1)][::order]
+                if b.chance(0.5):
+                    b.assign(work.at(*here), divided(b, load(b, work, *here), load(b, work, *before)))
+                update(b, solved.at(*here), combine(b, [load(b, work, *before), load(b, solved, *before)]))
+
+
+def own_lines(b: Builder) -> None:
+    """Each iteration fills a work array but perhaps for its ends, and solves its own line in place with it."""
+    lines, along = b.space(2)
+    order = b.pick((1, -1))
+    work, solved = new_argument(b, [along]), existing(b, [lines, along][::order])
+    with b.loop(Range("steps")) if b.chance(0.4) else nullcontext(), b.loop(lines) as i:
+        with b.loop(along.narrowed(b.pick((0, 1)), b.pick((0, 0, 1)))) as j:
+            b.assign(work.at(j), formula(b, [i, j][::order]))
+        for back in (False, True):
+            with b.loop(along.narrowed(int(not back), int(back)), down=back) as j:
+                before = j + (1 if back else -1)
+                if b.chance(0.5):
+                    update(b, work.at(j), load(b, work, before))
+                value = divided(b, load(b, solved, *[i, before][::order]), load(b, work, before))
+                with b.block("if ({})", condition(b, [j])) if b.odd() else nullcontext():
+                    update(b, solved.at(*[i, j][::order]), value)
+
+
 MOTIFS = {
+    line_solver: 2, own_lines: 2,
     labelled_records: 1, guarded_sums: 3, record_steps: 2, element_assembly: 2, patches: 2,
     divergent_body: 8, record_fields: 3, nearest: 2, histogram: 2, complex_products: 1, callback: 1, hinted_loop: 1,
 }
