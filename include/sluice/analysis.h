@@ -106,6 +106,9 @@ unsigned memlet_dims(State *state, const Memlet *memlet);
 
 /* The outermost loops whose bodies would be more regular as states of their own. */
 ScopeList loops_hiding_nests(State *state, const Scope *scope);
+/* Whether the busiest tasklet lies in such a loop, and only products of counters and symbols keep it from being affine.
+ */
+bool is_affine_inside(State *state);
 
 /* ---- Dataflow ---- */
 

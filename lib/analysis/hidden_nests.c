@@ -66,3 +66,20 @@ ScopeList loops_hiding_nests(State *state, const Scope *scope) {
   if (scope) search(state, scope, &found);
   return found;
 }
+
+bool is_affine_inside(State *state) {
+  const Site *site = hottest_site(state, state->lifted);
+  bool has_product = false;
+  GuardedMemletList memlets = site ? guarded_memlets(state, site->tasklet) : (GuardedMemletList){0};
+  EACH(guarded, memlets)
+    for (int d = 0; d < guarded.memlet->container->rank; d++) {
+      ExprList nodes = expr_nodes(state, guarded.memlet->subscripts[d].computed);
+      EACH(node, nodes)
+        if (node->memlet) return false;
+      has_product |= nodes.count > 0;
+    }
+  ScopeList loops = has_product ? loops_hiding_nests(state, state->lifted) : (ScopeList){0};
+  EACH(loop, loops)
+    if (loop->depth < site->tasklet->depth && site->loops[loop->depth] == loop) return true;
+  return false;
+}

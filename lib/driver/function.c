@@ -57,10 +57,14 @@ static bool has_objection(const State *state) {
   return false;
 }
 
+static bool inspects(const State *state) {
+  EACH(check, state->checks)
+    if (check->inspector) return true;
+  return false;
+}
+
 static void refuse_guard(State *state) {
-  bool inspects = false;
-  EACH(check, state->checks) inspects |= check->inspector != NULL;
-  if (inspects)
+  if (inspects(state))
     abandon(
         state, "CostlyInspector",
         "reading its data first, to show the rewrite safe, would cost more than it saves; declare the arrays restrict");
@@ -82,7 +86,10 @@ static bool generate(Job *job, Region *region) {
             arena_format(job->arena, "the guard of its rewrite would always find that %s", failure));
     return false;
   }
-  if (is_planned && !check_work(state) && !budget_failed(state->isl)) {
+  /* Its inner nests will get a try of their own, in which they need no inspector. */
+  bool is_better_opened =
+      is_planned && must_pay && !job->script && !region->fallback_of && inspects(state) && is_affine_inside(state);
+  if ((is_better_opened || (is_planned && !check_work(state))) && !budget_failed(state->isl)) {
     refuse_guard(state);
     return false;
   }

@@ -21,10 +21,8 @@ static Interval dimension_bounds(Emitter *emitter, const Footprint *footprint, i
   return (Interval){build_compare(emitter, LLVMIntSGT, low, high), low, high};
 }
 
-Interval emit_footprint(Emitter *emitter, const Footprint *footprint) {
+static Interval emit_box(Emitter *emitter, const Footprint *footprint) {
   LLVMBuilderRef builder = emitter->builder;
-  Interval *known = table_get(&emitter->ranges, footprint);
-  if (known) return *known;
   Value outer_overflow = emitter->overflow;
   emitter->overflow = bool_constant(emitter, false);
   Interval total = {NULL, index_constant(emitter, 0), index_constant(emitter, 0)};
@@ -46,6 +44,50 @@ Interval emit_footprint(Emitter *emitter, const Footprint *footprint) {
         builder, emit_member(emitter, KEEP(emitter->arena, isl_set_params(COPY(footprint->points))), NULL), "");
   emitter->overflow = LLVMBuildOr(builder, outer_overflow,
                                   build_and(emitter, LLVMBuildNot(builder, total.is_empty, ""), emitter->overflow), "");
+  return total;
+}
+
+/* Whether the last dimensions of the two are bounded by the same symbols. */
+static bool have_like_rows(Arena *arena, isl_set *a, isl_set *b) {
+  int inner = set_depth(a) - 1;
+  a = KEEP(arena, isl_set_drop_constraints_not_involving_dims(COPY(a), isl_dim_set, 1, inner));
+  b = KEEP(arena, isl_set_drop_constraints_not_involving_dims(COPY(b), isl_dim_set, 1, inner));
+  for (int i = 0; i < isl_set_dim(a, isl_dim_param); i++)
+    if (isl_set_involves_dims(a, isl_dim_param, i, 1) != isl_set_involves_dims(b, isl_dim_param, i, 1)) return false;
+  return true;
+}
+
+/* Layers of different sizes get a box each. One around all would reach into the next array. */
+static SetList layers_of(Arena *arena, const Footprint *footprint) {
+  enum { MAX_LAYERS = 3 };
+  int rank = set_depth(footprint->points);
+  bool is_plain = rank > 1 && isl_set_n_basic_set(footprint->points) <= MAX_LAYERS;
+  for (int d = 0; d < rank; d++) is_plain &= !footprint->low[d] && footprint->stride[d];
+  SetList parts = is_plain ? set_parts(arena, footprint->points) : (SetList){0};
+  EACH(part, parts)
+    if (!have_like_rows(arena, part, parts.items[0])) return parts;
+  return (SetList){0};
+}
+
+static Interval around_both(Emitter *emitter, Interval a, Interval b) {
+  LLVMBuilderRef builder = emitter->builder;
+  Value low = LLVMBuildSelect(builder, b.is_empty, a.low, build_extremum(emitter, false, a.low, b.low), "");
+  Value high = LLVMBuildSelect(builder, b.is_empty, a.high, build_extremum(emitter, true, a.high, b.high), "");
+  return (Interval){build_and(emitter, a.is_empty, b.is_empty), LLVMBuildSelect(builder, a.is_empty, b.low, low, ""),
+                    LLVMBuildSelect(builder, a.is_empty, b.high, high, "")};
+}
+
+Interval emit_footprint(Emitter *emitter, const Footprint *footprint) {
+  Interval *known = table_get(&emitter->ranges, footprint);
+  if (known) return *known;
+  SetList layers = layers_of(emitter->arena, footprint);
+  Footprint layer = *footprint;
+  if (layers.count) layer.points = layers.items[0];
+  Interval total = emit_box(emitter, &layer);
+  for (int i = 1; i < layers.count; i++) {
+    layer.points = layers.items[i];
+    total = around_both(emitter, total, emit_box(emitter, &layer));
+  }
   table_put(emitter->arena, &emitter->ranges, footprint, arena_copy(emitter->arena, &total, sizeof total));
   return total;
 }
