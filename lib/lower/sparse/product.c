@@ -179,9 +179,12 @@ static void place_values(const Sparse *sparse) {
   }
 }
 
+/* In the same function, this would take the registers of the original loop, which runs until the copy pays. */
 static void run_windows(const Sparse *sparse) {
   Emitter *emitter = sparse->emitter;
   const Product *product = sparse->product;
+  Outline outline = begin_outline(emitter, "product");
+  place_values(sparse);
   const Value *streams = find_streams(sparse);
   Cursor cursor = new_cursor(sparse);
   Value end;
@@ -191,6 +194,7 @@ static void run_windows(const Sparse *sparse) {
   run_slices(sparse, streams, cursor, windows.counter);
   run_rows(sparse, product->after, false, windows.counter, end);
   end_for(emitter, windows);
+  call_outline(emitter, outline);
 }
 
 static void emit_product(Emitter *emitter, const Region *region, void *user) {
@@ -203,7 +207,6 @@ static void emit_product(Emitter *emitter, const Region *region, void *user) {
   start_clock(emitter);
   guard_product(&sparse, lowerer);
   mark_lifetimes(emitter, region->lifetimes, false);
-  place_values(&sparse);
   declare_alias_scopes(emitter);
   ScopeList items = scope_items(state, state->root);
   EACH(item, items)
