@@ -116,9 +116,24 @@ static const char *find_other_source(Versions versions) {
 
 /* ---- Some source ---- */
 
+/* A write whose element data picks reaches only those below the extent. If that is a product of sizes, isl cannot tell
+ * that a read stays there too. */
+static __isl_give isl_set *instances_in_bounds(State *state, const Tasklet *reader, const Memlet *memlet) {
+  const Container *array = memlet->container;
+  isl_map *read = memlet_relation(state, memlet, reader->domain);
+  for (int d = 0; d < array->rank; d++)
+    if (array->extent[d] && poly_degree(array->extent[d]) > 1)
+      read = isl_map_intersect_range(read, isl_aff_lt_set(state_counter(state, array->rank, d),
+                                                          state_affine(state, array->extent[d], array->rank)));
+  return isl_map_domain(read);
+}
+
 static bool has_sourceless_instance(State *state, SiteList sites, const Site *reader, const Memlet *memlet) {
   const Flow *flow = flow_into(state, sites, reader, memlet);
   isl_set *bare = isl_set_intersect_params(COPY(flow->unwritten), COPY(state->context));
+  bare = isl_set_intersect(bare, instances_in_bounds(state, reader->tasklet, memlet));
+  EACH(check, state->checks)
+    if (check->assumed) bare = isl_set_intersect_params(bare, COPY(check->assumed));
   EACH(source, flow->sources) bare = isl_set_subtract(bare, isl_map_domain(COPY(source.instances)));
   return isl_set_is_empty(KEEP(state->arena, bare)) == isl_bool_false;
 }

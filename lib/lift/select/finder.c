@@ -23,6 +23,7 @@ struct Finder {
   WorkArrays *work_arrays;
   Cfg *original, *cfg;
   Table refusals, demoted, units;
+  Table examined;  /* The blocks that were not cold at first. A lowering may make others warm. */
   Table dead_ends; /* Blocks whose terminator no region can cross. */
   Table taken;     /* From blocks to the region that has them. */
   Table opened;    /* The same for a region whose inner nests have been offered again. */
@@ -108,6 +109,7 @@ Finder *finder_create(const State *model, Scratch *scratch, WorkArrays *work_arr
           !table_get(&finder->refusals, block->ref))
         add_refusal(finder, block->ref, kind, instruction);
     }
+  EACH(block, finder->cfg->order) table_add(finder->arena, &finder->examined, block->ref);
   EACH(loop, finder->cfg->loops) examine_loop(finder, loop);
   return finder;
 }
@@ -145,7 +147,7 @@ static bool absorb(Finder *finder, Growth *growth, const Loop *level, const Bloc
     return true;
   }
   if (table_get(&finder->refusals, member->ref) || table_get(&finder->taken, member->ref) ||
-      !cfg_block(finder->original, member->ref))
+      !table_get(&finder->examined, member->ref))
     return false;
   PUSH(finder->arena, growth->blocks, member->ref);
   EACH_INSTRUCTION(instruction, member->ref) {
