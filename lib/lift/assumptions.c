@@ -78,7 +78,13 @@ static const char *const wraps = "an index wraps around";
 static bool is_good_guess(Lifter *lifter, const Obligation *guess, isl_set *domain, isl_set *violation) {
   enum { NEAR = 16 };
   isl_set *large = large_sizes(lifter, domain);
-  EACH(relation, lifter->likely) large = KEEP(lifter->arena, isl_set_intersect(COPY(large), COPY(relation)));
+  EACH(pair, lifter->likely_equal) {
+    const Form *a = table_get(&lifter->forms, pair.a), *b = table_get(&lifter->forms, pair.b);
+    const Poly *excess = a && b ? poly_sub(lifter->arena, a->poly, b->poly) : NULL;
+    if (!poly_is_affine(lifter, excess) || !poly_is_invariant(excess)) continue;
+    isl_set *equal = isl_set_params(isl_pw_aff_zero_set(poly_function(lifter, excess, 0)));
+    large = KEEP(lifter->arena, isl_set_intersect(COPY(large), equal));
+  }
   if (set_was_empty(isl_set_intersect(COPY(large), COPY(violation)))) return true;
   if (!guess->shortfall) return false;
   const Poly *nearness = poly_sub(lifter->arena, poly_constant(lifter->arena, NEAR), guess->shortfall);

@@ -215,6 +215,10 @@ typedef struct {
   bool is_exit; /* Nothing after it runs. Otherwise a value wraps around. */
 } Departure;
 
+typedef struct {
+  LLVMValueRef a, b;
+} ValuePair;
+
 /* A load that sees what one store put into a table. */
 typedef struct {
   LLVMValueRef load;
@@ -267,7 +271,7 @@ typedef struct {
   ReferenceList references;
   ValueList foreign_releases, errno_calls;
   SetList excluded; /* Values of the symbols that the guard turns away, and that the context may leave out. */
-  SetList likely;   /* Relations between symbols that make a guess a good one. Nothing relies on them. */
+  VEC(ValuePair) likely_equal;  /* Sizes whose equality makes a guess a good one. Nothing relies on that. */
   ContainerList unchecked_rows; /* Those whose inner subscripts depend on data. */
   int position;
 

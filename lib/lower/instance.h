@@ -45,6 +45,9 @@ void emit_store(Instance *instance, const Memlet *memlet, Value value);
 /* The address of a container's element or, for a container in rows, of the start of a row. */
 Value emit_address(Emitter *emitter, const Container *container, const Value *subscripts, Value mask);
 
+/* rows_apart.c: the assembly of `sluice.rows_apart` */
+extern const char ROWS_APART[];
+
 /* shuffles.c */
 Value build_shuffle(Emitter *emitter, Value a, Value b, const int *picks, int count);
 /* Of vectors that have one type. */

@@ -1,82 +1,6 @@
 /* The guard's tests of containers whose rows lie wherever a table of pointers says. */
 #include "instance.h"
 
-/* Entries are {start, end, is written}. A heap gives them by falling start, and none may end after a later one begins,
- * unless neither is written. */
-static const char helpers[] =
-    "define internal void @sluice.sift_row(ptr %rows, i64 %from, i64 %count, [3 x i64] %row) nounwind {\n"
-    "entry:\n"
-    "  %start = extractvalue [3 x i64] %row, 0\n"
-    "  br label %test\n"
-    "test:\n"
-    "  %hole = phi i64 [%from, %entry], [%child, %lift]\n"
-    "  %hole.at = getelementptr [3 x i64], ptr %rows, i64 %hole\n"
-    "  %twice = shl i64 %hole, 1\n"
-    "  %left = add i64 %twice, 1\n"
-    "  %has.child = icmp ult i64 %left, %count\n"
-    "  br i1 %has.child, label %pick, label %exit\n"
-    "pick:\n"
-    "  %last = sub i64 %count, 1\n"
-    "  %next = add i64 %left, 1\n"
-    "  %right = call i64 @llvm.umin.i64(i64 %next, i64 %last)\n"
-    "  %left.at = getelementptr [3 x i64], ptr %rows, i64 %left\n"
-    "  %right.at = getelementptr [3 x i64], ptr %rows, i64 %right\n"
-    "  %left.start = load i64, ptr %left.at, align 1\n"
-    "  %right.start = load i64, ptr %right.at, align 1\n"
-    "  %is.right = icmp ugt i64 %right.start, %left.start\n"
-    "  %child = select i1 %is.right, i64 %right, i64 %left\n"
-    "  %child.at = getelementptr [3 x i64], ptr %rows, i64 %child\n"
-    "  %greater = load [3 x i64], ptr %child.at, align 1\n"
-    "  %greater.start = extractvalue [3 x i64] %greater, 0\n"
-    "  %sinks = icmp ult i64 %start, %greater.start\n"
-    "  br i1 %sinks, label %lift, label %exit\n"
-    "lift:\n"
-    "  store [3 x i64] %greater, ptr %hole.at, align 1\n"
-    "  br label %test\n"
-    "exit:\n"
-    "  store [3 x i64] %row, ptr %hole.at, align 1\n"
-    "  ret void\n"
-    "}\n"
-    "define internal i1 @sluice.rows_apart(ptr %rows, i64 %count) nounwind {\n"
-    "entry:\n"
-    "  %parents = lshr i64 %count, 1\n"
-    "  br label %build\n"
-    "build:\n"
-    "  %built = phi i64 [%parents, %entry], [%parent, %sift]\n"
-    "  %is.heap = icmp eq i64 %built, 0\n"
-    "  br i1 %is.heap, label %test, label %sift\n"
-    "sift:\n"
-    "  %parent = sub i64 %built, 1\n"
-    "  %parent.at = getelementptr [3 x i64], ptr %rows, i64 %parent\n"
-    "  %parent.row = load [3 x i64], ptr %parent.at, align 1\n"
-    "  call void @sluice.sift_row(ptr %rows, i64 %parent, i64 %count, [3 x i64] %parent.row)\n"
-    "  br label %build\n"
-    "test:\n"
-    "  %left = phi i64 [%count, %build], [%rest, %pop]\n"
-    "  %least = phi i64 [-1, %build], [%start, %pop]\n"
-    "  %least.written = phi i64 [-1, %build], [%written.now, %pop]\n"
-    "  %done = icmp eq i64 %left, 0\n"
-    "  br i1 %done, label %exit, label %pop\n"
-    "pop:\n"
-    "  %top = load [3 x i64], ptr %rows, align 1\n"
-    "  %rest = sub i64 %left, 1\n"
-    "  %leaf.at = getelementptr [3 x i64], ptr %rows, i64 %rest\n"
-    "  %leaf = load [3 x i64], ptr %leaf.at, align 1\n"
-    "  call void @sluice.sift_row(ptr %rows, i64 0, i64 %rest, [3 x i64] %leaf)\n"
-    "  %start = extractvalue [3 x i64] %top, 0\n"
-    "  %end = extractvalue [3 x i64] %top, 1\n"
-    "  %flag = extractvalue [3 x i64] %top, 2\n"
-    "  %writes = icmp ne i64 %flag, 0\n"
-    "  %limit = select i1 %writes, i64 %least, i64 %least.written\n"
-    "  %written.now = select i1 %writes, i64 %start, i64 %least.written\n"
-    "  %reaches = icmp ugt i64 %end, %limit\n"
-    "  %wraps = icmp ult i64 %end, %start\n"
-    "  %clash = or i1 %reaches, %wraps\n"
-    "  br i1 %clash, label %exit, label %test\n"
-    "exit:\n"
-    "  ret i1 %done\n"
-    "}\n";
-
 enum { ENTRY_BYTES = 24, MAX_ROWS = 1 << 26 };
 
 static int table_rank(const Container *container) {
@@ -241,7 +165,7 @@ static void list_rows(Emitter *emitter, const Rows *rows, Value entries, Value f
 Value emit_rows_apart(Emitter *emitter, const Check *check) {
   LLVMBuilderRef builder = emitter->builder;
   if (!LLVMGetNamedFunction(emitter->module, "sluice.rows_apart"))
-    emitter->has_failed |= !link_assembly(emitter->module, helpers);
+    emitter->has_failed |= !link_assembly(emitter->module, ROWS_APART);
   if (emitter->has_failed) return bool_constant(emitter, false);
   Rows *all = NEW_ARRAY(emitter->arena, Rows, check->containers.count);
   Value total = index_constant(emitter, 1), limit = index_constant(emitter, MAX_ROWS);
@@ -254,7 +178,7 @@ Value emit_rows_apart(Emitter *emitter, const Check *check) {
                            LLVMBuildSDiv(builder, emitter->work, index_constant(emitter, WORK_PER_ROW), ""), limit);
   require(emitter, build_compare(emitter, LLVMIntULE, total, limit), "there is too little work for so many rows",
           check->location);
-  Value entries = emit_malloc(emitter, LLVMBuildMul(builder, total, index_constant(emitter, ENTRY_BYTES), ""));
+  Value entries = emit_malloc(emitter, LLVMBuildMul(builder, total, index_constant(emitter, 2L * ENTRY_BYTES), ""));
   require(emitter, LLVMBuildIsNotNull(builder, entries, ""), "memory is exhausted", check->location);
   Value filled = build_local(emitter, emitter->index, 8);
   LLVMBuildStore(builder, index_constant(emitter, 0), filled);

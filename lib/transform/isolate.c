@@ -244,3 +244,28 @@ Outcome detach_recurrences(State *state, const Scope *loop, int size) {
   if (is_short) loop = scope_map(state, loop, 0, detach_recurrence, (void *)loop);
   return run_in_turns(state, loop, size, groups_to_detach);
 }
+
+static GroupList last_item_apart(State *state, const Scope *loop) {
+  TaskletList all = scope_tasklets(state, loop),
+              last = scope_tasklets(state, loop->children.items[loop->children.count - 1]);
+  GroupList groups = {0};
+  if (last.count < all.count) PUSH(state->arena, groups, (TaskletList){all.items, all.count - last.count, 0});
+  PUSH(state->arena, groups, last);
+  return groups;
+}
+
+Outcome shed_last_item(State *state, const Scope *loop, int size) {
+  Outcome outcome = refused("its iterations depend on each other");
+  ContainerList containers = scope_containers(state, loop);
+  EACH(container, containers)
+    if (container->private_depth > loop->depth) return refused("its variables have lost their dimensions");
+  outcome.obstacle = find_crossed_container(state, loop);
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets)
+    if (tasklet->may_be_cut) return refused("it holds a while loop, or lies in one");
+  /* The calls of the last item would come after those of later iterations. */
+  TaskletList last = scope_tasklets(state, loop->children.items[loop->children.count - 1]);
+  EACH(tasklet, last)
+    if (tasklet->errno_effect) return refused("its last statements may set errno");
+  return outcome.obstacle.source ? outcome : run_in_turns(state, loop, size, last_item_apart);
+}

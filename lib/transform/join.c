@@ -132,6 +132,11 @@ static isl_set *equal_bounds(State *state, const Scope *loop) {
   return equal;
 }
 
+const Scope *equate_bounds(State *state, const Scope *loop) {
+  return assume_sizes(state, loop, equal_bounds(state, loop), loop->location,
+                      "loops over the same elements have different bounds");
+}
+
 Outcome join_nests(State *state, const Scope *loop, int depth) {
   const Scope *nest = loop;
   while (nest->depth > depth) nest = parent_of(state->root, nest);
@@ -151,9 +156,7 @@ Outcome join_nests(State *state, const Scope *loop, int depth) {
   const Scope *body = NULL;
   for (int i = first; i < end; i++) body = scope_pair(state, body, without_lines(&join, items.items[i]));
   const Scope *joined = scope_loop(state, loop, depth, body);
-  if (joined)
-    joined = assume_sizes(state, joined, equal_bounds(state, joined), loop->location,
-                          "loops over the same lines have different bounds");
+  if (joined) joined = equate_bounds(state, joined);
   ScopeList children = {0};
   for (int i = 0; i < items.count; i++)
     if (i <= first || i >= end) PUSH(state->arena, children, i == first ? joined : items.items[i]);

@@ -113,7 +113,8 @@ static Outcome perform(State *state, Step step) {
   if (holds_flat_loop(state, loop) || holds_flat_loop(state, step.kind == STEP_FUSE ? step.other : NULL))
     return refused("it has been flattened");
   bool adds_dim = step.kind == STEP_TILE || step.kind == STEP_STRIP || step.kind == STEP_UNROLL ||
-                  step.kind == STEP_VECTORIZE || step.kind == STEP_ISOLATE || step.kind == STEP_DETACH;
+                  step.kind == STEP_VECTORIZE || step.kind == STEP_ISOLATE || step.kind == STEP_DETACH ||
+                  step.kind == STEP_SHED;
   if (adds_dim && deepest(state, loop) >= MAX_DEPTH) return refused("the nest would be too deep");
   /* Lanes need domains of a simple shape, which these steps do not preserve. */
   if ((step.kind == STEP_SPLIT || step.kind == STEP_INSPECT || step.kind == STEP_EMBED ||
@@ -132,6 +133,8 @@ static Outcome perform(State *state, Step step) {
     return comes_first(parent, loop, step.other) ? fuse_loops(state, parent, loop, step.other)
                                                  : refused("the second loop must come after the first");
   }
+  case STEP_EQUATE: return unless_same(loop, equate_bounds(state, loop), "its bounds are equal, or never are");
+  case STEP_SHED: return shed_last_item(state, loop, step.number);
   case STEP_JOIN: return join_nests(state, loop, step.number - 1);
   case STEP_HOLD: return hold_elements(state, loop, step.container);
   case STEP_SCREEN: return screen_loop(state, loop);
@@ -191,6 +194,7 @@ static const char *format_step(State *state, Step step) {
   static const char *const words[] = {
       [STEP_DISTRIBUTE] = "distribute",
       [STEP_FUSE] = "fuse",
+      [STEP_EQUATE] = "equate",
       [STEP_JOIN] = "join",
       [STEP_ISOLATE] = "isolate",
       [STEP_DETACH] = "detach",
@@ -199,6 +203,7 @@ static const char *format_step(State *state, Step step) {
       [STEP_RESCHEDULE] = "reschedule",
       [STEP_REVERSE] = "reverse",
       [STEP_SCREEN] = "screen",
+      [STEP_SHED] = "shed",
       [STEP_SINK] = "sink",
       [STEP_SKEW] = "skew",
       [STEP_SPLIT] = "split",

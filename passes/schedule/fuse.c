@@ -1,7 +1,8 @@
-/* Fuses loops, with shifts, where that shortens the life of a transient or uses data while it is in the cache. */
+/* Fuses loops, with shifts, where that shortens the life of a transient, uses data while it is in the cache, or
+ * lets ordered sums wait for their additions at the same time. */
 #include "sluice/passes.h"
 
-typedef enum { SHARES_NOTHING, SHARES_DATA, SHARES_TRANSIENT } Sharing;
+typedef enum { SHARES_NOTHING, SHARES_WAITING, SHARES_DATA, SHARES_TRANSIENT } Sharing;
 
 enum { MAX_STREAMS = 24, LINE_STRIP = 1024, LONG_LINE = 16 * LINE_STRIP };
 
@@ -23,6 +24,19 @@ static bool is_major(State *state, const Scope *loop, const Container *container
   return scope_uses(loop, container) && container->rank >= effective_depth(hottest) - loop->depth;
 }
 
+/* Whether the loop only takes ordered sums, so that each iteration waits for the last. */
+static bool only_sums(State *state, const Scope *loop) {
+  enum { SHORT_BODY = 8 };
+  if (!scope_is_innermost(loop) || loop->children.count > SHORT_BODY || loop->trips <= 4 * TINY_LOOP) return false;
+  EACH(child, loop->children) {
+    const Tasklet *tasklet = child->tasklet;
+    if (!tasklet->write || tasklet->errno_effect ||
+        (!tasklet->write->container->is_value && memlet_uses_dim(state, tasklet->write, loop->depth)))
+      return false;
+  }
+  return loop_latency(state, loop) > 0;
+}
+
 static Sharing sharing_of(State *state, const Scope *a, const Scope *b) {
   Sharing sharing = SHARES_NOTHING;
   ContainerList containers = scope_containers(state, a);
@@ -34,7 +48,7 @@ static Sharing sharing_of(State *state, const Scope *a, const Scope *b) {
     if (container->storage == STORAGE_MEMORY && is_major(state, a, container) && is_major(state, b, container))
       sharing = SHARES_DATA;
   }
-  return sharing;
+  return only_sums(state, a) && only_sums(state, b) ? SHARES_WAITING : sharing;
 }
 
 static bool is_candidate(const Scope *scope) {
@@ -60,7 +74,7 @@ static bool is_worth_trying(State *state, const Scope *a, const Scope *b, Sharin
   if (!sharing || a->trips > 4 * b->trips || b->trips > 4 * a->trips ||
       (a->trips <= TINY_LOOP && scope_is_innermost(a)) || exclude_each_other(state, a, b))
     return false;
-  if (sharing == SHARES_TRANSIENT) return true;
+  if (sharing != SHARES_DATA) return true;
   /* Deep in a nest, a lone loop walks a line that is in the cache already. */
   if (state->is_in_nest && !a->depth && scope_is_innermost(a)) return false;
   if (scope_tasklets(state, a).count + scope_tasklets(state, b).count > MANY_TASKLETS / 2) return false;
@@ -110,6 +124,13 @@ static Pair *pair_of(State *state, Table *pairs, const Scope *a, const Scope *b)
   return pair;
 }
 
+static bool share_array(State *state, const Scope *a, const Scope *b) {
+  ContainerList containers = scope_containers(state, a);
+  EACH(container, containers)
+    if (scope_uses(b, container) && walked_dim(state, a, container) >= 0) return true;
+  return false;
+}
+
 static bool try_fusion(State *state, const Scope *a, const Scope *b, Sharing sharing) {
   if (!is_worth_trying(state, a, b, sharing)) return false;
   Checkpoint checkpoint = state_checkpoint(state);
@@ -123,11 +144,17 @@ static bool try_fusion(State *state, const Scope *a, const Scope *b, Sharing sha
                    a->location.line, describe_obstacle(state, outcome.obstacle));
     return false;
   }
+  /* Sums over one array are most likely equally long. Others gain only where they are. */
+  bool is_uneven = sharing == SHARES_WAITING && apply_step(state, (Step){STEP_EQUATE, .loop = outcome.result}).result;
+  if (is_uneven && !share_array(state, a, b)) {
+    state_restore(state, checkpoint);
+    return false;
+  }
   state_remark(state, REMARK_PASSED, "Fused", b->location, "fused the loop over '%s' with the one at line %d", b->name,
                a->location.line);
   /* Contraction claims the gain from transients. Other data gains if it is too large for the cache. */
   bool is_outermost = !a->depth || !scope_is_innermost(a) || has_predicate(state, a);
-  if (sharing == SHARES_DATA && is_outermost) state_propose(state);
+  if (sharing == SHARES_WAITING || (sharing == SHARES_DATA && is_outermost)) state_propose(state);
   return true;
 }
 
@@ -136,7 +163,7 @@ static bool fuse_one(State *state, const Scope *scope, Table *pairs) {
   enum { FARTHEST_PARTNER = 16 };
   if (scope->is_settled) return false;
   ScopeList items = scope->children;
-  for (Sharing wanted = SHARES_TRANSIENT; wanted >= SHARES_DATA; wanted--)
+  for (Sharing wanted = SHARES_TRANSIENT; wanted >= SHARES_WAITING; wanted--)
     for (int b = 1; b < items.count; b++)
       for (int a = b - 1, passed = 0; a >= 0 && passed < FARTHEST_PARTNER && is_candidate(items.items[b]); a--) {
         passed += items.items[a]->kind == SCOPE_LOOP;

@@ -233,12 +233,46 @@ static const Scope *copy_lines(State *state, const Scope *loop, Choice *choice) 
   return loop;
 }
 
+/* Whether the child is a loop that LLVM vectorizes along a row, which lanes across the rows would have to scatter. */
+static bool walks_own_row(State *state, const Scope *loop, const Scope *child) {
+  if (child->kind != SCOPE_LOOP || child->trips <= 2 * TINY_LOOP || !is_left_to_llvm(state, child)) return false;
+  const Memlet *write = hottest_site(state, child)->tasklet->write;
+  return write->container->storage == STORAGE_MEMORY && is_contiguous(state, write, child->depth) &&
+         !is_contiguous(state, write, loop->depth);
+}
+
+static bool has_private_array(State *state, const Scope *loop) {
+  ContainerList containers = scope_containers(state, loop);
+  EACH(container, containers)
+    if (container->storage == STORAGE_TRANSIENT && !container->is_value && scope_writes(loop, container)) return true;
+  return false;
+}
+
+/* A sum along each row, and then an update of that row by it: only the sums need lanes. They take turns with the
+ * updates on a few rows, which are still in the cache. */
+static const Scope *spare_rows(State *state, const Scope *loop, Choice *choice) {
+  ScopeList items = loop->children;
+  if (items.count < 2 || !walks_own_row(state, loop, items.items[items.count - 1]) || has_private_array(state, loop))
+    return loop;
+  Checkpoint checkpoint = state_checkpoint(state);
+  const Scope *strips = apply_step(state, (Step){STEP_SHED, loop, .number = MAX(16, choice->lanes)}).result;
+  const Scope *sums = strips ? strips->children.items[0] : NULL;
+  Choice apart = sums && is_independent(state, sums) ? best_lanes(state, sums) : (Choice){0};
+  if (apart.lanes && (apart.cycles < 0.9 * choice->cycles || state->options->force)) {
+    *choice = apart;
+    return sums;
+  }
+  state_restore(state, checkpoint);
+  return loop;
+}
+
 double try_gang(State *state, const Scope *loop) {
   const Scope *freed = free_iterations(state, loop);
   /* If the steps so far are all that LLVM needs, the pass that distributes loops will take them. */
   if (freed && is_left_to_llvm(state, freed) && !state->options->force) return 0;
   Choice choice = freed ? best_lanes(state, freed) : (Choice){0};
   if (!choice.lanes) return 0;
+  freed = spare_rows(state, freed, &choice);
   freed = own_rows(state, pack_rows(state, hold_fields(state, freed, &choice), &choice), &choice);
   freed = copy_lines(state, freed, &choice);
   if (state->options->force) choice.lanes = LANES_FOR_TESTS;

@@ -255,6 +255,7 @@ static bool build_tile(State *state, const Scope *nest, const Site *site, Tiling
   bool with_rows = tiling.row >= 0;
   double now = estimate_cycles(state, nest) / site_instances(site);
   int lanes = tiling.chunks * tiling.width;
+  const Scope *before = state->root;
   if ((tiling.cost > 0.7 * now && !state->options->force) || !arrange(state, &tiling) ||
       !apply_step(state, (Step){STEP_VECTORIZE, loop_at(state, &tiling, tiling.vector), .number = lanes}).result ||
       (with_rows &&
@@ -262,6 +263,9 @@ static bool build_tile(State *state, const Scope *nest, const Site *site, Tiling
     return false;
   site = descendant_site(state, state->root, tiling.update);
   if (!site || site->loops[site->tasklet->depth - 1]->loop != LOOP_VECTOR || !finish_tile(state, &tiling)) return false;
+  /* The statements beside the sum have become lanes too, and may have lost their own vectors. */
+  if (!with_rows && !state->options->force && estimate_cycles(state, state->root) > estimate_cycles(state, before))
+    return false;
   state_remark(state, REMARK_PASSED, "RegisterTile", tiling.update->location,
                "runs %d x %d sums of '%s' at once, in registers", tiling.rows, lanes,
                tiling.update->write->container->name);

@@ -288,13 +288,11 @@ static bool equate_periods(Lifter *lifter, const LoopModel *loop, Count count) {
     EACH_INSTRUCTION(rest, block->ref) {
       if (opcode_of(rest) != LLVMSRem && opcode_of(rest) != LLVMURem) continue;
       LLVMValueRef sum = LLVMGetOperand(rest, 0), period = without_extension(LLVMGetOperand(rest, 1));
-      if (!are_same_field(lifter, bound, period) || !has_term(sum, period, MAX_TERMS) ||
-          !has_term(sum, count.counter, MAX_TERMS) || !invariant_of(lifter, period) || !invariant_of(lifter, bound))
-        continue;
-      const Poly *excess = poly_sub(lifter->arena, plain_form(lifter, bound)->poly, plain_form(lifter, period)->poly);
-      if (!poly_is_affine(lifter, excess) || !excess->count) continue;
-      PUSH(lifter->arena, lifter->likely,
-           KEEP(lifter->arena, isl_set_params(isl_pw_aff_zero_set(poly_function(lifter, excess, 0)))));
+      bool is_neighbour =
+          has_term(sum, period, MAX_TERMS) || (opcode_of(sum) == LLVMAdd && LLVMIsAConstantInt(LLVMGetOperand(sum, 1)));
+      if (!are_same_field(lifter, bound, period) || !is_neighbour || !has_term(sum, count.counter, MAX_TERMS)) continue;
+      /* No symbols are made of them yet: the guard loads symbols in the order in which they were made. */
+      PUSH(lifter->arena, lifter->likely_equal, (ValuePair){bound, period});
       has_period = true;
     }
   }

@@ -2,7 +2,7 @@
  * likely to hold become direct calls, behind comparisons. The guard then turns any other callee away. */
 #include "prepare.h"
 
-enum { MAX_GUESSES = 4 };
+enum { MAX_GUESSES = 12 };
 
 static bool is_indirect_call(LLVMValueRef value) {
   return is_call(value) && !LLVMIsAConstant(LLVMGetCalledValue(value)) && !LLVMIsAInlineAsm(LLVMGetCalledValue(value));
@@ -31,8 +31,9 @@ static ValueList callbacks_of(Survey *survey, LLVMModuleRef module) {
 
 ValueList likely_callees(Survey *survey, LLVMValueRef caller, LLVMValueRef call) {
   ValueList callees = {0};
-  if (!is_indirect_call(call) || !LLVMIsACallInst(call) || !returns_real(LLVMGetCalledFunctionType(call)) ||
-      LLVMGetTailCallKind(call) == LLVMTailCallKindMustTail || LLVMGetNumOperandBundles(call))
+  if (!is_indirect_call(call) || !returns_real(LLVMGetCalledFunctionType(call)) ||
+      (LLVMIsACallInst(call) && LLVMGetTailCallKind(call) == LLVMTailCallKindMustTail) ||
+      LLVMGetNumOperandBundles(call))
     return callees;
   ValueList callbacks = callbacks_of(survey, LLVMGetGlobalParent(caller));
   EACH(callback, callbacks) {

@@ -288,8 +288,39 @@ def own_lines(b: Builder) -> None:
                     update(b, solved.at(*[i, j][::order]), value)
 
 
+def several_sums(b: Builder) -> None:
+    """Ordered sums in loops of their own. One may need an earlier one, or end at a variable that may be one less."""
+    span = b.whole()
+    other = b.add_input(b.fresh("bound"), "parameter", f"{b.size_type} @",
+                        f"(size.{span.symbol} - (size.{span.symbol} && size.seed % 3 == 0))")
+    totals: list[Expr] = []
+    for _ in range(b.pick((2, 3, 4))):
+        total, i = b.scalar(cheap(b)), Index(b.fresh("i"), span)
+        bound = other if b.chance(0.3) else b.size(span.symbol)
+        with b.counting(f"for ({b.size_type} {i} = 0; {i} < {bound}; {i}++)", i):
+            terms = [read(b, [i], reuse=0.8), b.pick(totals) if totals and b.chance(0.3) else read(b, [i])]
+            b.assign(total, combine(b, terms), "+=")
+        totals.append(Expr(total))
+    b.assign("result", combine(b, totals), "+=")
+
+
+def normalized_rows(b: Builder) -> None:
+    """Sums along a row, and then an update of that row by them. A sum may read the row before."""
+    rows, columns = b.space(2)
+    array = existing(b, [rows, columns])
+    with b.loop(rows.narrowed(1, 0)) as i:
+        totals: list[Expr] = []
+        for _ in range(b.pick((1, 2))):
+            total = b.scalar(cheap(b))
+            with b.loop(columns) as j:
+                b.assign(total, combine(b, [load(b, array, i - int(b.odd()), j), *totals]), "+=")
+            totals.append(Expr(total))
+        with b.loop(columns) as j:
+            update(b, array.at(i, j) if b.chance(0.6) else target(b, [i, j]), formula(b, [i, j], *totals))
+
+
 MOTIFS = {
-    line_solver: 2, own_lines: 2,
+    several_sums: 2, normalized_rows: 2, line_solver: 2, own_lines: 2,
     labelled_records: 1, guarded_sums: 3, record_steps: 2, element_assembly: 2, patches: 2,
     divergent_body: 8, record_fields: 3, nearest: 2, histogram: 2, complex_products: 1, callback: 1, hinted_loop: 1,
 }
