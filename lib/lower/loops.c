@@ -10,6 +10,9 @@ typedef struct {
   Table parallel;
   Gang *gang;       /* The step that is being emitted, if any. */
   bool names_lanes; /* An expression may use the counter of the gang. */
+  /* A test that was made before its loop, and how it came out. */
+  const isl_ast_node *decided;
+  bool outcome;
 } Walker;
 
 typedef VEC(isl_ast_expr *) CallList;
@@ -337,6 +340,40 @@ static Value emit_transposed(const Iterations *iterations, Value low, Value high
   return rest;
 }
 
+static bool names_iterator(Walker *walker, isl_ast_expr *expr, int depth) {
+  enum isl_ast_expr_type type = isl_ast_expr_get_type(expr);
+  if (type == isl_ast_expr_id) return isl_id_get_user(id_of(walker, expr)) == &walker->iterators[depth];
+  for (int i = 0; type == isl_ast_expr_op && i < isl_ast_expr_op_get_n_arg(expr); i++)
+    if (names_iterator(walker, argument(walker, expr, i), depth)) return true;
+  return false;
+}
+
+/* Where a body ends with a test that is made again after its loop, LLVM's jump threading gives the loop two exits, and
+ * then does not vectorize it. So a loop that ends with an invariant test is emitted once for each outcome. */
+static void emit_unswitched(Walker *walker, isl_ast_node *body, int depth, Value low, Value high, Value step) {
+  Emitter *emitter = walker->emitter;
+  NodeList nodes = children_of(walker, body);
+  isl_ast_node *last = isl_ast_node_get_type(body) == isl_ast_node_block ? nodes.items[nodes.count - 1] : NULL;
+  isl_ast_expr *test =
+      last && isl_ast_node_get_type(last) == isl_ast_node_if ? own_expr(walker, isl_ast_node_if_get_cond(last)) : NULL;
+  if (!test || names_iterator(walker, test, depth) || !is_parallel(walker, walker->loops[depth]) ||
+      !loop_vectorizes(emitter->state, walker->loops[depth])) {
+    emit_loop(walker, body, depth, low, high, step);
+    return;
+  }
+  LLVMBasicBlockRef otherwise = new_block(emitter, "sluice.else"), after = new_block(emitter, "sluice.next");
+  continue_if(emitter, LLVMBuildFreeze(emitter->builder, as_bool(walker, test), ""), otherwise);
+  walker->decided = last;
+  walker->outcome = true;
+  emit_loop(walker, body, depth, low, high, step);
+  LLVMBuildBr(emitter->builder, after);
+  continue_in(emitter, otherwise);
+  walker->outcome = false;
+  emit_loop(walker, body, depth, low, high, step);
+  walker->decided = NULL;
+  continue_in(emitter, after);
+}
+
 static void emit_range(void *user, Value low, Value high) {
   const Iterations *iterations = user;
   Walker *walker = iterations->walker;
@@ -352,7 +389,7 @@ static void emit_range(void *user, Value low, Value high) {
   if (walker->gang) low = emit_transposed(iterations, low, high);
   CallList tiles = {0};
   if (!collect_tiles(walker, body, &tiles) || !tiles.count || !high || steps_over_lanes(walker->loops[depth])) {
-    emit_loop(walker, body, depth, low, high, step);
+    emit_unswitched(walker, body, depth, low, high, step);
     return;
   }
   Value full = tiles_are_full(walker, tiles, depth, low, high);
@@ -438,6 +475,10 @@ static void emit_marked(Walker *walker, isl_ast_node *node) {
 static void emit_if(Walker *walker, isl_ast_node *node) {
   Emitter *emitter = walker->emitter;
   NodeList branches = children_of(walker, node);
+  if (node == walker->decided) {
+    if (walker->outcome || branches.count > 1) emit_body(walker, branches.items[!walker->outcome]);
+    return;
+  }
   LLVMBasicBlockRef otherwise = new_block(emitter, "sluice.else"), after = new_block(emitter, "sluice.next");
   continue_if(emitter, as_bool(walker, own_expr(walker, isl_ast_node_if_get_cond(node))), otherwise);
   emit_body(walker, branches.items[0]);

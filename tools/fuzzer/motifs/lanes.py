@@ -319,8 +319,21 @@ def normalized_rows(b: Builder) -> None:
             update(b, array.at(i, j) if b.chance(0.6) else target(b, [i, j]), formula(b, [i, j], *totals))
 
 
+def last_residual(b: Builder) -> None:
+    """Each step sums its changes anew, so only the last sum is needed. At times the step decides which of them count."""
+    span, residual = b.whole(), b.scalar(cheap(b))
+    with b.loop(b.whole()) as step:
+        b.assign(residual, cheap(b))
+        with b.loop(span) as i:
+            change = Expr(b.scalar(divided(b, read(b, [i]), read(b, [i]))))
+            update(b, target(b, [i]), change)
+            with b.block("if ({})", Expr(f"{b.pick((i, 1))} < {step}" if b.chance(0.3) else "1")):
+                b.assign(residual, change, "+=")
+    b.assign("result", Expr(residual), "+=")
+
+
 MOTIFS = {
-    several_sums: 2, normalized_rows: 2, line_solver: 2, own_lines: 2,
+    last_residual: 2, several_sums: 2, normalized_rows: 2, line_solver: 2, own_lines: 2,
     labelled_records: 1, guarded_sums: 3, record_steps: 2, element_assembly: 2, patches: 2,
     divergent_body: 8, record_fields: 3, nearest: 2, histogram: 2, complex_products: 1, callback: 1, hinted_loop: 1,
 }
