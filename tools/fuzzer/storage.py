@@ -56,6 +56,13 @@ def new_argument(b: Builder, space: Sequence[Range], *, flat: bool = False) -> A
     return array
 
 
+def new_block(b: Builder, count: str) -> str:
+    """So many elements from the caller, and not one more."""
+    name = b.fresh("block")
+    value = f"new_array({name.removeprefix('block')}, {b.element.tag}, {count}, 1)"
+    return b.add_input(name, "parameter", f"{b.element.stored} *@", value)
+
+
 def new_indices(b: Builder, count: Range, limit: Range, *, ascending: bool = False) -> str:
     """An int array from the caller, over `count`, whose values lie in `limit`, which must not then be empty."""
     length, bound = (plus(f"size.{part.symbol}", part.high) for part in (count, limit))

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from ..builder import Builder
 from ..spaces import Index, Range
-from ..storage import existing, new_argument, new_indices
+from ..storage import existing, new_argument, new_block, new_indices
 from ..syntax import Expr
 from ..values import cheap, combine, condition, data_condition, divided, formula, load, read, target, update
 
@@ -13,10 +13,7 @@ from ..values import cheap, combine, condition, data_condition, divided, formula
 
 def new_records(b: Builder, span: Range, fields: int) -> str:
     """An array from the caller that has so many elements for each index, and not one more."""
-    name = b.fresh("records")
-    count = f"{fields} * (size_t)size.{span.symbol}"
-    value = f"new_array({name.removeprefix('records')}, {b.element.tag}, {count}, 1)"
-    return b.add_input(name, "parameter", f"{b.element.stored} *@", value)
+    return new_block(b, f"{fields} * (size_t)size.{span.symbol}")
 
 
 def branch(b: Builder, at: list[Index], values: list[str], depth: int) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..builder import Builder
 from ..spaces import Array, Index, Range, grouped
-from ..storage import existing, new_argument
+from ..storage import existing, new_argument, new_block
 from ..syntax import Expr, Statement
 from ..values import cheap, combine, data_condition, formula, load, read, target, update
 
@@ -259,7 +259,43 @@ def shared_block(b: Builder) -> None:
     b.highest_rank = max(b.highest_rank, len(space))
 
 
+def two_grids(b: Builder) -> None:
+    """The loops run over one grid, and wrap around at the sizes of another, which is at times smaller."""
+    rows, columns = b.space(2)
+    sizes = [f"(size.seed % 5 == {d} ? size.{span.symbol} / 3 + 1 : size.{span.symbol})"
+             for d, span in enumerate((rows, columns))]
+    place = b.pick(("field", "parameter"))
+    height, width = (b.add_input(b.fresh("side"), place, f"{b.size_type} @", size) for size in sizes)
+    old = new_block(b, f"(size_t){sizes[0]} * {sizes[1]}")
+    with b.loop(rows) as y, b.loop(columns) as x:
+        def around(counter: Index, size: str) -> str:
+            return b.pick((f"{counter} % {size}", f"({counter} + 1) % {size}", f"({counter} + {size} - 1) % {size}"))
+
+        cells = [Expr(f"{old}[{around(y, height)} * {width} + {around(x, width)}]") for _ in range(b.pick((1, 2, 4)))]
+        b.assign(target(b, [y, x]), combine(b, cells))
+
+
+def layers(b: Builder) -> None:
+    """The layers of a network in one block, of which the last is smaller. The errors follow, or begin within it."""
+    symbol, count = b.whole().symbol, b.pick((1, 2, 3))
+    width, size = f"(int){b.size(symbol)}", f"(size_t)size.{symbol}"
+    outputs = b.add_input(b.fresh("outputs"), "parameter", "int @", f"{size} / 3")
+    weights_count = f"({count - 1} * {size} + {size} / 3) * ({size} + 1)"
+    depth = b.add_input(b.fresh("depth"), "parameter", "int @", str(count))
+    gap = b.add_input(b.fresh("gap"), "parameter", "int @", f"{weights_count} / (size.seed % 4 ? 1 : 2)")
+    weights = new_block(b, f"{weights_count} + {count + 1} * {size}")
+    h, j, k, errors = b.fresh("h"), b.fresh("j"), b.fresh("k"), b.fresh("errors")
+    b.emit(f"{b.element.stored} *{errors} = {weights} + {gap};")
+    with b.block(f"for (int {h} = {depth} - 1; {h} >= 0; {h}--)"), b.block(f"for (int {j} = 0; {j} < {width}; {j}++)"):
+        total = b.scalar(Expr("0"))
+        with b.block(f"for (int {k} = 0; {k} < ({h} == {depth} - 1 ? {outputs} : {width}); {k}++)"):
+            terms = [f"{errors}[({h} + 1) * {width} + {k}]", f"{weights}[({h} * {width} + {k}) * ({width} + 1) + {j} + 1]"]
+            b.assign(total, combine(b, [Expr(term) for term in terms]), "+=")
+        b.assign(f"{errors}[{h} * {width} + {j}]", Expr(total))
+
+
 MOTIFS = {
+    two_grids: 2, layers: 2,
     directions: 2,
     periodic: 3, flat_clamps: 2, recycled: 3, flat_grid: 2, neighbour_tables: 3, upwind: 3, prefix_sums: 2,
     shared_block: 3, flat_volume: 1, wrapped_by_hand: 2, lattice: 2, stepped_records: 1,
