@@ -99,6 +99,12 @@ Value build_compare(Emitter *emitter, LLVMIntPredicate predicate, Value a, Value
   return LLVMBuildICmp(emitter->builder, predicate, a, b, "");
 }
 
+Value build_in_one_page(Emitter *emitter, Value a, Value b) {
+  enum { SMALLEST_PAGE = 4096 };
+  return build_compare(emitter, LLVMIntULT, LLVMBuildXor(emitter->builder, a, b, ""),
+                       index_constant(emitter, SMALLEST_PAGE));
+}
+
 Value build_extremum(Emitter *emitter, bool is_max, Value a, Value b) {
   if (LLVMIsAConstantInt(a) && LLVMIsAConstantInt(b))
     return (LLVMConstIntGetSExtValue(a) > LLVMConstIntGetSExtValue(b)) == is_max ? a : b;

@@ -12,8 +12,6 @@
 #include <isl/ast.h>
 #include <llvm-c/DebugInfo.h>
 
-enum { SMALLEST_PAGE = 4096 };
-
 typedef LLVMValueRef Value;
 
 /* Where a container's elements are. Strides are in bytes. */
@@ -92,6 +90,8 @@ Value build_and(Emitter *emitter, Value a, Value b);
 /* Whether any lane of a mask is set. A scalar stands for all lanes. */
 Value build_any(Emitter *emitter, Value mask);
 Value build_compare(Emitter *emitter, LLVMIntPredicate predicate, Value a, Value b);
+/* Whether two addresses, as integers, lie in one page. */
+Value build_in_one_page(Emitter *emitter, Value a, Value b);
 Value build_extremum(Emitter *emitter, bool is_max, Value a, Value b);
 Value build_splat(Emitter *emitter, Value value, int width);
 Value call_intrinsic(Emitter *emitter, const char *name, LLVMTypeRef *types, int type_count, Value *arguments,

@@ -16,9 +16,7 @@ static void require_one_page(Emitter *emitter, const Symbol *symbol, Value addre
   Value last = LLVMBuildAdd(builder, number, index_constant(emitter, symbol->load.bytes_from - 1), "");
   /* This branch is conditional, so it must leave what has been noted of overflows to a later one. */
   Value overflow = emitter->overflow;
-  require(emitter,
-          build_compare(emitter, LLVMIntULT, LLVMBuildXor(builder, first, last, ""),
-                        index_constant(emitter, SMALLEST_PAGE)),
+  require(emitter, build_in_one_page(emitter, first, last),
           arena_format(emitter->arena, "'%s' may lie past the end of its struct", symbol->name),
           emitter->state->location);
   emitter->overflow = overflow;

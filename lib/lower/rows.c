@@ -25,8 +25,7 @@ static void require_one_page(Emitter *emitter, const Rows *rows) {
     entry = build_offset(emitter, entry, index_constant(emitter, (int64_t)i * (type_bytes(table->type) - 1)));
     ends[i] = LLVMBuildPtrToInt(emitter->builder, entry, emitter->index, "");
   }
-  Value is_near = build_compare(emitter, LLVMIntULT, LLVMBuildXor(emitter->builder, ends[0], ends[1], ""),
-                                index_constant(emitter, SMALLEST_PAGE));
+  Value is_near = build_in_one_page(emitter, ends[0], ends[1]);
   require(emitter,
           LLVMBuildSelect(emitter->builder, rows->is_empty, bool_constant(emitter, true),
                           LLVMBuildFreeze(emitter->builder, is_near, ""), ""),

@@ -3,7 +3,7 @@
  * Each loop around the busiest tasklet is tried. Where its iterations share a workspace, each gets its own; where only
  * some of its statements depend on earlier iterations, those take turns with the rest on strips. The model then picks
  * the loop, the number of lanes, and the operands that are worth a packed copy. */
-#include "sluice/passes.h"
+#include "lanes.h"
 
 enum { STRIP = 256, SHORT_STRIP = 32, LANES_FOR_TESTS = 4, MAX_LANES = 64, LONG_BODY = 250 };
 
@@ -67,13 +67,7 @@ static bool sweeps_columns(State *state, const Scope *loop) {
   return false;
 }
 
-typedef struct {
-  double cycles;
-  int lanes;
-} Choice;
-
-/* The best number of lanes for the loop, and the cycles of the whole state with it. */
-static Choice best_lanes(State *state, const Scope *loop) {
+Choice best_lanes(State *state, const Scope *loop) {
   const Scope *root = with_private_storage(state, loop);
   ScopeList loops = scope_loops(state, root);
   Choice best = {0};
@@ -94,11 +88,11 @@ static Choice best_lanes(State *state, const Scope *loop) {
   return best;
 }
 
-static bool is_left_to_llvm(State *state, const Scope *loop) {
+bool is_left_to_llvm(State *state, const Scope *loop) {
   return loop_vectorizes(state, loop) && gathers_in(state, loop) == GATHERS_NONE;
 }
 
-static bool is_independent(State *state, const Scope *loop) { return !gang_objection(state, loop, &(Obstacle){0}); }
+bool is_independent(State *state, const Scope *loop) { return !gang_objection(state, loop, &(Obstacle){0}); }
 
 /* Of the tasklets that write the container, or of all. */
 static double work_in(State *state, const Scope *scope, const Container *container) {
@@ -132,149 +126,13 @@ static const Scope *free_iterations(State *state, const Scope *loop) {
   return loop && is_independent(state, loop) ? loop : NULL;
 }
 
-/* What each lane reads again and again from a row of its own is better read once, into an array of vectors. */
-static const Scope *pack_rows(State *state, const Scope *loop, Choice *choice) {
-  const Tasklet *busiest = hottest_site(state, loop)->tasklet;
-  unsigned inner = ((1U << busiest->depth) - 1) & -(2U << loop->depth);
-  EACH(node, busiest->nodes) {
-    unsigned dims = node->memlet ? memlet_dims(state, node->memlet) : 0;
-    if (!(dims >> loop->depth & 1) || !(dims & inner) || !(~dims & inner) ||
-        node->memlet->container->storage != STORAGE_MEMORY || is_contiguous(state, node->memlet, loop->depth))
-      continue;
-    Checkpoint checkpoint = state_checkpoint(state);
-    const Scope *packed = apply_step(state, (Step){STEP_PACK, loop, .container = node->memlet->container}).result;
-    Choice with_copy = packed ? best_lanes(state, packed) : (Choice){0};
-    if (with_copy.lanes && (with_copy.cycles < 0.98 * choice->cycles || state->options->force))
-      loop = packed, *choice = with_copy;
-    else
-      state_restore(state, checkpoint);
-  }
-  return loop;
-}
-
-static bool writes_rows(State *state, const Scope *loop, const Container *container) {
-  TaskletList tasklets = scope_tasklets(state, loop);
-  EACH(tasklet, tasklets)
-    if (tasklet_writes(tasklet, container) && !is_contiguous(state, tasklet->write, loop->depth)) return true;
-  return false;
-}
-
-/* Rows of the program that the lanes only work in can become arrays of vectors. A loop around the gang overwrites them
- * again and again, so only its last iteration needs to store them. */
-static const Scope *own_rows(State *state, const Scope *loop, Choice *choice) {
-  ContainerList containers = scope_containers(state, loop);
-  EACH(container, containers) {
-    const Site *site = site_of(scope_sites(state, state->root), hottest_site(state, loop)->tasklet);
-    if (!loop->depth || scope_tasklets(state, site->loops[0]).count > MANY_TASKLETS / 2 ||
-        !writes_rows(state, loop, container) || !may_be_workspace(state, site->loops[0], container))
-      continue;
-    Checkpoint checkpoint = state_checkpoint(state);
-    const Scope *nest = apply_step(state, (Step){STEP_PRIVATIZE, site->loops[0], .container = container}).result;
-    for (int d = 1; nest && d <= loop->depth; d++) nest = nest->children.items[site->position[d]];
-    Choice with_own =
-        nest && nest->name == loop->name && is_independent(state, nest) ? best_lanes(state, nest) : (Choice){0};
-    if (with_own.lanes && with_own.cycles < 0.98 * choice->cycles)
-      loop = nest, *choice = with_own;
-    else
-      state_restore(state, checkpoint);
-  }
-  return loop;
-}
-
-static bool is_written_inside(const Scope *loop, const Container *container) {
-  EACH(child, loop->children)
-    if (!child->tasklet && scope_writes(child, container)) return true;
-  return false;
-}
-
-/* The fields of records are better loaded together and stored together. A vector that is loaded just after a store to
- * one of its elements waits long, which the model does not know. */
-static const Scope *hold_fields(State *state, const Scope *loop, Choice *choice) {
-  Checkpoint checkpoint = state_checkpoint(state);
-  const Scope *held = loop;
-  ContainerList containers = scope_containers(state, loop);
-  EACH(container, containers) {
-    if (container->storage != STORAGE_MEMORY || !(is_written_inside(held, container) || scope_reads(held, container)) ||
-        crossing_on(state, held, container).source || !writes_rows(state, held, container))
-      continue;
-    const Scope *result = apply_step(state, (Step){STEP_HOLD, held, .container = container}).result;
-    if (result) held = result;
-  }
-  Choice with_copies = held != loop && is_independent(state, held) ? best_lanes(state, held) : (Choice){0};
-  if (with_copies.lanes && (with_copies.cycles < 1.1 * choice->cycles || state->options->force)) {
-    *choice = with_copies;
-    return held;
-  }
-  state_restore(state, checkpoint);
-  return loop;
-}
-
-/* Whether an iteration touches the elements that it writes several times each, and further apart than whole vectors. */
-static bool reworks_rows(State *state, const Scope *loop, const Container *container) {
-  enum { SEVERAL = 4 };
-  return container->storage == STORAGE_MEMORY && writes_rows(state, loop, container) &&
-         relations_to(state, loop, container, false).count >= SEVERAL && scope_reads(loop, container) &&
-         !scope_is_innermost(loop) && !crossing_on(state, loop, container).source;
-}
-
-/* A line that is solved in place is better gathered once, and scattered once. */
-static const Scope *copy_lines(State *state, const Scope *loop, Choice *choice) {
-  ContainerList containers = scope_containers(state, loop);
-  EACH(container, containers) {
-    if (!reworks_rows(state, loop, container)) continue;
-    Checkpoint checkpoint = state_checkpoint(state);
-    const Scope *own = apply_step(state, (Step){STEP_PRIVATIZE, loop, .number = 1, .container = container}).result;
-    Choice with_copy = own && is_independent(state, own) ? best_lanes(state, own) : (Choice){0};
-    if (with_copy.lanes && (with_copy.cycles < 0.95 * choice->cycles || state->options->force))
-      loop = own, *choice = with_copy;
-    else
-      state_restore(state, checkpoint);
-  }
-  return loop;
-}
-
-/* Whether the child is a loop that LLVM vectorizes along a row, which lanes across the rows would have to scatter. */
-static bool walks_own_row(State *state, const Scope *loop, const Scope *child) {
-  if (child->kind != SCOPE_LOOP || child->trips <= 2 * TINY_LOOP || !is_left_to_llvm(state, child)) return false;
-  const Memlet *write = hottest_site(state, child)->tasklet->write;
-  return write->container->storage == STORAGE_MEMORY && is_contiguous(state, write, child->depth) &&
-         !is_contiguous(state, write, loop->depth);
-}
-
-static bool has_private_array(State *state, const Scope *loop) {
-  ContainerList containers = scope_containers(state, loop);
-  EACH(container, containers)
-    if (container->storage == STORAGE_TRANSIENT && !container->is_value && scope_writes(loop, container)) return true;
-  return false;
-}
-
-/* A sum along each row, and then an update of that row by it: only the sums need lanes. They take turns with the
- * updates on a few rows, which are still in the cache. */
-static const Scope *spare_rows(State *state, const Scope *loop, Choice *choice) {
-  ScopeList items = loop->children;
-  if (items.count < 2 || !walks_own_row(state, loop, items.items[items.count - 1]) || has_private_array(state, loop))
-    return loop;
-  Checkpoint checkpoint = state_checkpoint(state);
-  const Scope *strips = apply_step(state, (Step){STEP_SHED, loop, .number = MAX(16, choice->lanes)}).result;
-  const Scope *sums = strips ? strips->children.items[0] : NULL;
-  Choice apart = sums && is_independent(state, sums) ? best_lanes(state, sums) : (Choice){0};
-  if (apart.lanes && (apart.cycles < 0.9 * choice->cycles || state->options->force)) {
-    *choice = apart;
-    return sums;
-  }
-  state_restore(state, checkpoint);
-  return loop;
-}
-
 double try_gang(State *state, const Scope *loop) {
   const Scope *freed = free_iterations(state, loop);
   /* If the steps so far are all that LLVM needs, the pass that distributes loops will take them. */
   if (freed && is_left_to_llvm(state, freed) && !state->options->force) return 0;
   Choice choice = freed ? best_lanes(state, freed) : (Choice){0};
   if (!choice.lanes) return 0;
-  freed = spare_rows(state, freed, &choice);
-  freed = own_rows(state, pack_rows(state, hold_fields(state, freed, &choice), &choice), &choice);
-  freed = copy_lines(state, freed, &choice);
+  freed = place_operands(state, freed, &choice);
   if (state->options->force) choice.lanes = LANES_FOR_TESTS;
   if (!apply_step(state, (Step){STEP_LANES, freed, .number = choice.lanes}).result) return 0;
   state_remark(state, REMARK_PASSED, "Lanes", loop->location,
