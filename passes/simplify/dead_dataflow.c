@@ -22,13 +22,19 @@ static Liveness *liveness_of(const Analysis *analysis, const Tasklet *tasklet) {
   return at;
 }
 
-/* Whether each part of what is left has fewer dimensions than the whole. */
+static isl_set *affine_hull(State *state, __isl_take isl_set *set) {
+  return KEEP(state->arena, isl_set_from_basic_set(isl_set_affine_hull(set)));
+}
+
+/* Whether each part of what is left has fewer dimensions than the whole, or keeps every so many steps of its outermost
+ * loop. */
 static bool is_much_smaller(State *state, isl_set *part, isl_set *whole) {
-  isl_set *room = KEEP(state->arena, isl_set_from_basic_set(isl_set_affine_hull(COPY(whole))));
+  isl_set *room = affine_hull(state, COPY(whole));
   SetList parts = set_parts(state->arena, part);
   EACH(piece, parts)
-    if (set_is_subset(
-            room, KEEP(state->arena, isl_set_from_basic_set(isl_set_affine_hull(isl_set_remove_divs(COPY(piece)))))))
+    if (set_is_subset(room, affine_hull(state, isl_set_remove_divs(COPY(piece)))) &&
+        (isl_set_dim(whole, isl_dim_set) < 2 || set_is_subset(affine_hull(state, set_at_depth(COPY(whole), 1)),
+                                                              affine_hull(state, set_at_depth(COPY(piece), 1)))))
       return false;
   return true;
 }

@@ -317,15 +317,19 @@ def normalized_rows(b: Builder) -> None:
 
 
 def last_residual(b: Builder) -> None:
-    """Each step sums its changes anew, so only the last sum is needed. At times the step decides which of them count."""
+    """Each step sums its changes anew, or adds to the sum so far. Only the last sum is needed, or every few steps'."""
     span, residual = b.whole(), b.scalar(cheap(b))
     with b.loop(b.whole()) as step:
-        b.assign(residual, cheap(b))
+        if b.chance(0.8):
+            b.assign(residual, cheap(b))
         with b.loop(span) as i:
             change = Expr(b.scalar(divided(b, read(b, [i]), read(b, [i]))))
             update(b, target(b, [i]), change)
             with b.block("if ({})", Expr(f"{b.pick((i, 1))} < {step}" if b.chance(0.3) else "1")):
                 b.assign(residual, change, "+=")
+        if b.chance(0.5):
+            with b.block(f"if ({step} % {b.pick((2, 3, 10))} == {b.pick((0, 1))})"):
+                b.assign(target(b, [step]), Expr(residual))
     b.assign("result", Expr(residual), "+=")
 
 
