@@ -163,8 +163,7 @@ static void store_block(Instance *instance, const Memlet *memlet, Value value, S
   Emitter *emitter = instance->emitter;
   Value address = block_address(instance, memlet, spread, mask), block = spread_out(emitter, value, spread);
   if (mask)
-    call_masked(emitter, memlet->container, "llvm.masked.store", LLVMTypeOf(block),
-                (Value[]){block, address, spread_out(emitter, mask, spread)}, 1);
+    store_masked(emitter, memlet->container, block, address, spread_out(emitter, mask, spread));
   else
     annotate(emitter, memlet->container, LLVMBuildStore(emitter->builder, block, address));
 }

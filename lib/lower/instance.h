@@ -30,6 +30,7 @@ Value resize(Emitter *emitter, Value value, LLVMTypeRef element);
 Value annotate(Emitter *emitter, const Container *container, Value access);
 /* For an access that also covers other fields of a record. */
 void forget_aliases(Emitter *emitter, Value access);
+void store_masked(Emitter *emitter, const Container *container, Value value, Value address, Value mask);
 Value call_masked(Emitter *emitter, const Container *container, const char *name, LLVMTypeRef type, Value *arguments,
                   int address_at);
 /* Reads nothing of the container if no lane of the mask is set. */

@@ -129,6 +129,39 @@ Value call_masked(Emitter *emitter, const Container *container, const char *name
                   build_masked_access(emitter->builder, name, type, arguments, address_at, alignment));
 }
 
+/* The same mask, of which no part is known to be constant. */
+static Value hide_mask(Emitter *emitter, Value mask) {
+  enum { WORD = 64 };
+  LLVMBuilderRef builder = emitter->builder;
+  unsigned lanes = LLVMGetVectorSize(LLVMTypeOf(mask)), words = (lanes + WORD - 1) / WORD;
+  LLVMTypeRef word = LLVMInt64TypeInContext(emitter->context), signature = LLVMFunctionType(word, &word, 1, false),
+              bits = LLVMIntTypeInContext(emitter->context, lanes),
+              padded = LLVMIntTypeInContext(emitter->context, words * WORD);
+  Value barrier =
+      LLVMGetInlineAsm(signature, "", 0, "=r,0", strlen("=r,0"), false, false, LLVMInlineAsmDialectATT, false);
+  Value all = LLVMBuildZExtOrBitCast(builder, LLVMBuildBitCast(builder, mask, bits, ""), padded, "");
+  all = LLVMBuildBitCast(builder, all, LLVMVectorType(word, words), "");
+  for (unsigned w = 0; w < words; w++) {
+    Value part = LLVMBuildExtractElement(builder, all, index_constant(emitter, w), "");
+    part = LLVMBuildCall2(builder, signature, barrier, &part, 1, "");
+    static const char *const facts[] = {"memory", "nounwind", "willreturn"};
+    for (int f = 0; f < LENGTH(facts); f++) add_attribute(emitter, part, LLVMAttributeFunctionIndex, facts[f], 0);
+    all = LLVMBuildInsertElement(builder, all, part, index_constant(emitter, w), "");
+  }
+  all = LLVMBuildTruncOrBitCast(builder, LLVMBuildBitCast(builder, all, padded, ""), bits, "");
+  return LLVMBuildBitCast(builder, all, LLVMTypeOf(mask), "");
+}
+
+/* For AVX-512, LLVM 22 folds a truncation of integers into the store. If it then finds one lane alone in the mask, or
+ * in a half of it, it stores that element at its old width. */
+void store_masked(Emitter *emitter, const Container *container, Value value, Value address, Value mask) {
+  LLVMTypeRef element = LLVMGetElementType(LLVMTypeOf(value));
+  if (emitter->state->target->has_mask_registers && LLVMGetTypeKind(element) == LLVMIntegerTypeKind &&
+      LLVMGetIntTypeWidth(element) < 64)
+    mask = hide_mask(emitter, mask);
+  call_masked(emitter, container, "llvm.masked.store", LLVMTypeOf(value), (Value[]){value, address, mask}, 1);
+}
+
 Value gather_lanes(Instance *instance, const Memlet *memlet, Value mask) {
   Emitter *emitter = instance->emitter;
   const Container *container = memlet->container;
@@ -241,7 +274,6 @@ void emit_store(Instance *instance, const Memlet *memlet, Value value) {
   }
   LLVMBasicBlockRef after = new_block(emitter, "sluice.next");
   if (may_stick_out(instance, memlet)) continue_if(emitter, build_any(emitter, mask), after);
-  call_masked(emitter, container, "llvm.masked.store", LLVMTypeOf(value),
-              (Value[]){value, address, widen(instance, mask)}, 1);
+  store_masked(emitter, container, value, address, widen(instance, mask));
   continue_in(emitter, after);
 }
