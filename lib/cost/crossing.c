@@ -391,7 +391,8 @@ static void note_gains(Search *search) {
   Text text = {.arena = search->state->arena};
   for (int g = 0; g < LENGTH(grid); g++) {
     const Point *found = NULL;
-    for (const Point *point = search->points.items; point < search->points.items + search->points.count; point++) {
+    for (int p = 0; p < search->points.count; p++) {
+      const Point *point = &search->points.items[p];
       bool is_cube = true;
       for (int k = 0; k < search->count; k++) is_cube &= point->sizes[k] == grid[g];
       if (is_cube) found = point;

@@ -100,6 +100,8 @@ static bool plan_copies(State *state, const Scope *loop, IterationUse use, __isl
     sizes = sizes_outside(state, all, KEEP(arena, isl_set_union(COPY(violation), isl_map_params(COPY(use.exposed)))));
   if (!sizes && is_violated) sizes = sizes_outside(state, all, violation);
   if (!sizes && is_violated) return false;
+  /* Accesses that data picks are clear only where the rows are empty, and such sizes are of no use. */
+  if (sizes && set_was_empty(isl_set_intersect(isl_map_params(COPY(use.written)), COPY(sizes)))) return false;
   isl_map *first = COPY(use.exposed), *last = COPY(use.written);
   if (sizes) {
     first = isl_map_coalesce(isl_map_intersect_params(first, COPY(sizes)));
