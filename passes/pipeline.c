@@ -10,8 +10,8 @@ typedef struct {
 } Pass;
 
 #define LIST_PASS(function, name) {name, function},
-/* The first spans states, so the driver runs it. */
-static const Pass passes[] = {{STATE_FUSION, NULL}, PASSES(LIST_PASS)};
+/* The first two decide what the states are, so the driver runs them. */
+static const Pass passes[] = {{STATE_FUSION, NULL}, {VERSIONS, NULL}, PASSES(LIST_PASS)};
 
 static const Pass *pass_named(const char *name, size_t length) {
   for (int i = 0; i < LENGTH(passes); i++)

@@ -92,6 +92,7 @@ typedef struct {
   State *state;
   const State *fallback_of; /* Set if it lies in a region that has been lowered. */
   LifetimeList lifetimes;
+  bool has_versions; /* It runs only if none of those for likely values does. */
 } Region;
 
 typedef struct Finder Finder;
@@ -107,6 +108,10 @@ void finder_ignore(Finder *finder, LLVMBasicBlockRef header);
 Region *finder_next(Finder *finder, uint64_t limit);
 /* Tells the finder that a region's code has been replaced. */
 void finder_lowered(Finder *finder, const Region *region);
+/* Lets regions be lifted for the likely values of their symbols first. Such a state has a `version`. */
+void finder_allow_versions(Finder *finder);
+/* Offers the region of such a state again, for the next values or for all. */
+void finder_next_version(Finder *finder, const Region *region);
 /* Offers the region again in smaller parts. Tells whether it has any. */
 bool finder_split(Finder *finder, const Region *region);
 /* Offers the body of one of the region's loops again. */

@@ -20,6 +20,7 @@ const char *run_pipeline(State *state, uint64_t limit, Text *printed);
 void diagnose_sizes(State *state);
 
 #define STATE_FUSION "state-fusion"
+#define VERSIONS "versions"
 #define PASSES(X)                                                                                                      \
   X(remove_dead_states, "dead-states")                                                                                 \
   X(privatize_transients, "privatize")                                                                                 \

@@ -49,9 +49,13 @@ bool is_library_call(LLVMValueRef call, const char *like) {
     return false;
   TargetLibraryInfo library = libraryOf(*site.getFunction());
   LibFunc known = NotLibFunc;
-  bool isKnown = library.getLibFunc(callee->getName(), known) || (like && library.getLibFunc(like, known));
-  return isKnown && library.has(known) &&
-         library.isValidProtoForLibFunc(*callee->getFunctionType(), known, *callee->getParent());
+  FunctionType *type = callee->getFunctionType();
+  bool isKnown = library.getLibFunc(callee->getName(), known);
+  // lrint is rint with an integer for a result.
+  if (!isKnown && like && type->getNumParams() == 1 && type->getReturnType()->isIntegerTy())
+    type = FunctionType::get(type->getParamType(0), type->params(), type->isVarArg());
+  isKnown = isKnown || (like && library.getLibFunc(like, known));
+  return isKnown && library.has(known) && library.isValidProtoForLibFunc(*type, known, *callee->getParent());
 }
 
 bool library_has(LLVMValueRef caller, const char *name) {

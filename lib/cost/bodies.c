@@ -211,7 +211,8 @@ static bool is_unrolled(Builder *builder, const Scope *loop) {
   static const bool answers[] = {false, true};
   const bool *known = table_get(&builder->unrolled, loop);
   if (known) return *known;
-  bool answer = !scope_is_lanes(loop) && is_unrolled_fully(builder->state, loop);
+  bool answer = !scope_is_lanes(loop) && !(builder->is_original && loop->hints.has_guessed_bound) &&
+                is_unrolled_fully(builder->state, loop);
   EACH(child, loop->children) answer = answer && (child->tasklet || is_unrolled(builder, child));
   table_put(builder->state->arena, &builder->unrolled, loop, &answers[answer]);
   return answer;

@@ -144,12 +144,17 @@ static bool may_overlap_picked(State *state, const Scope *loop, const Container 
   return false;
 }
 
+/* LLVM makes a version of its own for a stride of one, but for no other. */
+static bool has_guessed_stride(State *state, const Scope *loop, const Memlet *memlet) {
+  return state->version && memlet && stride_class(state, memlet, loop->depth) == STRIDE_SHORT;
+}
+
 bool stays_scalar_as_written(State *state, const Scope *loop) {
   if (hidden_division_cycles(loop) > 0) return true;
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(writer, tasklets) {
     EACH(node, writer->nodes)
-      if (node->callee && node->callee->vector_function) return true;
+      if ((node->callee && node->callee->vector_function) || has_guessed_stride(state, loop, node->memlet)) return true;
     const Container *written = writer->write ? writer->write->container : NULL;
     if (!written || written->storage != STORAGE_MEMORY) continue;
     if (may_overlap_picked(state, loop, written)) return true;

@@ -129,7 +129,7 @@ static void find_scripted_nests(Job *job, const Scope *scope, ScopeList *found) 
 /* Gives the inner nests of a region that is left alone a try of their own. */
 static void open_region(Job *job, const Region *region) {
   State *state = region->state;
-  if (region->fallback_of || job->is_hopeless || job->seeks_chains || !state->lifted) return;
+  if (region->fallback_of || region->has_versions || job->is_hopeless || job->seeks_chains || !state->lifted) return;
   ScopeList loops = {0};
   budget_limit(state->isl, budget_spent(state->isl) + state->options->budget / 16);
   if (job->script)
@@ -137,6 +137,22 @@ static void open_region(Job *job, const Region *region) {
   else
     loops = loops_hiding_nests(state, state->lifted);
   EACH(loop, loops) finder_open(job->finder, region, loop->header);
+}
+
+/* Tells whether the state is still sound. */
+static bool run_passes(Job *job, State *state) {
+  Text printed = {.arena = job->arena};
+  const char *problem = run_pipeline(state, state->options->budget - state->options->budget / 4, &printed);
+  host_print(text_string(&printed));
+  if (problem) fail(job, state->location, problem);
+  if (!problem && !has_objection(state)) return true;
+  abandon(state, "Faulty", "it has a fault");
+  return false;
+}
+
+static void note_lowered(Job *job, const Region *region) {
+  region->state->is_lowered = job->has_lowered = true;
+  finder_lowered(job->finder, region);
 }
 
 static void optimize_region(Job *job, Region *region) {
@@ -154,14 +170,7 @@ static void optimize_region(Job *job, Region *region) {
     explore_schedules(job->original, state);
     return;
   }
-  Text printed = {.arena = job->arena};
-  const char *problem = job->is_hopeless ? NULL : run_pipeline(state, options->budget - options->budget / 4, &printed);
-  host_print(text_string(&printed));
-  if (problem) fail(job, state->location, problem);
-  if (problem || has_objection(state)) {
-    abandon(state, "Faulty", "it has a fault");
-    return;
-  }
+  if (!job->is_hopeless && !run_passes(job, state)) return;
   if (!options->force && !(state->is_proposed && may_pay(state))) {
     abandon(state, "NoGain", "no rewrite is expected to make it faster");
     open_region(job, region);
@@ -176,20 +185,34 @@ static void optimize_region(Job *job, Region *region) {
     return;
   }
   remark_on_silent_nests(state);
-  state->is_lowered = job->has_lowered = true;
-  finder_lowered(job->finder, region);
+  note_lowered(job, region);
   /* Called in place, the fallback can still gain from the rewrites that stay within one nest. */
   if ((relies_across_nests(state) || state->is_speculative) && !options->force && !job->seeks_chains)
     finder_split(job->finder, region);
 }
 
-static void reword_for_fallback(State *state, const State *whole) {
-  const char *cause = relies_across_nests(whole) ? "if the arrays overlap" : "if an array has to grow";
+/* The state speaks only of what it has done, and says when that applies. */
+static void reword(State *state, const char *cause) {
   RemarkList remarks = state->remarks;
   state->remarks = (RemarkList){0};
   EACH(remark, remarks)
     if (remark.kind == REMARK_PASSED)
-      state_remark(state, remark.kind, remark.name, remark.location, "%s: %s", cause, remark.message);
+      state_remark(state, remark.kind, remark.name, remark.location, "if %s: %s", cause, remark.message);
+}
+
+/* A version that does not pay leaves no trace. Knowing the values may be gain enough, without any pass. */
+static void optimize_version(Job *job, Region *region) {
+  State *state = region->state;
+  bool is_wanted = !job->has_failed && !job->is_faulty && scope_tasklets(state, state->root).count <= MANY_TASKLETS;
+  state->is_alone = true;
+  state_propose(state);
+  if (is_wanted && run_passes(job, state) && may_pay(state) && generate(job, region)) {
+    state_remark(state, REMARK_PASSED, "Version", state->location, "runs a version of the loops that knows it");
+    reword(state, state->version);
+    note_lowered(job, region);
+    PUSH(job->arena, job->states, state);
+  }
+  finder_next_version(job->finder, region);
 }
 
 static void summarize_loops(Job *job) {
@@ -283,6 +306,13 @@ static bool should_keep_calls(const Run *run, LLVMValueRef function, const Funct
          !survey->joins_loops && !run->options->explore;
 }
 
+/* Scripts, and the tuner that writes them, know one schedule for each region. */
+static bool makes_versions(const Job *job) {
+  const Options *options = job->model.options;
+  return is_pass_selected(options, VERSIONS) && !job->script && !options->explore && !options->print_only &&
+         !job->is_hopeless && !job->seeks_chains && !job->seeks_products;
+}
+
 static void process(Job *job, bool is_asked_for) {
   const Options *options = job->model.options;
   job->is_hopeless =
@@ -292,12 +322,19 @@ static void process(Job *job, bool is_asked_for) {
   RemarkList fusions = fuse_across_calls(job);
   if (job->seeks_chains) job->forks = assume_teams_of_one(job->arena, job->scratch);
   job->finder = finder_create(&job->model, job->scratch, job->run->work_arrays);
+  if (makes_versions(job)) finder_allow_versions(job->finder);
   EACH(header, job->conversion.headers) finder_ignore(job->finder, header);
   for (Region *region; (region = finder_next(job->finder, options->budget - options->budget / 4));) {
+    if (region->state->version) {
+      optimize_version(job, region);
+      continue;
+    }
     PUSH(job->arena, job->states, region->state);
     assign_section(job, region);
     if (!options->print_only && !job->has_failed) optimize_region(job, region);
-    if (region->fallback_of) reword_for_fallback(region->state, region->fallback_of);
+    if (region->has_versions && !region->fallback_of) reword(region->state, "no version applies");
+    if (region->fallback_of)
+      reword(region->state, relies_across_nests(region->fallback_of) ? "the arrays overlap" : "an array has to grow");
   }
   finder_finish(job->finder, &job->run->survey, &job->graph);
   list_products(job);

@@ -110,10 +110,13 @@ static void discharge_affine(Lifter *lifter, Commitment commitment, isl_set *dom
   KEEP(lifter->arena, outside);
   isl_set *violation = possible_part(lifter, isl_set_params(isl_set_intersect(COPY(outside), COPY(domain))));
   bool is_wrong_guess = violation && obligation->is_guess && !is_good_guess(lifter, obligation, domain, violation);
-  if (is_wrong_guess || (violation && !is_plausible(lifter, domain, violation))) demote(lifter, obligation->culprit);
+  if (is_wrong_guess || (violation && !obligation->check && !is_plausible(lifter, domain, violation)))
+    demote(lifter, obligation->culprit);
   if (!violation) return;
   const Place *end = table_get(&lifter->places, terminator_of(commitment.block->block));
-  const Check *check = add_check(lifter, violation, value_location(lifter, obligation->culprit), wraps);
+  const Check *check = obligation->check
+                           ? obligation->check
+                           : add_check(lifter, violation, value_location(lifter, obligation->culprit), wraps);
   /* It can lead control astray only at the end of the block. */
   if (end)
     note_departure(lifter, check, *end, isl_set_intersect(COPY(outside), COPY(block_domain(lifter, commitment.block))),

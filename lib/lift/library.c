@@ -27,6 +27,9 @@ static const LibraryFunction functions[] = {
     MATH("erf", ERRNO_RANGE),    MATH("fmod", ERRNO_DOMAIN),   MATH("ldexp", ERRNO_RANGE), MATH("remainder", ERRNO_ANY),
     MATH_LIKE("erfc", ERRNO_RANGE, "erf"),    MATH_LIKE("tgamma", ERRNO_ANY, "erf"),
     MATH_LIKE("hypot", ERRNO_RANGE, "atan2"), MATH_LIKE("fdim", ERRNO_RANGE, "atan2"),
+    MATH_LIKE("lrint", ERRNO_DOMAIN, "rint"),   MATH_LIKE("llrint", ERRNO_DOMAIN, "rint"),
+    MATH_LIKE("lround", ERRNO_DOMAIN, "round"), MATH_LIKE("llround", ERRNO_DOMAIN, "round"),
+    MATH_LIKE("scalbn", ERRNO_RANGE, "ldexp"),  MATH_LIKE("nextafter", ERRNO_RANGE, "atan2"),
 };
 // clang-format on
 

@@ -35,7 +35,17 @@ typedef struct Obligation {
   bool is_guess; /* It must hold for all but tiny sizes, or else the form is given up. */
   /* Set for the guess that a numerator wraps at most once: how far it stays below the divisor. */
   const Poly *shortfall;
+  const Check *check; /* Set if the poly is a symbol whose likely value this check tests. */
 } Obligation;
+
+/* The number that an invariant is taken to be. */
+typedef struct {
+  LLVMValueRef value;
+  int number;
+  bool has_next; /* The next number is likely too. */
+} Guess;
+
+typedef VEC(Guess) GuessList;
 
 /* Where a pointer starts. */
 typedef struct Base {
@@ -238,18 +248,20 @@ typedef struct {
   const Cfg *cfg;
   const Region *region;
 
-  Table *demoted;  /* Hint: values to treat as data. */
-  Table *refusals; /* Hint: from basic blocks to the reason that they are opaque. */
-  Table *units;    /* Hint: from the end of a range of bytes to the size of its elements. */
+  Table *demoted;     /* Hint: values to treat as data. */
+  Table *refusals;    /* Hint: from basic blocks to the reason that they are opaque. */
+  Table *units;       /* Hint: from the end of a range of bytes to the size of its elements. */
+  GuessList *guesses; /* Hint; null if none may be made. */
   bool must_retry, has_new_units;
   const Refusal *refusal;
   WorkArrays *work_arrays;
 
   Table inside, block_models, edge_models, places;
   Table forms, conditions, invariants, inputs, differences, callees, references_by_value, loads_by_address;
-  Table known_loads;  /* From loads of pointers that rings and tables explain to their forms. */
-  Table turns;        /* From the stores that rotate a ring to their loop. */
-  Table table_stores; /* The stores to tables that have been dropped. */
+  Table guessed_forms; /* From symbols. */
+  Table known_loads;   /* From loads of pointers that rings and tables explain to their forms. */
+  Table turns;         /* From the stores that rotate a ring to their loop. */
+  Table table_stores;  /* The stores to tables that have been dropped. */
   VEC(TableEntry) entries;
   ValueList index_entries; /* The loads that are known from the stores to their table. */
   LoopModel *top;
@@ -271,8 +283,9 @@ typedef struct {
   ReferenceList references;
   ValueList foreign_releases, errno_calls;
   SetList excluded; /* Values of the symbols that the guard turns away, and that the context may leave out. */
-  VEC(ValuePair) likely_equal;  /* Sizes whose equality makes a guess a good one. Nothing relies on that. */
-  ContainerList unchecked_rows; /* Those whose inner subscripts depend on data. */
+  VEC(ValuePair) likely_equal;        /* Sizes whose equality makes a guess a good one. Nothing relies on that. */
+  VEC(const Poly *) bent_comparisons; /* The differences that only a symbolic factor keeps from being affine. */
+  ContainerList unchecked_rows;       /* Those whose inner subscripts depend on data. */
   int position;
 
   int premature; /* Counts questions about blocks that the walk has not reached. Such answers are not kept. */
@@ -374,6 +387,13 @@ void settle_rows(Lifter *lifter, LoopModel *loop);
 bool is_within_rows(Lifter *lifter, const LoopModel *loop, const Poly *poly, const Poly *length);
 /* Starts the attempt again, with one counter for each loop. */
 void give_up_rows(Lifter *lifter);
+
+/* likely_values.c */
+/* Adds a guess, and starts the attempt again, if one seems worth a version of the region. */
+void guess_values(Lifter *lifter);
+/* Null unless the symbol is taken to be a number. */
+const Form *guessed_form(Lifter *lifter, const Symbol *symbol);
+bool has_guessed_bound(const Lifter *lifter, const LoopModel *loop);
 
 /* wrapping_counters.c */
 /* The length at which a counter of the loop seems to return to 0, or null. */

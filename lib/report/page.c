@@ -41,7 +41,10 @@ static void print_graph(Report *report, State *state, Snapshot snapshot, int ste
   int size;
   const char *dot = format_dot(report, state, snapshot.root, arena_format(arena, "state %d", state->index), &size);
   const char *name = arena_format(arena, "%s/%d-%s-region%d%s-%02d-%s.dot", report->stem, report->functions,
-                                  file_word(arena, state->function), state->first_loop, state->is_alone ? "alone" : "",
+                                  file_word(arena, state->function), state->first_loop,
+                                  state->version    ? file_word(arena, state->version)
+                                  : state->is_alone ? "alone"
+                                                    : "",
                                   step, file_word(arena, snapshot.pass));
   const char *path = write_report_file(report, name, dot);
   const char *svg = size <= MAX_DRAWN_SIZE ? run_graphviz(report, arena, path) : NULL;
@@ -125,7 +128,9 @@ static void print_region(Report *report, State *state) {
   Text *body = &report->body;
   text_add(body, "<%s class=\"region\"><%s>%s <small>%s</small></%s>\n", state->is_alone ? "details" : "div",
            state->is_alone ? "summary" : "h3", state_heading(state),
-           state->is_alone     ? "one nest by itself, for when the arrays overlap or the whole region fails"
+           state->version
+               ? escape_html(state->arena, arena_format(state->arena, "a version for when %s", state->version))
+           : state->is_alone   ? "one nest by itself, for when the arrays overlap or the whole region fails"
            : state->is_lowered ? "generated anew"
                                : "left alone",
            state->is_alone ? "summary" : "h3");

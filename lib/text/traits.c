@@ -52,6 +52,7 @@ const Trait LOOP_TRAITS[] = {
     {"trips", TRAIT_REAL, offsetof(Scope, trips), 0},
     FLAG(Scope, hints.unrolls, "unroll hint"),
     FLAG(Scope, hints.vectorizes, "vector hint"),
+    FLAG(Scope, hints.has_guessed_bound, "guessed"),
     FLAG(Scope, has_conditions, "conditions"),
     COUNT(Scope, divisions, "divisions", MANY),
     COUNT(Scope, wraps, "wraps", MANY),

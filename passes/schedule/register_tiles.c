@@ -315,6 +315,13 @@ static bool feeds_search(State *state, const Site *site) {
   return site->loops[depth - 3]->loop == LOOP_COUNTED && site->loops[depth - 3]->trips > TINY_LOOP;
 }
 
+/* The only direction in which rows share an operand may be one in which another must be gathered. */
+static bool is_better_without_rows(State *state, const Scope *nest) {
+  const Site *site = hottest_site(state, nest);
+  Tiling with_rows = choose_tiling(state, nest, site, true, -1), without = choose_tiling(state, nest, site, false, -1);
+  return with_rows.update && without.update && 2 * without.cost < with_rows.cost;
+}
+
 static bool tile_nest(State *state, const Scope *loop) {
   const Tasklet *update = NULL;
   SiteList sites = scope_sites(state, loop);
@@ -342,6 +349,7 @@ static bool tile_nest(State *state, const Scope *loop) {
   apply_step(state, (Step){STEP_DISTRIBUTE, .loop = loop});
   const Scope *nest = loop_holding(state, state->root, update, loop->depth);
   if (!nest || !is_update(state, hottest_site(state, nest), nest->depth)) return false;
+  if (is_better_without_rows(state, nest) && attempt(state, nest, false)) return true;
   return attempt(state, nest, true) || attempt_embedded(state, nest) || attempt(state, nest, false);
 }
 

@@ -15,11 +15,12 @@ typedef enum {
 
 typedef VEC(const Scope *) ScopeList;
 
-/* What the source asks of a loop. */
+/* What the source asks of a loop, and tells LLVM about it. */
 typedef struct {
   Handle unrolling; /* The metadata that says how it is to be unrolled, or null. */
   bool unrolls;     /* It is to be unrolled fully. */
   bool vectorizes;
+  bool has_guessed_bound; /* Only this version of the state knows how often it runs. */
 } Hints;
 
 struct Scope {

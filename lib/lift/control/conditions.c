@@ -94,6 +94,7 @@ static const AffineCondition *comparison(Lifter *lifter, LLVMValueRef value) {
   }
   const Form *a = exact_form(lifter, left, true), *b = exact_form(lifter, right, true);
   const Poly *difference = a && b ? poly_sub(lifter->arena, a->poly, b->poly) : NULL;
+  if (difference && !poly_is_affine(lifter, difference)) PUSH(lifter->arena, lifter->bent_comparisons, difference);
   if (!poly_is_affine(lifter, difference) || !poly_is_affine(lifter, a->poly)) return NULL;
   int depth = MAX(poly_depth(lifter, a->poly), poly_depth(lifter, b->poly));
   const Obligation *pending = merge_obligations(lifter, a->pending, b->pending);

@@ -87,6 +87,8 @@ const Form *opaque_form(Lifter *lifter, LLVMValueRef value) {
   Type type = value_type(lifter, value);
   if (type.kind == TYPE_POINTER)
     return symbol ? base_form(lifter, (Base){{symbol}, .count = 1}, NULL) : row_form(lifter, value);
+  const Form *guessed = symbol ? guessed_form(lifter, symbol) : NULL;
+  if (guessed) return guessed;
   const Poly *poly = symbol ? poly_variable(lifter->arena, symbol->index) : data_atom(lifter, value);
   return form_create(lifter, (Form){.poly = poly, .is_signed = type.bits > 1, .is_unsigned = type.bits == 1});
 }

@@ -29,7 +29,7 @@ static const Form *invariant_quotient(Lifter *lifter, LLVMValueRef value, const 
 
 static const Obligation *guess(Lifter *lifter, const Obligation *pending, const Poly *poly, const Poly *shortfall,
                                LLVMValueRef culprit) {
-  Obligation model = {poly, 0, INT64_MAX, culprit, pending, true, shortfall};
+  Obligation model = {poly, 0, INT64_MAX, culprit, pending, true, .shortfall = shortfall};
   return arena_copy(lifter->arena, &model, sizeof model);
 }
 

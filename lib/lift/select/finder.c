@@ -28,16 +28,24 @@ struct Finder {
   Table taken;     /* From blocks to the region that has them. */
   Table opened;    /* The same for a region whose inner nests have been offered again. */
   Table lowered;   /* From blocks to the first region that replaced them. */
+  Table replaced;  /* The same, without the versions for likely values. */
+  Table versions;  /* From the first header of a region to its Versions. */
   Table alone;     /* Headers of loops that share no region with other loops. */
   Table ignored;   /* Headers. */
   Table locations; /* Of the original loops. */
   VEC(Region *) pending;
   RemarkList bugs; /* The errors of isl that were no spent budget. */
-  bool is_stale;
+  bool is_stale, makes_versions;
   int states;
   uint64_t blocks_walked;
   int first_size, growth; /* In instructions. */
 };
+
+/* How far a region has come with its likely values. */
+typedef struct {
+  GuessList guesses;
+  enum { FIRST_VALUES, NEXT_VALUES, ANY_VALUES } stage;
+} Versions;
 
 static void add_refusal(Finder *finder, LLVMBasicBlockRef block, RefusalKind kind, LLVMValueRef culprit) {
   table_put(finder->arena, &finder->refusals, block,
@@ -190,10 +198,14 @@ static Region *grow_region(Finder *finder, Block *entry) {
     if (!frontier.count && member->loop == level) {
       /* Stores before the first loop or allocation are better left outside. */
       if (!growth.is_wanted && !best.last && growth.stores) return NULL;
-      const Region *around = table_get(&finder->lowered, member->ref);
+      const Region *around = table_get(&finder->replaced, member->ref);
       if (growth.is_wanted)
-        best = (Region){entry->ref, member->ref, growth.blocks, growth.headers,
-                        .fallback_of = around ? around->state : NULL};
+        best = (Region){entry->ref,
+                        member->ref,
+                        growth.blocks,
+                        growth.headers,
+                        .fallback_of = around ? around->state : NULL,
+                        .has_versions = table_get(&finder->lowered, member->ref) != around};
       growth.is_wanted = false;
     }
     EdgeList edges = member_exits(finder->arena, level, member);
@@ -225,6 +237,33 @@ static void find_regions(Finder *finder) {
 
 static void set_taken(Finder *finder, const Region *region, const Region *owner) {
   EACH(block, region->blocks) table_put(finder->arena, &finder->taken, block, owner);
+}
+
+void finder_allow_versions(Finder *finder) { finder->makes_versions = true; }
+
+static Versions *versions_of(Finder *finder, const Region *region) {
+  Versions *versions = table_get(&finder->versions, region->headers.items[0]);
+  if (versions) return versions;
+  versions = NEW(finder->arena, Versions);
+  versions->stage = finder->makes_versions && !region->fallback_of ? FIRST_VALUES : ANY_VALUES;
+  table_put(finder->arena, &finder->versions, region->headers.items[0], versions);
+  return versions;
+}
+
+void finder_next_version(Finder *finder, const Region *region) {
+  Versions *versions = versions_of(finder, region);
+  bool has_next = false;
+  for (int i = 0; i < versions->guesses.count; i++) {
+    Guess *guess = &versions->guesses.items[i];
+    guess->number += guess->has_next;
+    has_next |= guess->has_next;
+  }
+  versions->stage = versions->stage == FIRST_VALUES && has_next ? NEXT_VALUES : ANY_VALUES;
+  /* Its parts would only repeat them. */
+  EACH(header, region->headers)
+    if (versions->stage == ANY_VALUES) table_put(finder->arena, &finder->versions, header, versions);
+  set_taken(finder, region, NULL);
+  finder->is_stale = true;
 }
 
 bool finder_split(Finder *finder, const Region *region) {
@@ -263,6 +302,7 @@ static State *attempt(Finder *finder, Region *region, const Refusal **refusal) {
   const State *model = finder->model;
   /* What is data in this region may be fixed in a smaller one. */
   finder->demoted = (Table){0};
+  Versions *versions = versions_of(finder, region);
   for (int i = 0; i < MAX_ATTEMPTS; i++) {
     State *state = state_create(finder->arena, model->isl, model->options, model->target);
     state->function = model->function;
@@ -282,6 +322,7 @@ static State *attempt(Finder *finder, Region *region, const Refusal **refusal) {
                      &finder->demoted,
                      .refusals = &finder->refusals,
                      .units = &finder->units,
+                     .guesses = versions->stage == ANY_VALUES ? NULL : &versions->guesses,
                      .work_arrays = finder->work_arrays};
     if (lift_region(&lifter)) {
       region->lifetimes = lifter.lifetimes;
@@ -318,14 +359,27 @@ Region *finder_next(Finder *finder, uint64_t limit) {
       return region;
     }
     finder->is_stale = true;
-    if (!refusal->culprit && !finder_split(finder, region))
+    const Versions *versions = versions_of(finder, region);
+    if (refusal->culprit) continue;
+    if (versions->stage != ANY_VALUES && versions->guesses.count)
+      finder_next_version(finder, region);
+    else if (!finder_split(finder, region))
       add_refusal(finder, region->headers.items[0], refusal->kind, NULL);
   }
 }
 
 void finder_lowered(Finder *finder, const Region *region) {
-  EACH(block, region->blocks)
+  EACH(block, region->blocks) {
     if (!table_get(&finder->lowered, block)) table_put(finder->arena, &finder->lowered, block, region);
+    if (!table_get(&finder->replaced, block) && !region->state->version)
+      table_put(finder->arena, &finder->replaced, block, region);
+  }
+  /* What the entry held is now in the block after it, at which the next version begins. */
+  if (region->state->version) {
+    LLVMBasicBlockRef moved = LLVMGetNextBasicBlock(region->entry);
+    table_add(finder->arena, &finder->examined, moved);
+    table_put(finder->arena, &finder->original->blocks, moved, cfg_block(finder->original, region->entry));
+  }
   /* The entry now holds the guard. */
   table_add(finder->arena, &finder->dead_ends, region->entry);
   scratch_changed(finder->scratch);

@@ -182,7 +182,7 @@ static void set_apart(Lifter *lifter, Container *container) {
 void find_unobserved_arrays(Lifter *lifter) {
   WorkArrays *all = lifter->work_arrays;
   LLVMValueRef function = scratch_source(lifter->scratch);
-  if (!all || lifter->region->fallback_of || !lifter->state->may_use_heap) return;
+  if (!all || lifter->region->fallback_of || lifter->state->version || !lifter->state->may_use_heap) return;
   EACH(array, all->arrays) {
     ArrayUses uses;
     bool is_barred = all->are_settled && (!array->is_settled || table_get(&array->relied_on, function));

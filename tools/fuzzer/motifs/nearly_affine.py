@@ -294,7 +294,53 @@ def layers(b: Builder) -> None:
         b.assign(f"{errors}[{h} * {width} + {j}]", Expr(total))
 
 
+def small_number(b: Builder, least: int) -> tuple[str, str]:
+    """An input that is `least` or one of the next two, as the kernel and as its caller spell it."""
+    value = f"({least} + size.seed / {b.pick((1, 3, 9))} % 3)"
+    return b.add_input(b.fresh("few"), b.pick(("field", "parameter", "global")), "int @", value), value
+
+
+def strided_windows(b: Builder) -> None:
+    """A convolution or a pooling, whose strides and sides only the caller knows."""
+    rows, columns = b.space(2)
+    height, width = (f"(int){grouped(b.size(span.symbol))}" for span in (rows, columns))
+    side, _ = small_number(b, 2)
+    down = side if b.chance(0.3) else small_number(b, 1)[0]
+    across = down if b.chance(0.6) else small_number(b, 1)[0]
+    spread = small_number(b, 1)[0] if b.chance(0.3) else "1"
+    is_padded = b.chance(0.5)
+    reach = f"(3 * (size_t)size.{rows.symbol} + 24) * (size.{columns.symbol} + 1) + 4 * size.{columns.symbol} + 24"
+    image = new_block(b, f"(size_t)size.{rows.symbol} * size.{columns.symbol}" if is_padded else f"2 * ({reach})")
+    j, i = b.fresh("j"), b.fresh("i")
+    with b.loop(rows) as y, b.loop(columns) as x:
+        total = b.scalar(cheap(b))
+        row, column = f"(int){y} * {down} + {j} * {spread}", f"(int){x} * {across} + {i} * {spread}"
+        with b.block(f"for (int {j} = 0; {j} < {side}; {j}++)"), b.block(f"for (int {i} = 0; {i} < {side}; {i}++)"):
+            if is_padded:
+                with b.block(f"if ({row} >= 1 && {row} <= {height} && {column} >= 1 && {column} <= {width})"):
+                    update(b, total, Expr(f"{image}[({row} - 1) * {width} + {column} - 1]"))
+            else:
+                update(b, total, Expr(f"{image}[({row}) * {width} + {column}]"))
+        b.assign(target(b, [y, x]), Expr(total))
+
+
+def pixels(b: Builder) -> None:
+    """An image of bytes, with as many channels as the caller says."""
+    rows, columns = b.space(2)
+    count, value = small_number(b, 3)
+    size = f"(size_t)size.{rows.symbol} * size.{columns.symbol} * {value}"
+    old, new = (f"((unsigned char *){new_block(b, size)})" for _ in range(2))
+    with b.loop(rows) as y, b.loop(columns.narrowed(0, 1)) as x:
+        pixel, k = f"((long){y} * {grouped(b.size(columns.symbol))} + {x}) * {count}", b.fresh("k")
+        if b.chance(0.3):
+            b.assign(target(b, [y, x]), Expr(f"{old}[{pixel}] + 2 * {old}[{pixel} + 1] + {old}[{pixel} + 2]"))
+            return
+        with b.block(f"for (int {k} = 0; {k} < {count}; {k}++)"):
+            b.assign(f"{new}[{pixel} + {k}]", Expr(f"({old}[{pixel} + {k}] + {old}[{pixel} + {count} + {k}]) / 2"))
+
+
 MOTIFS = {
+    strided_windows: 3, pixels: 1,
     two_grids: 2, layers: 2,
     directions: 2,
     periodic: 3, flat_clamps: 2, recycled: 3, flat_grid: 2, neighbour_tables: 3, upwind: 3, prefix_sums: 2,

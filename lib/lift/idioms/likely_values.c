@@ -1,0 +1,259 @@
+/* Symbols that are nearly always one of two small numbers: the stride of a convolution, the side of a pooling window,
+ * the channels of a pixel. As a factor of a counter, such a symbol keeps a subscript from being affine, or hides that a
+ * loop is tiny:
+ *
+ *   out[y*wide + x] += in[(y*stride + j)*width + x*stride + i];
+ *
+ * The region is then lifted once for each likely value, which the guard tests, and once more for all others. This file
+ * tells those symbols from the lengths of rows. A wrong guess costs only code that never runs. */
+#include "../lifter.h"
+
+/* The first of the two likely values. */
+enum { LIKELY_STEP = 1, LIKELY_WINDOW = 2, LIKELY_CHANNELS = 3 };
+
+enum { MAX_GUESSES = 4, MAX_LOOPS_STEPPED = 2 };
+
+/* How far a polynomial moves with one counter, or with a function of counters whose innermost is `dim`. */
+typedef struct {
+  int variable, dim;
+  const Poly *distance;
+} Move;
+
+typedef VEC(Move) MoveList;
+
+/* None if data moves it. */
+static MoveList moves_of(Lifter *lifter, const Poly *poly) {
+  Arena *arena = lifter->arena;
+  MoveList moves = {0};
+  EACH(term, *poly) {
+    const Poly *varying = poly_term(arena, term_varying_part(term));
+    if (!poly_degree(varying)) continue;
+    if (!poly_is_affine(lifter, varying)) return (MoveList){0};
+    Move own = {term.variables[0], poly_depth(lifter, varying) - 1, poly_term(arena, term_invariant_part(term))};
+    int i = 0;
+    while (i < moves.count && moves.items[i].variable != own.variable) i++;
+    if (i < moves.count && !(moves.items[i].distance = poly_add(arena, moves.items[i].distance, own.distance)))
+      return (MoveList){0};
+    if (i == moves.count && own.dim >= 0) PUSH(arena, moves, own);
+  }
+  return moves;
+}
+
+static bool has_factor(Lifter *lifter, const Poly *poly, const Symbol *symbol) {
+  return poly_divide_exactly(lifter->arena, poly, poly_variable(lifter->arena, symbol->index)) != NULL;
+}
+
+static bool divides(Lifter *lifter, const Poly *a, const Poly *b) {
+  return poly_divide_exactly(lifter->arena, poly_scale(lifter->arena, b, poly_content(a)), a) != NULL;
+}
+
+/* The symbol of which the polynomial is a multiple by a number, or null. */
+static const Symbol *lone_symbol(const Lifter *lifter, const Poly *poly) {
+  return poly->count == 1 && poly->items[0].degree == 1 ? lifter->state->symbols.items[poly->items[0].variables[0]]
+                                                        : NULL;
+}
+
+/* What the program computes from other sizes is seldom small, and what a loop computes has many values. */
+static bool may_be_guessed(const Symbol *symbol) {
+  if (!symbol || !symbol->value || symbol->type.kind != TYPE_INTEGER || symbol->type.bits < 8) return false;
+  return symbol->kind == SYMBOL_LOAD || (symbol->kind == SYMBOL_INPUT && !LLVMIsAPHINode(symbol->value)) ||
+         (symbol->kind == SYMBOL_DERIVED && symbol->definition->op == OP_TRUNC);
+}
+
+static const LoopModel *loop_at(const Reference *reference, int dim) {
+  const LoopModel *loop = reference->place.block->loop;
+  while (loop->loop && loop->dim > dim) loop = loop->parent;
+  return loop;
+}
+
+/* Whether the loop runs at most as often as the symbol says, whatever the other symbols are. */
+static bool is_bounded_by(Lifter *lifter, const LoopModel *loop, const Symbol *symbol) {
+  if (!loop->loop || loop->rows || loop->is_while || !symbol->id) return false;
+  const Poly *excess =
+      poly_sub(lifter->arena, iteration_number(lifter, loop), poly_variable(lifter->arena, symbol->index));
+  if (!poly_is_affine(lifter, excess)) return false;
+  isl_set *beyond = isl_pw_aff_pos_set(poly_function(lifter, excess, loop->depth));
+  beyond = isl_set_intersect(
+      beyond, isl_pw_aff_pos_set(poly_function(lifter, poly_variable(lifter->arena, symbol->index), loop->depth)));
+  return set_was_empty(isl_set_intersect(beyond, COPY(loop->iterations)));
+}
+
+static bool bounds_a_loop(Lifter *lifter, const Symbol *symbol) {
+  EACH(loop, lifter->loops)
+    if (is_bounded_by(lifter, loop, symbol)) return true;
+  return false;
+}
+
+/* Whether the reference touches the third of several bytes in a row. */
+static bool is_third_channel(Lifter *lifter, const Reference *reference) {
+  EACH(other, lifter->references) {
+    int64_t gap;
+    if (bases_equal(other->base, reference->base) &&
+        poly_is_constant(poly_sub(lifter->arena, reference->offset, other->offset), &gap) && gap == 2)
+      return true;
+  }
+  return false;
+}
+
+/* The rows of a grey image look like records too, but nothing longer lies around them. */
+static bool is_walked_as_record(Lifter *lifter, const Reference *reference, MoveList moves, const Symbol *length) {
+  bool has_rows = reference->base->row != NULL, is_walked = false, has_neighbours = false;
+  EACH(move, moves) {
+    if (poly_degree(move.distance)) {
+      has_rows |= lone_symbol(lifter, move.distance) != length;
+      continue;
+    }
+    bool is_channel = poly_content(move.distance) == 1 && is_bounded_by(lifter, loop_at(reference, move.dim), length);
+    *(is_channel ? &is_walked : &has_neighbours) = true;
+  }
+  return !has_neighbours && (is_walked ? has_rows : is_third_channel(lifter, reference));
+}
+
+/* The length of a record of bytes, which either a loop or constant subscripts walk. */
+static const Symbol *find_channels(Lifter *lifter, const Reference *reference) {
+  MoveList moves = reference->type.bits == 8 ? moves_of(lifter, reference->offset) : (MoveList){0};
+  const Symbol *found = NULL;
+  int innermost = -1;
+  EACH(move, moves) {
+    const Symbol *length = lone_symbol(lifter, move.distance);
+    if (may_be_guessed(length) && move.dim >= innermost && is_walked_as_record(lifter, reference, moves, length))
+      found = length, innermost = move.dim;
+  }
+  return found;
+}
+
+/* The length of a row is a factor of all longer strides, and a step only of those of its own counters. */
+static int strides_with(Lifter *lifter, MoveList moves, const Symbol *symbol) {
+  int count = 0;
+  EACH(move, moves) count += has_factor(lifter, move.distance, symbol);
+  return count;
+}
+
+/* How little the counter moves the arrays that are written. */
+static int least_degree_in_writes(Lifter *lifter, const LoopModel *loop) {
+  int least = MAX_DEGREE;
+  EACH(write, lifter->references) {
+    MoveList moves =
+        write->is_write && loop_at(write, loop->dim) == loop ? moves_of(lifter, write->offset) : (MoveList){0};
+    EACH(move, moves)
+      if (move.dim == loop->dim) least = MIN(least, poly_degree(move.distance));
+  }
+  return least;
+}
+
+/* Of two strides neither of which divides the other, one holds a step. Ties go to the symbol that comes later in the
+ * source, as the stride of the last dimension does. */
+static const Symbol *find_step(Lifter *lifter, const Reference *reference) {
+  MoveList moves = moves_of(lifter, reference->offset);
+  const Symbol *best = NULL;
+  int best_rank = INT32_MAX;
+  EACH(move, moves)
+    EACH(rival, moves) {
+      if (!move.distance->count || !rival.distance->count || divides(lifter, move.distance, rival.distance) ||
+          divides(lifter, rival.distance, move.distance))
+        continue;
+      EACH(symbol, lifter->state->symbols) {
+        if (!may_be_guessed(symbol) || !has_factor(lifter, move.distance, symbol) ||
+            has_factor(lifter, rival.distance, symbol))
+          continue;
+        /* Without the step, it would move as the output does. */
+        int degree = poly_degree(move.distance);
+        bool is_like_output = least_degree_in_writes(lifter, loop_at(reference, move.dim)) == degree - 1;
+        int rank = 2 * (degree * MAX_DEPTH + strides_with(lifter, moves, symbol)) + !is_like_output;
+        if (rank < best_rank || (rank == best_rank && symbol->index > best->index)) best = symbol, best_rank = rank;
+      }
+    }
+  return best;
+}
+
+/* A factor of one counter in a comparison, such as that of `for (y = 0; y < height; y += stride)`. The side of a tile
+ * looks the same, but steps more loops. */
+static const Symbol *find_compared_step(Lifter *lifter) {
+  EACH(difference, lifter->bent_comparisons) {
+    MoveList moves = moves_of(lifter, difference);
+    EACH(move, moves) {
+      const Symbol *step = lone_symbol(lifter, move.distance);
+      if (!may_be_guessed(step)) continue;
+      unsigned dims = 0;
+      EACH(other, lifter->bent_comparisons) {
+        MoveList own = moves_of(lifter, other);
+        EACH(each, own) dims |= (unsigned)has_factor(lifter, each.distance, step) << each.dim;
+      }
+      if (__builtin_popcount(dims) <= MAX_LOOPS_STEPPED) return step;
+    }
+  }
+  return NULL;
+}
+
+/* Whether the symbol spreads the taps of a filter, or the elements of every array, which is rarer than a stride. */
+static bool is_mostly_one(Lifter *lifter, const Symbol *step) {
+  if (lifter->guesses->count && !lifter->guesses->items[0].has_next) return true;
+  bool moves_output = false;
+  EACH(reference, lifter->references) {
+    MoveList moves = moves_of(lifter, reference->offset);
+    EACH(move, moves) {
+      if (!has_factor(lifter, move.distance, step)) continue;
+      if (reference->is_write) return true;
+      moves_output |= least_degree_in_writes(lifter, loop_at(reference, move.dim)) < MAX_DEGREE;
+    }
+  }
+  return !moves_output;
+}
+
+static Guess find_guess(Lifter *lifter) {
+  const Symbol *step = NULL;
+  EACH(reference, lifter->references) {
+    const Symbol *channels = find_channels(lifter, reference);
+    if (channels) return (Guess){channels->value, LIKELY_CHANNELS, true};
+    if (!step && reference->is_write) step = find_step(lifter, reference);
+  }
+  EACH(reference, lifter->references)
+    if (!step) step = find_step(lifter, reference);
+  bool is_compared = !step && (step = find_compared_step(lifter));
+  if (!step) return (Guess){0};
+  if (bounds_a_loop(lifter, step)) return (Guess){step->value, LIKELY_WINDOW, true};
+  return (Guess){step->value, LIKELY_STEP, is_compared || !is_mostly_one(lifter, step)};
+}
+
+void guess_values(Lifter *lifter) {
+  GuessList *guesses = lifter->guesses;
+  bool has_nest = lifter->loops.count > count_nests(lifter);
+  Guess guess = guesses && has_nest && guesses->count < MAX_GUESSES ? find_guess(lifter) : (Guess){0};
+  if (!guess.value) return;
+  PUSH(lifter->arena, *guesses, guess);
+  lifter->must_retry = true;
+}
+
+static const Check *assume_value(Lifter *lifter, const Symbol *symbol, int number) {
+  State *state = lifter->state;
+  Arena *arena = lifter->arena;
+  const Poly *difference = poly_sub(arena, poly_variable(arena, symbol->index), poly_constant(arena, number));
+  state->version = arena_format(arena, "%s%s'%s' is %d", state->version ? state->version : "",
+                                state->version ? " and " : "", symbol->name, number);
+  return assume_outside(lifter, isl_set_params(isl_pw_aff_non_zero_set(poly_function(lifter, difference, 0))),
+                        value_location(lifter, symbol->value),
+                        arena_format(arena, "'%s' is not %d", symbol->name, number));
+}
+
+const Form *guessed_form(Lifter *lifter, const Symbol *symbol) {
+  const Form *form = table_get(&lifter->guessed_forms, symbol);
+  for (int i = 0; !form && lifter->guesses && i < lifter->guesses->count; i++) {
+    Guess guess = lifter->guesses->items[i];
+    if (guess.value != symbol->value) continue;
+    Obligation equal = {poly_variable(lifter->arena, symbol->index), guess.number, guess.number, guess.value,
+                        .check = assume_value(lifter, symbol, guess.number)};
+    form = form_create(lifter, (Form){NULL, poly_constant(lifter->arena, guess.number), true, true,
+                                      arena_copy(lifter->arena, &equal, sizeof equal)});
+    table_put(lifter->arena, &lifter->guessed_forms, symbol, form);
+  }
+  return form;
+}
+
+bool has_guessed_bound(const Lifter *lifter, const LoopModel *loop) {
+  EACH(commitment, lifter->commitments) {
+    if (!commitment.obligation->check || commitment.block->loop != loop) continue;
+    EACH(edge, commitment.block->block->out)
+      if (!edge->is_cold && !loop_contains(loop->loop, edge->to)) return true;
+  }
+  return false;
+}
