@@ -32,6 +32,7 @@ void diagnose_sizes(State *state);
   X(slice_matrix, "sparse")                                                                                            \
   X(reuse_prefixes, "prefixes")                                                                                        \
   X(choose_among_reads, "choices")                                                                                     \
+  X(free_peaks, "peaks")                                                                                               \
   X(detect_updates, "updates")                                                                                         \
   X(expose_square_roots, "square-roots")                                                                               \
   X(reverse_loops, "reverse")                                                                                          \

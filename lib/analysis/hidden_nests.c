@@ -3,7 +3,8 @@
  *   for (box…) { first = start[box]; for (i…) for (j…) f[first + i] += …; }
  *
  * the subscript of f depends on data, so its iterations may all meet. In a state that is only the body of the outer
- * loop, `first` is a symbol and the subscript is affine. The same goes for bounds and strides. */
+ * loop, `first` is a symbol and the subscript is affine. The same goes for bounds and strides. And in a loop that runs
+ * until it converges, any statement may be cut off. */
 #include "sluice/analysis.h"
 
 /* Whether the expression changes with the loops around `loop` in a part that `loop` leaves alone. */
@@ -53,7 +54,8 @@ static bool has_substance(State *state, const Scope *loop) {
 static void search(State *state, const Scope *scope, ScopeList *found) {
   EACH(inner, scope->children) {
     bool is_long = inner->kind == SCOPE_LOOP && (inner->loop == LOOP_WHILE || inner->trips > TINY_LOOP);
-    if (scope->header && is_long && has_substance(state, inner) && is_hidden(state, inner)) {
+    if (scope->header && is_long && has_substance(state, inner) &&
+        (scope->loop == LOOP_WHILE || is_hidden(state, inner))) {
       PUSH(state->arena, *found, scope);
       return;
     }

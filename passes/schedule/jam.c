@@ -80,6 +80,12 @@ static void tidy_loops(State *state, const Scope *tiles) {
   }
 }
 
+/* Statements that feed each other from row to row stay in an ordinary loop over the rows. */
+static bool has_lanes(State *state, const Scope *tiles, const Tasklet *link) {
+  const Site *site = tiles ? descendant_site(state, tiles, link) : NULL;
+  return site && scope_is_lanes(site->loops[site->tasklet->depth - 1]);
+}
+
 static bool jam(State *state, const Scope *loop) {
   const Site *hottest = hottest_site(state, loop);
   int rows = 1;
@@ -112,16 +118,17 @@ static bool jam(State *state, const Scope *loop) {
       apply_step(state, (Step){STEP_EMBED, loop_holding(state, state->root, link, loop->depth), .number = 2}).result)
     tiles = apply_step(state, (Step){STEP_UNROLL, loop_holding(state, state->root, link, loop->depth), .number = rows})
                 .result;
-  for (int skew = 1; !tiles && is_recurrence && skew < MAX_SKEW; skew++) {
+  for (int skew = 1; !has_lanes(state, tiles, link) && is_recurrence && skew < MAX_SKEW; skew++) {
     state_restore(state, checkpoint);
+    tiles = NULL;
     /* One more than is needed frees the rows from each other within an iteration. */
     if (apply_step(state, (Step){STEP_SKEW, chain, loop, .number = skew + 1}).result)
       tiles =
           apply_step(state, (Step){STEP_UNROLL, loop_holding(state, state->root, link, loop->depth), .number = rows})
               .result;
   }
-  const Site *site = tiles ? descendant_site(state, tiles, link) : NULL;
-  if (!site || !scope_is_lanes(site->loops[site->tasklet->depth - 1])) return false;
+  if (!has_lanes(state, tiles, link)) return false;
+  const Site *site = descendant_site(state, tiles, link);
   while (tiles->children.count == 1 && !scope_is_lanes(tiles->children.items[0]) &&
          tiles->depth + 3 < site->tasklet->depth)
     tiles = tiles->children.items[0];

@@ -29,6 +29,8 @@ static bool is_stencil(State *state, const Scope *loop, const Site *hottest) {
   EACH(other, tasklets) {
     /* In three dimensions, skewed borders make code so tangled that it loses what cutting them off has gained. */
     if (other->is_border && dims > 2) return false;
+    /* A source or a probe, at one point in each step, moves along with the wavefront. */
+    if (other->write && other->depth == loop->depth + 1 && memlet_is_affine(other->write)) continue;
     const Container *written = other->write ? other->write->container : NULL;
     if (!written || !memlet_is_affine(other->write) ||
         (written->storage == STORAGE_TRANSIENT && !written->is_value && written->is_expanded))

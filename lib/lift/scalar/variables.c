@@ -108,6 +108,24 @@ bool is_clobbered(Lifter *lifter, LLVMValueRef value, Place use, bool anywhere) 
   return false;
 }
 
+/* Whether a loop has just built the value from a constant, and a condition now takes it in place of one that an outer
+ * loop carries, as in `if (sum < best) best = sum`. In one variable, each sum would wait for the one before it. */
+static bool is_offered_sum(const Lifter *lifter, const Effect *effect) {
+  const Variable *sum = variable_of(lifter, effect->value);
+  if (!sum || block_is_header(effect->place.edge->to)) return false;
+  bool is_fresh = false, has_rival = false;
+  EACH(phi, sum->phis) {
+    const Block *block = cfg_block_of(lifter->cfg, phi);
+    is_fresh |= block_is_header(block) && !loop_contains(block->loop, effect->place.edge->to) &&
+                LLVMIsAConstant(incoming_value(phi, block->loop->preheader));
+  }
+  EACH(edge, effect->place.edge->to->in) {
+    const Variable *other = variable_of(lifter, incoming_value(effect->target, edge->from));
+    has_rival |= other && other != sum;
+  }
+  return is_fresh && has_rival;
+}
+
 void find_variables(Lifter *lifter) {
   EACH(effect, lifter->effects) {
     if (effect->kind != EFFECT_PHI || variable_of(lifter, effect->target) || !is_inside(lifter, effect->target))
@@ -119,7 +137,7 @@ void find_variables(Lifter *lifter) {
     table_put(lifter->arena, &lifter->variables, effect->target, variable);
   }
   EACH(effect, lifter->effects)
-    if (effect->kind == EFFECT_PHI)
+    if (effect->kind == EFFECT_PHI && !is_offered_sum(lifter, effect))
       merge(lifter, variable_of(lifter, effect->target), variable_of(lifter, effect->value));
   EACH(effect, lifter->effects) {
     if (effect->kind != EFFECT_PHI) continue;
