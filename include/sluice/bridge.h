@@ -65,6 +65,9 @@ LLVMBasicBlockRef scratch_outer_header(Scratch *scratch, LLVMBasicBlockRef heade
 LLVMMetadataRef scratch_loop_location(Scratch *scratch, LLVMBasicBlockRef header);
 /* By the rules of its language, or since its iterations can be counted. */
 bool scratch_loop_must_progress(Scratch *scratch, LLVMBasicBlockRef header);
+/* Unrolls the loops of these headers in full, where that gives no more instructions than `limit`. Tells whether it did.
+ */
+bool scratch_unroll(Scratch *scratch, const LLVMBasicBlockRef *headers, int count, int limit);
 /* The node of that name among the loop's hints, or null. */
 LLVMMetadataRef scratch_loop_property(Scratch *scratch, LLVMBasicBlockRef header, const char *name);
 void scratch_loop_add_property(Scratch *scratch, LLVMBasicBlockRef header, const char *name);

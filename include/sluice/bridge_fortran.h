@@ -19,9 +19,6 @@ void move_blocks_before(LLVMValueRef function, LLVMBasicBlockRef block);
 /* Ends the empty block with the body that the function had in the user's module. If that fails, the block has no
  * end, which the verifier will see. */
 void scratch_append_original(Scratch *scratch, LLVMBasicBlockRef block);
-/* Unrolls the loops of these headers in full, where that gives no more instructions than `limit`. Tells whether it did.
- */
-bool scratch_unroll(Scratch *scratch, const LLVMBasicBlockRef *headers, int count, int limit);
 /* The pointer without its constant offsets, which are added up in `offset`. */
 LLVMValueRef strip_offsets(LLVMModuleRef module, LLVMValueRef pointer, int64_t *offset);
 /* The name of the type in an access's tag for type-based alias analysis, or of the root above it; or "". */

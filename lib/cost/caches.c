@@ -27,8 +27,11 @@ struct Traffic {
 
 static int period_of(isl_pw_aff *subscript) {
   int64_t least, most;
-  bool is_bounded = val_to_int(isl_pw_aff_min_val(COPY(subscript)), &least) &&
-                    val_to_int(isl_pw_aff_max_val(COPY(subscript)), &most) && most - least < MAX_BANKS;
+  /* isl bounds no function with fractional coefficients, as a subscript in a loop with a stride may have. */
+  isl_pw_aff *whole = isl_pw_aff_floor(COPY(subscript));
+  bool is_bounded = val_to_int(isl_pw_aff_min_val(COPY(whole)), &least) &&
+                    val_to_int(isl_pw_aff_max_val(COPY(whole)), &most) && most - least < MAX_BANKS;
+  isl_pw_aff_free(whole);
   return is_bounded ? (int)(most - least + 1) : 0;
 }
 

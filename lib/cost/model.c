@@ -84,34 +84,47 @@ Model *model_of(State *state, const Scope *scope, bool is_original) {
   return model;
 }
 
+static bool uses(const Worker *worker, const Container *container) {
+  return tasklet_reads(worker->site->tasklet, container) || tasklet_writes(worker->site->tasklet, container);
+}
+
 static const Worker *user_of(const Model *model, const Container *container) {
   const Worker *busiest = NULL;
-  EACH(worker, model->workers) {
-    const Tasklet *tasklet = worker->site->tasklet;
-    if ((tasklet_reads(tasklet, container) || tasklet_writes(tasklet, container)) &&
-        (!busiest || tasklet->depth > busiest->site->tasklet->depth))
+  EACH(worker, model->workers)
+    if (uses(worker, container) && (!busiest || worker->site->tasklet->depth > busiest->site->tasklet->depth))
       busiest = worker;
-  }
   return busiest;
+}
+
+/* The iterations of the loops around all uses of an array that is allocated in a loop. */
+static double lives_of(const Model *model, const Container *container) {
+  const Worker *busiest = user_of(model, container);
+  int depth = container->rank - container->source_rank;
+  EACH(worker, model->workers)
+    if (uses(worker, container)) depth = MIN(depth, sites_common_depth(busiest->site, worker->site));
+  return fmax(1, busiest->counts.points[depth]);
 }
 
 /* The original allocates each array by itself, and the new code one block for all that do not fit the stack. */
 static double allocation_cycles(const Model *model, Sizes sizes) {
   enum { ON_STACK = 1024 };
-  double cycles = 0, block = 0, largest = 0;
+  double cycles = 0, block = 0, all = 0, largest = 0;
   EACH(container, model->on_heap) {
     double bytes = touched_bytes(model->traffic, container, sizes), times = 1;
     if (model->is_original && container->was_in_loop)
       times = fmax(1, user_of(model, container)->counts.points[container->rank - container->source_rank]);
     if (model->is_original) cycles += times * TUNING.allocation;
-    block += bytes / times;
+    /* The rows of a matrix are allocated one by one, and are all alive together. */
+    double lives = times > 1 ? lives_of(model, container) : 1;
+    block += bytes / lives;
+    all += bytes / lives * (lives < times ? lives : 1);
     largest = model->is_original ? fmax(largest, bytes / times) : block;
   }
   if (!model->is_original && block > ON_STACK) cycles += TUNING.allocation;
   /* glibc learns to keep less than twice the largest block that it has seen freed, up to a limit, and gives back more.
    */
   bool is_fresh = largest > TUNING.most_kept_bytes || block >= fmax(2 * largest, TUNING.least_kept_bytes);
-  return cycles + (is_fresh ? block * TUNING.fresh_byte : 0);
+  return cycles + (is_fresh ? all * TUNING.fresh_byte : 0);
 }
 
 static double running_cycles(Model *model, const Model *original, Sizes sizes) {

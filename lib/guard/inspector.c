@@ -21,6 +21,21 @@ static const Scope *drop_repetition(State *state, const Scope *loop) {
   return scope_map(state, scope_body(state, loop), -1, drop_counter, &(int){loop->depth});
 }
 
+/* Where others keep the loop, a test of memory that does not move with it is made only in its first iteration. */
+static const Scope *drop_repeated_tests(State *state, const Tasklet *tasklet, void *user) {
+  (void)user;
+  bool is_test = tasklet->write && tasklet->write->container->storage == STORAGE_OUTPUT && !tasklet->may_be_cut;
+  EACH(node, tasklet->nodes)
+    is_test &= !node->memlet || node->memlet == tasklet->write || node->memlet->container->storage == STORAGE_MEMORY;
+  for (int d = tasklet->depth - 1; is_test && tasklet && d >= 0; d--) {
+    if (tasklet_uses_dim(state, tasklet, d)) continue;
+    isl_set *again = isl_set_preimage_multi_aff(COPY(tasklet->domain), state_offset(state, tasklet->depth, d, -1));
+    isl_set *first = KEEP(state->arena, set_tidy(isl_set_subtract(COPY(tasklet->domain), again)));
+    if (set_is_polyhedron(first)) tasklet = tasklet_restrict(state, tasklet, COPY(first));
+  }
+  return scope_tasklet(state, tasklet);
+}
+
 const Scope *inspector_slice(State *state, const Scope *root, const Table *seeds) {
   SiteList sites = scope_sites(state, root), needed = {0};
   Table kept = {0};
@@ -50,5 +65,5 @@ const Scope *inspector_slice(State *state, const Scope *root, const Table *seeds
   ContainerList containers = scope_containers(state, slice);
   EACH(container, containers)
     if (container->storage == STORAGE_TRANSIENT && container->rank) return NULL;
-  return scope_map_loops(state, slice, drop_repetition);
+  return scope_map(state, scope_map_loops(state, slice, drop_repetition), 0, drop_repeated_tests, NULL);
 }

@@ -172,17 +172,14 @@ static isl_multi_aff *destination_of(State *state, const Tasklet *last, const Me
   return KEEP(state->arena, function);
 }
 
-/* The transient may live in the destination if `last` ends the life of each element, and nothing uses that place
- * between the element's first write and then. */
+/* The transient may live in the destination if `last` ends the life of each element that it takes, and nothing uses
+ * that place between the element's first write and then. */
 static bool has_room(State *state, SiteList sites, const Site *last, const Memlet *read, isl_multi_aff *to_target) {
   Arena *arena = state->arena;
   const Container *transient = read->container, *target = last->tasklet->write->container;
   isl_map *taken = KEEP(arena, memlet_relation(state, read, last->tasklet->domain));
   isl_map *into = KEEP(arena, isl_map_from_multi_aff(COPY(to_target)));
-  if (isl_map_is_injective(taken) != isl_bool_true ||
-      !set_is_subset(KEEP(arena, elements_used(state, state->root, transient)),
-                     KEEP(arena, isl_map_range(COPY(taken)))))
-    return false;
+  if (isl_map_is_injective(taken) != isl_bool_true) return false;
   EACH(site, sites) {
     AccessList accesses = tasklet_accesses(state, site->tasklet);
     EACH(access, accesses) {
@@ -217,18 +214,42 @@ static const Scope *drop_self_copy(State *state, const Tasklet *tasklet, void *u
   return tasklet->write && tasklet->value->memlet == tasklet->write ? NULL : scope_tasklet(state, tasklet);
 }
 
+/* The read of the transient by which the tasklet makes an element of another array; or null. */
+static const Memlet *final_read(State *state, const Tasklet *last, const Container *container, bool only_copies) {
+  MemletList reads = memlets_of(state, last, container);
+  bool is_final = reads.count == 1 && last->write && !tasklet_writes(last, container) && tasklet_always_runs(last) &&
+                  memlet_is_affine(last->write) && memlet_is_affine(reads.items[0]) &&
+                  type_equal(last->write->container->type, container->type) && !last->write->container->is_value;
+  return is_final && (!only_copies || last->value->memlet == reads.items[0]) ? reads.items[0] : NULL;
+}
+
+/* Whether the tasklets that store as the one at `first` does, such as those on and off a diagonal, take all elements.
+ */
+static bool receives_all(State *state, SiteList sites, int first, const Memlet *read, isl_multi_aff *to_target,
+                         bool only_copies) {
+  const Memlet *write = sites.items[first]->tasklet->write;
+  isl_set *left = KEEP(state->arena, elements_used(state, state->root, read->container));
+  for (int i = first; i >= 0 && !set_is_empty(left); i--) {
+    const Tasklet *last = sites.items[i]->tasklet;
+    if (!last->write || last->write->container != write->container) continue;
+    const Memlet *own = final_read(state, last, read->container, only_copies);
+    isl_map *stored = own ? KEEP(state->arena, memlet_relation(state, last->write, last->domain)) : NULL;
+    isl_map *taken = own ? KEEP(state->arena, memlet_relation(state, own, last->domain)) : NULL;
+    isl_map *meant = own ? isl_map_apply_range(COPY(taken), isl_map_from_multi_aff(COPY(to_target))) : NULL;
+    if (own && isl_map_is_equal(KEEP(state->arena, meant), stored) == isl_bool_true &&
+        has_room(state, sites, sites.items[i], own, to_target))
+      left = KEEP(state->arena, isl_set_subtract(COPY(left), isl_map_range(COPY(taken))));
+  }
+  return set_is_empty(left);
+}
+
 Outcome overlay_transient(State *state, const Container *container, bool only_copies) {
   SiteList sites = scope_sites(state, state->root);
   for (int i = sites.count - 1; i >= 0 && container->storage == STORAGE_TRANSIENT; i--) {
     const Tasklet *last = sites.items[i]->tasklet;
-    MemletList reads = memlets_of(state, last, container);
-    if (reads.count != 1 || !last->write || tasklet_writes(last, container) || !tasklet_always_runs(last) ||
-        !memlet_is_affine(last->write) || !memlet_is_affine(reads.items[0]) ||
-        !type_equal(last->write->container->type, container->type) || last->write->container->is_value ||
-        (only_copies && last->value->memlet != reads.items[0]))
-      continue;
-    isl_multi_aff *to_target = destination_of(state, last, reads.items[0]);
-    if (!to_target || !has_room(state, sites, sites.items[i], reads.items[0], to_target)) continue;
+    const Memlet *read = final_read(state, last, container, only_copies);
+    isl_multi_aff *to_target = read ? destination_of(state, last, read) : NULL;
+    if (!to_target || !receives_all(state, sites, i, read, to_target, only_copies)) continue;
     const Scope *root =
         replace_container(state, state->root, container, last->write->container, map_subscripts, to_target);
     return (Outcome){.result = scope_map(state, root, 0, drop_self_copy, NULL)};

@@ -72,6 +72,26 @@ static bool sink_embedded(State *state, const Scope *loop, const Tasklet *benefi
   return result && claim_gain(state, loop, result);
 }
 
+/* An orthogonalization that looks left finishes one column at a time. With its two outer loops exchanged it looks
+ * right, and updates all later columns together. */
+static bool sink_exchanged(State *state, const Scope *loop, const Tasklet *beneficiary) {
+  int dim = loop->depth;
+  const Scope *band = beneficiary->depth == dim + 3 && loop->children.count > 1
+                          ? apply_step(state, (Step){STEP_EMBED, loop, .number = 2}).result
+                          : NULL;
+  if (!band || (band->name == loop->name && !apply_step(state, (Step){STEP_SINK, band, .number = 1}).result))
+    return false;
+  const Scope *inner = loop_holding(state, state->root, beneficiary, dim + 1);
+  if (!inner || inner->name != loop->name) return false;
+  apply_step(state, (Step){STEP_DISTRIBUTE, inner, .number = 1});
+  ScopeList parts = loop_holding(state, state->root, beneficiary, dim)->children;
+  EACH(part, parts)
+    if (part->kind == SCOPE_LOOP && part->name == loop->name && find_beneficiary(state, part))
+      apply_step(state, (Step){STEP_SINK, .loop = part});
+  const Scope *result = loop_holding(state, state->root, beneficiary, dim);
+  return result && claim_gain(state, loop, result);
+}
+
 /* Sinking would need a copy of each iteration's work array at once. In lanes, a few iterations have one each. */
 static bool suits_lanes_better(State *state, const Scope *loop) {
   bool has_work_array = false;
@@ -109,6 +129,8 @@ static bool interchange(State *state, const Scope *loop) {
     return true;
   state_restore(state, checkpoint);
   if (whole.obstacle.container && sink_embedded(state, loop, beneficiary)) return true;
+  state_restore(state, checkpoint);
+  if (whole.obstacle.container && sink_exchanged(state, loop, beneficiary)) return true;
   state_restore(state, checkpoint);
   if (whole.obstacle.container)
     state_remark(

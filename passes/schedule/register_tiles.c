@@ -294,11 +294,17 @@ static bool attempt_embedded(State *state, const Scope *nest) {
   Checkpoint checkpoint = state_checkpoint(state);
   const Site *place = site_of(scope_sites(state, state->root), hottest->tasklet);
   ContainerList containers = scope_containers(state, nest);
-  EACH(container, containers)
-    if (container->is_value && container->rank > nest->depth)
-      apply_step(state, (Step){STEP_OVERLAY, .container = container});
-  nest =
-      apply_step(state, (Step){STEP_EMBED, loop_at_position(state, place->position, nest->depth), .number = 3}).result;
+  /* One value may pass through another on its way to the array. */
+  for (int i = containers.count - 1; i >= 0; i--)
+    if (containers.items[i]->is_value && containers.items[i]->rank > nest->depth)
+      apply_step(state, (Step){STEP_OVERLAY, .container = containers.items[i]});
+  nest = loop_at_position(state, place->position, nest->depth);
+  const Scope *band = apply_step(state, (Step){STEP_EMBED, nest, .number = 3}).result;
+  /* What clears the sums can now do so beforehand. */
+  const Scope *parts = band ? NULL : apply_step(state, (Step){STEP_DISTRIBUTE, nest, .number = 1}).result;
+  if (parts)
+    band = apply_step(state, (Step){STEP_EMBED, hottest_site(state, parts)->loops[nest->depth], .number = 3}).result;
+  nest = band;
   if (nest && attempt(state, nest, true)) return true;
   state_restore(state, checkpoint);
   return false;

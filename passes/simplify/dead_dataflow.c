@@ -56,6 +56,11 @@ static void revive(State *state, Liveness *liveness, __isl_take isl_set *more) {
                                                           COPY(tasklet->domain)));
     /* Trimming one tasklet among several would only put conditions into their loop. */
     bool is_alone = !tasklet->depth || liveness->site->loops[tasklet->depth - 1]->children.count == 1;
+    /* Nor are a few corners worth a domain in pieces. */
+    if (is_alone && !set_is_polyhedron(liveness->live) && !is_much_smaller(state, liveness->live, tasklet->domain))
+      liveness->live =
+          KEEP(state->arena, isl_set_intersect(isl_set_from_basic_set(isl_set_simple_hull(COPY(liveness->live))),
+                                               COPY(tasklet->domain)));
     liveness->is_whole = (!is_alone && !is_much_smaller(state, liveness->live, tasklet->domain)) ||
                          set_is_subset(tasklet->domain, liveness->live);
   }

@@ -104,6 +104,9 @@ static void expand(Lifter *lifter, Effect *effect) {
   for (int i = 0; i < 2 && sides[i]; i++) {
     ReferenceList witnesses = witnesses_of(lifter, sides[i]->base, NULL);
     if (!witnesses.count || (nest.count && !is_written(lifter, sides[i]->base))) continue;
+    /* The length may be that of a vector whose size nothing else asks for. */
+    learn_unit(lifter, effect->length, type_bytes(witnesses.items[0]->type));
+    lifter->must_retry |= lifter->has_new_units;
     Nest own = nest_over(lifter, witnesses, type_bytes(witnesses.items[0]->type), effect->length, set_depth(around));
     if (own.count <= nest.count) continue;
     nest = own;

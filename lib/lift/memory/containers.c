@@ -17,6 +17,15 @@ ReferenceList references_to(Lifter *lifter, const Base *base) {
   return found;
 }
 
+/* A load that always reads the symbol's address. One that walks a table or follows a ring does so only at times. */
+static const Reference *fixed_load_of(const Lifter *lifter, const Symbol *symbol) {
+  EACH(load, lifter->hoisted) {
+    const Reference *reference = table_get(&lifter->references_by_value, load.load);
+    if (load.symbol == symbol && !load.entry && !load.ring && reference) return reference;
+  }
+  return NULL;
+}
+
 /* The plain base as a bank or a row of `other`, if it is one. */
 static const Base *base_within(Lifter *lifter, const Base *plain, const Base *other) {
   if (plain->table || other->table) return NULL;
@@ -29,7 +38,7 @@ static const Base *base_within(Lifter *lifter, const Base *plain, const Base *ot
       return arena_copy(lifter->arena, &base, sizeof base);
     }
   if (!other->row || plain->row || plain->count > 1 || plain->symbols[0]->kind != SYMBOL_LOAD) return NULL;
-  const Reference *load = table_get(&lifter->references_by_value, plain->symbols[0]->value);
+  const Reference *load = fixed_load_of(lifter, plain->symbols[0]);
   for (int bank = 0; load && bank < other->count; bank++)
     if (other->symbols[bank] == load->base->symbols[0] ||
         same_storage(&(Base){{other->symbols[bank]}, .count = 1}, load->base)) {

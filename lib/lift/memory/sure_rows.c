@@ -51,12 +51,19 @@ static __isl_give isl_set *offsets_in(Lifter *lifter, const Reference *load, Blo
 bool is_sure_entry(Lifter *lifter, const Reference *load, ReferenceList references) {
   if (sure_block(lifter, load, references)) return true;
   if (load->base->row || load->base->count > 1 || !poly_is_affine(lifter, load->offset)) return false;
+  bool is_partly_sure = false;
   isl_set *unsure = offsets_in(lifter, load, load->place.block);
   EACH(other, references) {
     bool is_alike = LLVMIsALoadInst(other->instruction) && type_equal(other->type, load->type) &&
                     bases_equal(other->base, load->base) && poly_is_affine(lifter, other->offset);
-    if (is_alike && sure_block(lifter, other, references))
-      unsure = isl_set_subtract(unsure, offsets_in(lifter, other, other->place.block));
+    if (!is_alike || !sure_block(lifter, other, references)) continue;
+    unsure = isl_set_subtract(unsure, offsets_in(lifter, other, other->place.block));
+    is_partly_sure = true;
   }
-  return set_was_empty(unsure);
+  /* A solver takes a pivot from each of its first rows, and sums over all rows, of which there are mostly more. */
+  isl_set *violation = KEEP(lifter->arena, isl_set_params(unsure));
+  if (set_is_empty(violation)) return true;
+  if (!is_partly_sure || !is_plausible(lifter, block_domain(lifter, load->place.block), violation)) return false;
+  assume_outside(lifter, COPY(violation), value_location(lifter, load->instruction), "a row may not be there");
+  return true;
 }

@@ -8,6 +8,7 @@ enum { MAX_PREPARED_SIZE = 20000, INLINE_ROUNDS = 100 };
 
 /* These reveal data movement. GVN, LICM and rotation would hide it, by turning elements into carried scalars. */
 #define CLEAN_UP "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg"
+#define LOOP_FORM "loop-simplify,lcssa"
 #define SIMPLIFY CLEAN_UP ",sccp," CLEAN_UP ",adce,simplifycfg"
 
 ValueList collect_instructions(Arena *arena, LLVMValueRef function, bool (*wanted)(LLVMValueRef)) {
@@ -94,7 +95,8 @@ static bool inline_round(Survey *survey, Scratch *scratch, LLVMValueRef original
   int *size = &inlining->size;
   ValueList calls = collect_instructions(survey->arena, scratch_function(scratch), is_call), chosen = {0};
   EACH(call, calls) {
-    if (!*callee_name(call) || classify_call(call) != CALL_OPAQUE) continue;
+    CallKind kind = classify_call(call);
+    if (!*callee_name(call) || (kind != CALL_OPAQUE && (kind != CALL_PURE || library_function(call)))) continue;
     bool is_joined = survey->joins_loops && scratch_loop_header(scratch, LLVMGetInstructionParent(call));
     if (is_joined && is_standard_output(call)) continue;
     LLVMValueRef target = scratch_original(scratch, LLVMGetCalledValue(call));
@@ -102,6 +104,8 @@ static bool inline_round(Survey *survey, Scratch *scratch, LLVMValueRef original
         is_joined ? survey_joinable(survey, original, target) : survey_inlinable_at(survey, original, target, call);
     if (!callee || callee == original) continue;
     const Summary *summary = survey_summary(survey, callee);
+    /* A `const` function, such as the begin() of an array, is modelled as a call unless it is plain arithmetic. */
+    if (kind == CALL_PURE && (summary->has_loop || summary->is_opaque || survey->keeps_numbers)) continue;
     if ((summary->has_loop && !with_loops) || *size + summary->size > MAX_PREPARED_SIZE) continue;
     if (inlining->spares_stack && summary->has_frame && !has_function_attribute(callee, "alwaysinline")) continue;
     if (is_joined && summary->has_frame && !summary->has_loop && summary->is_opaque && is_self_contained(scratch, call))
@@ -341,7 +345,9 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
   while (localize_records(survey->arena, scratch, builder));
   if (!has_function_attribute(original, "alwaysinline") && answer_constancy_tests(survey->arena, scratch))
     scratch_run_passes(scratch, CLEAN_UP);
-  scratch_run_passes(scratch, "loop-simplify,lcssa");
+  scratch_run_passes(scratch, LOOP_FORM);
+  while (!survey->keeps_numbers && unroll_over_small_objects(survey->arena, scratch))
+    scratch_run_passes(scratch, SIMPLIFY "," LOOP_FORM);
   uint64_t frame = frame_bytes(survey->arena, function);
   return !inlining.size || frame <= own_frame || frame - own_frame <= allowed_growth(survey, scratch);
 }

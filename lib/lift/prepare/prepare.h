@@ -17,6 +17,10 @@ bool expose_forks(Survey *survey, Scratch *scratch, LLVMBuilderRef builder);
 /* Removes the calls that would share those loops among a team. SROA must have run. */
 void drop_worksharing(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 
+/* small_objects.c */
+/* Tells whether there was any. The function must then be simplified again. */
+bool unroll_over_small_objects(Arena *arena, Scratch *scratch);
+
 /* pairs.c */
 /* Takes complex numbers and other pairs of floats apart into scalars. */
 void split_pairs(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);

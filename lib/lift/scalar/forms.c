@@ -73,7 +73,7 @@ static const Form *row_form(Lifter *lifter, LLVMValueRef load) {
   if (!address || indirections(address->base) == MAX_INDIRECTIONS ||
       (address->base->row && !poly_is_affine(lifter, address->base->row)) ||
       !(poly_is_affine(lifter, address->poly) || is_picked_entry(lifter, address)) ||
-      (poly_is_invariant(address->poly) && address->base->count == 1 && !address->base->row))
+      (poly_is_invariant(address->poly) && address->base->count == 1 && !address->base->row && !address->pending))
     return NULL;
   Base base = *address->base;
   base.table = base.row ? address->base : NULL;

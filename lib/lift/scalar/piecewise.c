@@ -157,7 +157,9 @@ static const Form *mask_form(Lifter *lifter, LLVMValueRef value) {
       !poly_is_invariant(a->poly)) {
     int64_t most;
     bool is_bit =
-        val_to_int(isl_pw_aff_max_val(poly_function(lifter, a->poly, poly_depth(lifter, a->poly))), &most) && most <= 1;
+        val_to_int(isl_pw_aff_max_val(isl_pw_aff_floor(poly_function(lifter, a->poly, poly_depth(lifter, a->poly)))),
+                   &most) &&
+        most <= 1;
     return is_bit ? form_create(lifter,
                                 (Form){NULL, poly_sub(arena, poly_constant(arena, 1), a->poly), true, true, a->pending})
                   : NULL;
