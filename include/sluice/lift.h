@@ -100,6 +100,8 @@ typedef struct WorkArrays WorkArrays;
 
 /* `model` gives each state its options, target and isl context. */
 Finder *finder_create(const State *model, Scratch *scratch, WorkArrays *work_arrays);
+/* One that offers only the regions which can do without unusual paths, each as a version. */
+Finder *finder_of_usual_paths(const State *model, Scratch *scratch);
 /* Keeps all regions within these blocks, and allocations out of them. With `is_apart`, each nest gets its own. */
 void finder_confine(Finder *finder, BasicBlockList blocks, bool is_apart);
 /* Leaves the loop out of all regions and remarks. */

@@ -201,7 +201,7 @@ static void reword(State *state, const char *cause) {
 }
 
 /* A version that does not pay leaves no trace. Knowing the values may be gain enough, without any pass. */
-static void optimize_version(Job *job, Region *region) {
+static bool optimize_version(Job *job, Region *region) {
   State *state = region->state;
   bool is_wanted = !job->has_failed && !job->is_faulty && scope_tasklets(state, state->root).count <= MANY_TASKLETS;
   state->is_alone = true;
@@ -212,7 +212,13 @@ static void optimize_version(Job *job, Region *region) {
     note_lowered(job, region);
     PUSH(job->arena, job->states, state);
   }
-  finder_next_version(job->finder, region);
+  return state->is_lowered;
+}
+
+static void optimize_usual_paths(Job *job, uint64_t limit) {
+  Finder *finder = finder_of_usual_paths(&job->model, job->scratch);
+  for (Region *region; (region = finder_next(finder, limit));)
+    if (region->state->version && optimize_version(job, region)) finder_lowered(finder, region);
 }
 
 static void summarize_loops(Job *job) {
@@ -322,11 +328,15 @@ static void process(Job *job, bool is_asked_for) {
   RemarkList fusions = fuse_across_calls(job);
   if (job->seeks_chains) job->forks = assume_teams_of_one(job->arena, job->scratch);
   job->finder = finder_create(&job->model, job->scratch, job->run->work_arrays);
-  if (makes_versions(job)) finder_allow_versions(job->finder);
+  if (makes_versions(job)) {
+    finder_allow_versions(job->finder);
+    optimize_usual_paths(job, options->budget / 4);
+  }
   EACH(header, job->conversion.headers) finder_ignore(job->finder, header);
   for (Region *region; (region = finder_next(job->finder, options->budget - options->budget / 4));) {
     if (region->state->version) {
       optimize_version(job, region);
+      finder_next_version(job->finder, region);
       continue;
     }
     PUSH(job->arena, job->states, region->state);

@@ -163,10 +163,13 @@ void narrow_context(Lifter *lifter, isl_set *violation, bool must) {
 void discharge_assumptions(Lifter *lifter) {
   EACH(edge, lifter->avoided_edges) {
     isl_set *violation = KEEP(lifter->arena, isl_set_params(edge_domain(lifter, edge)));
-    if (edge->grows && !is_plausible(lifter, block_domain(lifter, block_model(lifter, edge->from)), violation))
+    if ((edge->grows || edge->usually) &&
+        !is_plausible(lifter, block_domain(lifter, block_model(lifter, edge->from)), violation))
       refuse(lifter, REFUSE_GROWTH, terminator_of(edge->from));
     lifter->state->is_speculative |= edge->grows && !set_is_empty(violation);
-    const char *failure = edge->grows        ? "an array has to grow"
+    if (edge->usually) add_to_version(lifter, edge->usually);
+    const char *failure = edge->usually      ? arena_format(lifter->arena, "it is not true that %s", edge->usually)
+                          : edge->grows      ? "an array has to grow"
                           : edge->unforeseen ? "a pointer leads to an unforeseen function"
                           : edge->is_cold    ? "an error path may be taken"
                                              : "an array is nearly empty";

@@ -53,6 +53,7 @@ typedef struct {
   bool is_cold;            /* It leads to error handling, and is assumed not to be taken. */
   LLVMValueRef unforeseen; /* It is cold, since it leads to this call of a function that was not guessed. */
   bool grows;              /* It is cold, since it leads to code that replaces one allocation by another. */
+  const char *usually;     /* It is cold in a version, which is for when this holds. */
 } Edge;
 
 struct Block {
@@ -70,6 +71,10 @@ typedef struct {
 } Cfg;
 
 Cfg *cfg_build(Arena *arena, Scratch *scratch);
+#define SIZES_ARE_EQUAL "its arrays keep their sizes"
+/* The same without the paths that are not usually taken. */
+Cfg *cfg_of_usual_paths(Arena *arena, Scratch *scratch);
+void avoid_unusual_edges(Arena *arena, Scratch *scratch, const Cfg *cfg, BlockList blocks, const Table *doomed);
 Block *cfg_block(const Cfg *cfg, LLVMBasicBlockRef ref);
 /* The block that defines a value, or null if it is no instruction. */
 Block *cfg_block_of(const Cfg *cfg, LLVMValueRef value);

@@ -113,13 +113,13 @@ static void check_size(Lifter *lifter) {
 
 State *lift_region(Lifter *lifter) {
   static void (*const steps[])(Lifter *) = {
-      find_blocks_after,  walk_region,           refuse_foreign_releases, guess_values,
-      check_size,         settle_tables,         settle_index_tables,     settle_hoisted_loads,
-      assume_like_polly,  discharge_assumptions, compare_with_polly,      unify_bases,
-      split_allocations,  unfold_flat_loops,     expand_bulk_effects,     build_containers,
-      keep_parts_apart,   simplify_violations,   find_variables,          build_tasklets,
-      settle_allocations, find_overlaps,         extract_inspectors,      check_size,
-      order_loads,        find_lifetimes,        find_unobserved_arrays,
+      find_blocks_after,    walk_region,        refuse_foreign_releases, guess_values,
+      check_size,           drop_silent_stores, settle_tables,           settle_index_tables,
+      settle_hoisted_loads, assume_like_polly,  discharge_assumptions,   compare_with_polly,
+      unify_bases,          split_allocations,  unfold_flat_loops,       expand_bulk_effects,
+      build_containers,     keep_parts_apart,   simplify_violations,     find_variables,
+      build_tasklets,       settle_allocations, find_overlaps,           extract_inspectors,
+      check_size,           order_loads,        find_lifetimes,          find_unobserved_arrays,
   };
   EACH(block, lifter->region->blocks) table_add(lifter->arena, &lifter->inside, block);
   for (int i = 0; i < LENGTH(steps) && !lifter_has_failed(lifter); i++) steps[i](lifter);

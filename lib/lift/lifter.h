@@ -252,6 +252,7 @@ typedef struct {
   Table *refusals;    /* Hint: from basic blocks to the reason that they are opaque. */
   Table *units;       /* Hint: from the end of a range of bytes to the size of its elements. */
   GuessList *guesses; /* Hint; null if none may be made. */
+  bool follows_usual_paths;
   bool must_retry, has_new_units;
   const Refusal *refusal;
   WorkArrays *work_arrays;
@@ -393,7 +394,14 @@ void give_up_rows(Lifter *lifter);
 void guess_values(Lifter *lifter);
 /* Null unless the symbol is taken to be a number. */
 const Form *guessed_form(Lifter *lifter, const Symbol *symbol);
+/* Makes the state a version, which is for when the fact holds. */
+void add_to_version(Lifter *lifter, const char *fact);
 bool has_guessed_bound(const Lifter *lifter, const LoopModel *loop);
+
+/* silent_stores.c */
+void drop_silent_stores(Lifter *lifter);
+/* The same for a pointer that the loop carries in a variable. Null unless it is likely to keep its first value. */
+const Form *silent_phi_form(Lifter *lifter, LLVMValueRef phi, const LoopModel *loop);
 
 /* wrapping_counters.c */
 /* The length at which a counter of the loop seems to return to 0, or null. */
@@ -543,6 +551,7 @@ bool same_storage(const Base *a, const Base *b);
 const LoopModel *outermost_loop(Place place);
 ReferenceList references_to(Lifter *lifter, const Base *base);
 bool is_any_written(ReferenceList references);
+void drop_references(Lifter *lifter, const Table *dropped);
 void unify_bases(Lifter *lifter);
 void build_containers(Lifter *lifter);
 

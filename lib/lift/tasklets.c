@@ -55,8 +55,8 @@ static const Scope *bulk_scope(Reader *reader, const Effect *effect, Tasklet mod
       effect->read ? expr_read(state, reference_memlet(reader, effect->read)) : fill_value(reader, effect, type);
   model.value = expr_convert(state, model.value, type);
   const Scope *staging = NULL;
-  /* Source and destination may overlap, so all is read before anything is written. Those of a memcpy may be equal. */
-  if (classify_call(effect->target) == CALL_MEMMOVE) {
+  /* Within one array, all is read before anything is written. The guard keeps two arrays apart. */
+  if (classify_call(effect->target) == CALL_MEMMOVE && effect->read->container == effect->write->container) {
     Container *buffer = add_value_container(lifter, type, reader->depth, "moved");
     Tasklet fill = model;
     fill.write = memlet_of_counters(state, buffer, reader->depth, NULL);

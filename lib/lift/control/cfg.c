@@ -121,7 +121,8 @@ static LLVMValueRef unforeseen_call_after(const Edge *edge) {
   return is_unforeseen_call(first) ? first : NULL;
 }
 
-static void mark_cold_edges(Arena *arena, const BlockList *blocks) {
+/* Gives the doomed blocks. */
+static Table mark_error_edges(Arena *arena, const BlockList *blocks) {
   EACH(block, *blocks)
     EACH(edge, block->out) {
       edge->unforeseen = unforeseen_call_after(edge);
@@ -138,7 +139,11 @@ static void mark_cold_edges(Arena *arena, const BlockList *blocks) {
     EACH(edge, block->out)
       edge->is_cold |= table_get(&doomed, edge->to) && !table_get(&doomed, block) && !is_only_way_out;
   }
-  /* Of nested branches, the innermost is the one that decides on growth. */
+  return doomed;
+}
+
+/* Of nested branches, the innermost is the one that decides on growth. */
+static void mark_growth(Arena *arena, const BlockList *blocks) {
   for (int b = blocks->count - 1; b >= 0; b--)
     for (int i = 0; i < 2 && blocks->items[b]->out.count == 2; i++) {
       Edge *edge = blocks->items[b]->out.items[i], *other = blocks->items[b]->out.items[!i];
@@ -191,7 +196,16 @@ static void connect_loop(Arena *arena, Cfg *cfg, Loop *loop) {
   EACH(edge, loop->header->in) *(loop_contains(loop, edge->from) ? &loop->latch : &loop->preheader) = edge->from;
 }
 
-Cfg *cfg_build(Arena *arena, Scratch *scratch) {
+/* What is left of a loop whose body is cold is its header, as a plain block. */
+static void dissolve_idle_loops(Cfg *cfg) {
+  EACH(block, cfg->order) {
+    bool is_idle = false;
+    EACH(edge, block->out) is_idle |= edge->usually && block_is_header(block) && block->in.count == 1;
+    if (is_idle) block->loop = block->loop->parent;
+  }
+}
+
+static Cfg *build(Arena *arena, Scratch *scratch, bool is_usual) {
   Cfg *cfg = NEW(arena, Cfg);
   BlockList blocks = {0};
   EACH_BLOCK(ref, scratch_function(scratch)) {
@@ -208,14 +222,21 @@ Cfg *cfg_build(Arena *arena, Scratch *scratch) {
       PUSH(arena, block->out, arena_copy(arena, &edge, sizeof edge));
     }
   }
-  mark_cold_edges(arena, &blocks);
+  Table doomed = mark_error_edges(arena, &blocks);
+  if (is_usual) avoid_unusual_edges(arena, scratch, cfg, blocks, &doomed);
+  mark_growth(arena, &blocks);
   number_blocks(arena, cfg, cfg_block(cfg, LLVMGetEntryBasicBlock(scratch_function(scratch))));
   EACH(block, cfg->order)
     EACH(edge, block->out)
       if (!edge->is_cold) PUSH(arena, edge->to->in, edge);
+  dissolve_idle_loops(cfg);
   EACH(block, cfg->order) {
     if (block_is_header(block)) connect_loop(arena, cfg, block->loop);
     if (block->loop) PUSH(arena, block->loop->members, block);
   }
   return cfg;
 }
+
+Cfg *cfg_build(Arena *arena, Scratch *scratch) { return build(arena, scratch, false); }
+
+Cfg *cfg_of_usual_paths(Arena *arena, Scratch *scratch) { return build(arena, scratch, true); }

@@ -32,21 +32,27 @@ static unsigned mirrored(unsigned outcomes) {
   return order == COMPARE_LESS || order == COMPARE_GREATER ? outcomes ^ (COMPARE_LESS | COMPARE_GREATER) : outcomes;
 }
 
+static bool is_plain(const Base *base) { return base->count == 1 && !base->row; }
+
+static bool is_fresh(const Base *base) { return is_plain(base) && base->symbols[0]->kind == SYMBOL_ALLOCATION; }
+
 static const AffineCondition *pointer_comparison(Lifter *lifter, LLVMValueRef value, unsigned outcomes) {
   LLVMValueRef right = LLVMGetOperand(value, 1);
   const Form *a = form_of(lifter, LLVMGetOperand(value, 0)), *b = form_of(lifter, right);
   if (!a || !b) return NULL;
-  if (LLVMIsNull(right)) {
-    bool is_fresh = a->base->count == 1 && !a->base->row && a->base->symbols[0]->kind == SYMBOL_ALLOCATION;
-    return is_fresh ? constant_condition(lifter, outcomes & COMPARE_GREATER) : NULL;
-  }
+  if (LLVMIsNull(right)) return is_fresh(a->base) ? constant_condition(lifter, outcomes & COMPARE_GREATER) : NULL;
+  /* An assignment first asks whether both sides are one object. */
+  bool is_equality = !(outcomes & COMPARE_LESS) == !(outcomes & COMPARE_GREATER);
+  if (is_equality && is_plain(a->base) && is_plain(b->base) && !same_storage(a->base, b->base) &&
+      (is_fresh(a->base) || is_fresh(b->base)))
+    return constant_condition(lifter, outcomes & COMPARE_GREATER);
   bool is_related = same_storage(a->base, b->base) || has_known_distance(lifter, a->base, b->base) ||
                     !poly_is_invariant(a->poly) || !poly_is_invariant(b->poly);
   const Form *difference = is_related ? row_length_form(lifter, value, a, b, 0) : NULL;
   if (is_related && !difference) difference = pointer_difference(lifter, a, b, 0);
   if (!difference || !poly_is_affine(lifter, difference->poly)) return NULL;
   EACH(term, *difference->poly)
-    if (term_varying_part(term).degree && !(outcomes & COMPARE_LESS) == !(outcomes & COMPARE_GREATER))
+    if (term_varying_part(term).degree && is_equality)
       learn_unit(lifter, difference->poly, MAX(term.coefficient, -term.coefficient));
   return create(lifter, sign_set(lifter, difference->poly, outcomes, poly_depth(lifter, difference->poly)),
                 difference->pending);
@@ -137,9 +143,9 @@ static const AffineCondition *combination(Lifter *lifter, LLVMValueRef value) {
 static const AffineCondition *find_condition(Lifter *lifter, LLVMValueRef value) {
   if (LLVMIsAConstantInt(value)) return constant_condition(lifter, !LLVMIsNull(value));
   const AffineCondition *condition = NULL;
-  bool is_plain =
+  bool is_modelled =
       LLVMIsAInstruction(value) && !table_get(lifter->demoted, value) && !instruction_refusal(lifter->module, value);
-  LLVMOpcode opcode = is_plain ? opcode_of(value) : 0;
+  LLVMOpcode opcode = is_modelled ? opcode_of(value) : 0;
   if (opcode == LLVMICmp) condition = comparison(lifter, value);
   if (opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor || opcode == LLVMSelect)
     condition = combination(lifter, value);

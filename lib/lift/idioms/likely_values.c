@@ -224,12 +224,16 @@ void guess_values(Lifter *lifter) {
   lifter->must_retry = true;
 }
 
+void add_to_version(Lifter *lifter, const char *fact) {
+  const char *old = lifter->state->version;
+  if (old && strstr(old, fact)) return;
+  lifter->state->version = old ? arena_format(lifter->arena, "%s and %s", old, fact) : fact;
+}
+
 static const Check *assume_value(Lifter *lifter, const Symbol *symbol, int number) {
-  State *state = lifter->state;
   Arena *arena = lifter->arena;
   const Poly *difference = poly_sub(arena, poly_variable(arena, symbol->index), poly_constant(arena, number));
-  state->version = arena_format(arena, "%s%s'%s' is %d", state->version ? state->version : "",
-                                state->version ? " and " : "", symbol->name, number);
+  add_to_version(lifter, arena_format(arena, "'%s' is %d", symbol->name, number));
   return assume_outside(lifter, isl_set_params(isl_pw_aff_non_zero_set(poly_function(lifter, difference, 0))),
                         value_location(lifter, symbol->value),
                         arena_format(arena, "'%s' is not %d", symbol->name, number));

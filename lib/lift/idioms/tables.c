@@ -129,8 +129,5 @@ void settle_tables(Lifter *lifter) {
     if (effect->read) table_add(lifter->arena, &dropped, effect->read);
     table_add(lifter->arena, &lifter->table_stores, effect->write->instruction);
   }
-  ReferenceList kept = {0};
-  EACH(reference, lifter->references)
-    if (!table_get(&dropped, reference)) PUSH(lifter->arena, kept, reference);
-  lifter->references = kept;
+  drop_references(lifter, &dropped);
 }

@@ -24,8 +24,39 @@ static bool is_written(Lifter *lifter, const Base *base) {
   return false;
 }
 
+/* Whether the length is a size that the loops over the rows know nothing of, such as that of a whole vector. */
+static bool is_total(Lifter *lifter, ReferenceList witnesses, const Poly *length) {
+  if (!length || length->count != 1 || length->items[0].degree != 1 || !poly_is_invariant(length)) return false;
+  int variable = length->items[0].variables[0];
+  const Symbol *size = lifter->state->symbols.items[variable];
+  EACH(witness, witnesses) {
+    isl_set *bounds = KEEP(lifter->arena, isl_set_drop_constraints_not_involving_dims(
+                                              COPY(witness->domain), isl_dim_set, 0, set_depth(witness->domain)));
+    int at = size->id ? isl_set_find_dim_by_id(bounds, isl_dim_param, size->id) : -1;
+    if ((at >= 0 && isl_set_involves_dims(bounds, isl_dim_param, at, 1) != isl_bool_false) ||
+        !poly_equal(witness->offset,
+                    poly_substitute(lifter->arena, witness->offset, variable, poly_constant(lifter->arena, 0))))
+      return false;
+  }
+  return true;
+}
+
+/* The rows in such a length, which the guard tests to be whole. */
+static const Poly *whole_rows(Lifter *lifter, const Poly *length, const Poly *stride) {
+  State *state = lifter->state;
+  Arena *arena = lifter->arena;
+  const Expr *quotient = expr_binary(state, OP_SDIV, expr_of_poly(state, length), expr_of_poly(state, stride));
+  const Poly *rows = poly_variable(arena, state_derive_symbol(state, quotient)->index);
+  const Poly *rest = poly_sub(arena, length, poly_mul(arena, rows, stride));
+  if (!poly_is_affine(lifter, rest)) return NULL;
+  assume_outside(lifter, isl_set_params(isl_pw_aff_non_zero_set(poly_function(lifter, rest, 0))), state->location,
+                 "an array does not consist of whole rows");
+  return rows;
+}
+
 /* The loops, from counter `dim` on, that cover `length` bytes in the rows of the witnesses. */
-static Nest nest_over(Lifter *lifter, ReferenceList witnesses, int bytes, const Poly *length, int dim) {
+static Nest nest_over(Lifter *lifter, ReferenceList witnesses, int bytes, const Poly *length, int dim,
+                      bool is_from_start) {
   Arena *arena = lifter->arena;
   Shape shape = {1, .stride = {poly_constant(arena, bytes)}};
   if (witnesses.count) {
@@ -35,6 +66,8 @@ static Nest nest_over(Lifter *lifter, ReferenceList witnesses, int bytes, const 
   Nest nest = {.offset = poly_constant(arena, 0)};
   for (int d = 0; d < shape.rank; d++) {
     const Poly *trips = nest.count ? shape.extent[d] : poly_divide_exactly(arena, length, shape.stride[d]);
+    if (!trips && !d && shape.rank > 1 && is_from_start && is_total(lifter, witnesses, length))
+      trips = whole_rows(lifter, length, shape.stride[0]);
     bool is_one_row = !nest.count && d + 1 < shape.rank && poly_equal(trips, poly_constant(arena, 1));
     if (!nest.count && (!trips || is_one_row)) continue;
     if (!poly_is_affine(lifter, trips) || dim + nest.count >= MAX_SOURCE_DEPTH) return (Nest){0};
@@ -107,7 +140,8 @@ static void expand(Lifter *lifter, Effect *effect) {
     /* The length may be that of a vector whose size nothing else asks for. */
     learn_unit(lifter, effect->length, type_bytes(witnesses.items[0]->type));
     lifter->must_retry |= lifter->has_new_units;
-    Nest own = nest_over(lifter, witnesses, type_bytes(witnesses.items[0]->type), effect->length, set_depth(around));
+    Nest own = nest_over(lifter, witnesses, type_bytes(witnesses.items[0]->type), effect->length, set_depth(around),
+                         !sides[i]->offset->count && !is_whole_fill(lifter, effect));
     if (own.count <= nest.count) continue;
     nest = own;
     type = witnesses.items[0]->type;
@@ -119,7 +153,8 @@ static void expand(Lifter *lifter, Effect *effect) {
     if (effect->write->is_padded) nest = used, type = users.items[0]->type;
   }
   if (effect->write->base->part && !effect->write->is_padded) demote(lifter, effect->write->base->symbols[0]->value);
-  if (!nest.count) nest = nest_over(lifter, (ReferenceList){0}, type_bytes(type), effect->length, set_depth(around));
+  if (!nest.count)
+    nest = nest_over(lifter, (ReferenceList){0}, type_bytes(type), effect->length, set_depth(around), false);
   if (!nest.count) {
     refuse(lifter, REFUSE_BULK, effect->target);
     return;
@@ -249,10 +284,13 @@ static void unfold_if_flat(Lifter *lifter, LoopModel *loop) {
     bool skips_first = poly_equal(start, poly_constant(arena, bytes));
     const Poly *trips =
         has_rows ? poly_add(arena, flat_trip_count(lifter, loop), poly_constant(arena, skips_first)) : NULL;
-    Nest nest = trips ? nest_over(lifter, witnesses, bytes, poly_scale(arena, trips, bytes), loop->dim) : (Nest){0};
-    if (trips && nest.count < 2 && (skips_first || !start->count) && is_fill_loop(lifter, loop, reference) &&
-        fills_private_block(lifter, reference, poly_scale(arena, trips, bytes)) &&
-        are_all_witnesses(lifter, reference->base, witnesses, loop)) {
+    if (!trips) continue;
+    const Poly *length = poly_scale(arena, trips, bytes);
+    bool fills_block = (skips_first || !start->count) && is_fill_loop(lifter, loop, reference) &&
+                       fills_private_block(lifter, reference, length) &&
+                       are_all_witnesses(lifter, reference->base, witnesses, loop);
+    Nest nest = nest_over(lifter, witnesses, bytes, length, loop->dim, !start->count && !fills_block);
+    if (nest.count < 2 && fills_block) {
       nest = nest_over_used_rows(lifter, witnesses, loop->dim);
       /* The first element must be the first of a row, to be left out. */
       for (int t = 0; skips_first && nest.count && t < nest.offset->count; t++)

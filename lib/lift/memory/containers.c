@@ -17,6 +17,13 @@ ReferenceList references_to(Lifter *lifter, const Base *base) {
   return found;
 }
 
+void drop_references(Lifter *lifter, const Table *dropped) {
+  ReferenceList kept = {0};
+  EACH(reference, lifter->references)
+    if (!table_get(dropped, reference)) PUSH(lifter->arena, kept, reference);
+  lifter->references = kept;
+}
+
 /* A load that always reads the symbol's address. One that walks a table or follows a ring does so only at times. */
 static const Reference *fixed_load_of(const Lifter *lifter, const Symbol *symbol) {
   EACH(load, lifter->hoisted) {

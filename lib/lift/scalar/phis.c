@@ -47,6 +47,16 @@ static const Form *evolution_form(Lifter *lifter, EvolutionRef evolution, const 
 
 static const Form *chain_step(Lifter *lifter, LLVMValueRef phi, LLVMValueRef value, const LoopModel *loop);
 
+/* The one value of a merge whose other values come along cold edges; or null. */
+static LLVMValueRef warm_value(const Block *block, LLVMValueRef phi) {
+  LLVMValueRef value = NULL;
+  EACH(edge, block->in) {
+    if (edge->from->loop != block->loop || (value && incoming_value(phi, edge->from) != value)) return NULL;
+    value = incoming_value(phi, edge->from);
+  }
+  return value;
+}
+
 static const Form *fixed_form(Lifter *lifter, LLVMValueRef value, const LoopModel *loop) {
   const Form *form =
       is_in_loop(lifter, loop, value) && !invariant_of(lifter, value) ? NULL : exact_form(lifter, value, true);
@@ -164,6 +174,7 @@ static const Form *chain_step(Lifter *lifter, LLVMValueRef phi, LLVMValueRef val
   /* Its other values come along cold edges. */
   if (block && block->in.count == 1 && LLVMCountIncoming(value) > 1)
     return chain_step(lifter, phi, incoming_value(value, block->in.items[0]->from), loop);
+  if (block && warm_value(block, value)) return chain_step(lifter, phi, warm_value(block, value), loop);
   if (block) return step_through_loop(lifter, phi, value, loop);
   if (opcode != LLVMAdd && opcode != LLVMSub && opcode != LLVMGetElementPtr) return NULL;
   LLVMValueRef indices[MAX_RANK] = {LLVMGetOperand(value, LLVMGetNumOperands(value) - 1)};
@@ -245,7 +256,11 @@ static const Form *toggle_form(Lifter *lifter, LLVMValueRef phi, const LoopModel
 static const Form *recurrence_form(Lifter *lifter, LLVMValueRef phi, const LoopModel *loop) {
   const Form *step = step_of(lifter, phi, loop);
   bool is_pointer = value_type(lifter, phi).kind == TYPE_POINTER;
-  if (!step) return is_pointer ? ring_form(lifter, phi, loop) : toggle_form(lifter, phi, loop);
+  if (!step && !is_pointer) return toggle_form(lifter, phi, loop);
+  if (!step) {
+    const Form *ring = ring_form(lifter, phi, loop);
+    return ring ? ring : silent_phi_form(lifter, phi, loop);
+  }
   LLVMValueRef first = incoming_value(phi, loop->loop->preheader);
   const Form *start = form_of(lifter, first);
   if (start && !is_pointer && (start->base || (step->is_signed && !start->is_signed)))
@@ -430,6 +445,8 @@ static const Form *merge_form(Lifter *lifter, LLVMValueRef phi, const BlockModel
 
 const Form *phi_form(Lifter *lifter, LLVMValueRef phi) {
   const BlockModel *block = block_model_of(lifter, phi);
+  LLVMValueRef only = !block && lifter->follows_usual_paths ? warm_value(cfg_block_of(lifter->cfg, phi), phi) : NULL;
+  if (only) return form_of(lifter, only);
   lifter->premature += !block;
   if (!block) return NULL;
   return block_is_header(block->block) ? recurrence_form(lifter, phi, block->loop) : merge_form(lifter, phi, block);

@@ -35,7 +35,7 @@ struct Finder {
   Table locations; /* Of the original loops. */
   VEC(Region *) pending;
   RemarkList bugs; /* The errors of isl that were no spent budget. */
-  bool is_stale, makes_versions;
+  bool is_stale, makes_versions, follows_usual_paths;
   int states;
   uint64_t blocks_walked;
   int first_size, growth; /* In instructions. */
@@ -44,6 +44,7 @@ struct Finder {
 /* How far a region has come with its likely values. */
 typedef struct {
   GuessList guesses;
+  bool has_assumed; /* In its last attempt. */
   enum { FIRST_VALUES, NEXT_VALUES, ANY_VALUES } stage;
 } Versions;
 
@@ -103,11 +104,16 @@ static int count_instructions(const Cfg *cfg) {
   return count;
 }
 
-Finder *finder_create(const State *model, Scratch *scratch, WorkArrays *work_arrays) {
+static Cfg *build_cfg(Finder *finder) {
+  return (finder->follows_usual_paths ? cfg_of_usual_paths : cfg_build)(finder->arena, finder->scratch);
+}
+
+static Finder *create(const State *model, Scratch *scratch, WorkArrays *work_arrays, bool follows_usual_paths) {
   Finder *finder = NEW(model->arena, Finder);
   *finder = (Finder){model, model->arena, scratch, LLVMGetGlobalParent(scratch_function(scratch)), .is_stale = true};
   finder->work_arrays = work_arrays;
-  finder->original = finder->cfg = cfg_build(finder->arena, scratch);
+  finder->makes_versions = finder->follows_usual_paths = follows_usual_paths;
+  finder->original = finder->cfg = build_cfg(finder);
   finder->first_size = count_instructions(finder->cfg);
   EACH(block, finder->cfg->order)
     EACH_INSTRUCTION(instruction, block->ref) {
@@ -121,6 +127,12 @@ Finder *finder_create(const State *model, Scratch *scratch, WorkArrays *work_arr
   EACH(loop, finder->cfg->loops) examine_loop(finder, loop);
   return finder;
 }
+
+Finder *finder_create(const State *model, Scratch *scratch, WorkArrays *work_arrays) {
+  return create(model, scratch, work_arrays, false);
+}
+
+Finder *finder_of_usual_paths(const State *model, Scratch *scratch) { return create(model, scratch, NULL, true); }
 
 void finder_confine(Finder *finder, BasicBlockList blocks, bool is_apart) {
   Table allowed = {0};
@@ -222,6 +234,15 @@ static Region *grow_region(Finder *finder, Block *entry) {
   return best.headers.count ? arena_copy(finder->arena, &best, sizeof best) : NULL;
 }
 
+/* Whether a small region holds a nest, and does without some path. */
+static bool is_worth_version(const Finder *finder, const Region *region) {
+  enum { MAX_LOOPS = 24 };
+  bool avoids = false;
+  EACH(block, region->blocks)
+    EACH(edge, cfg_block(finder->cfg, block)->out) avoids |= edge->usually && block != region->last;
+  return avoids && region->headers.count > 1 && region->headers.count <= MAX_LOOPS;
+}
+
 static void find_regions(Finder *finder) {
   finder->pending.count = 0;
   Table covered = {0};
@@ -230,7 +251,8 @@ static void find_regions(Finder *finder) {
     if (!region) continue;
     bool is_free = true;
     EACH(ref, region->blocks) is_free &= table_add(finder->arena, &covered, ref);
-    if (is_free) PUSH(finder->arena, finder->pending, region);
+    if (is_free && (!finder->follows_usual_paths || is_worth_version(finder, region)))
+      PUSH(finder->arena, finder->pending, region);
   }
   finder->is_stale = false;
 }
@@ -322,6 +344,7 @@ static State *attempt(Finder *finder, Region *region, const Refusal **refusal) {
                      &finder->demoted,
                      .refusals = &finder->refusals,
                      .units = &finder->units,
+                     .follows_usual_paths = finder->follows_usual_paths,
                      .guesses = versions->stage == ANY_VALUES ? NULL : &versions->guesses,
                      .work_arrays = finder->work_arrays};
     if (lift_region(&lifter)) {
@@ -330,6 +353,7 @@ static State *attempt(Finder *finder, Region *region, const Refusal **refusal) {
     }
     const char *misuse = budget_misuse(model->isl);
     if (misuse) PUSH(finder->arena, finder->bugs, isl_error_remark(state, "lifting", misuse));
+    versions->has_assumed = state->version != NULL;
     *refusal = lifter.refusal;
     if (*refusal) return NULL;
   }
@@ -361,7 +385,9 @@ Region *finder_next(Finder *finder, uint64_t limit) {
     finder->is_stale = true;
     const Versions *versions = versions_of(finder, region);
     if (refusal->culprit) continue;
-    if (versions->stage != ANY_VALUES && versions->guesses.count)
+    if (finder->follows_usual_paths)
+      set_taken(finder, region, region);
+    else if (versions->stage != ANY_VALUES && versions->has_assumed)
       finder_next_version(finder, region);
     else if (!finder_split(finder, region))
       add_refusal(finder, region->headers.items[0], refusal->kind, NULL);
@@ -383,7 +409,7 @@ void finder_lowered(Finder *finder, const Region *region) {
   /* The entry now holds the guard. */
   table_add(finder->arena, &finder->dead_ends, region->entry);
   scratch_changed(finder->scratch);
-  finder->cfg = cfg_build(finder->arena, finder->scratch);
+  finder->cfg = build_cfg(finder);
   finder->growth = count_instructions(finder->cfg) - finder->first_size;
 }
 

@@ -135,6 +135,7 @@ static bool is_error_path(LLVMBasicBlockRef block, int hops) {
 typedef struct {
   Summary summary;
   bool has_arrays, has_bent_index;
+  bool is_optional; /* It is opaque, but a flag may well turn it off. */
 } BlockSummary;
 
 static void add_summary(Summary *total, const Summary *part) {
@@ -292,6 +293,15 @@ static bool has_bent_index(LLVMValueRef instruction) {
   return LLVMGetTypeKind(LLVMTypeOf(index)) == LLVMIntegerTypeKind && is_bent(index, MAX_HOPS);
 }
 
+static bool is_behind_flag(LLVMBasicBlockRef ref) {
+  LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(ref));
+  LLVMValueRef branch = use && !LLVMGetNextUse(use) ? LLVMIsABranchInst(LLVMGetUser(use)) : NULL;
+  LLVMValueRef test = branch && LLVMIsConditional(branch) ? LLVMGetCondition(branch) : NULL;
+  if (!test || !(LLVMIsAICmpInst(test) || LLVMIsATruncInst(test) || LLVMIsAArgument(test))) return false;
+  LLVMValueRef flag = LLVMIsAICmpInst(test) ? without_casts(LLVMGetOperand(test, 0)) : without_casts(test);
+  return LLVMIsAArgument(flag) || (LLVMIsALoadInst(flag) && !has_variable_index(LLVMGetOperand(flag, 0)));
+}
+
 static BlockSummary summarize_block(Survey *survey, LLVMValueRef function, LLVMBasicBlockRef ref, int depth) {
   enum { STEPS_OF_A_THROW = 6 };
   BlockSummary block = {0};
@@ -306,6 +316,7 @@ static BlockSummary summarize_block(Survey *survey, LLVMValueRef function, LLVMB
     block.has_arrays |= LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction);
   }
   if (is_error_path(ref, STEPS_OF_A_THROW)) block = (BlockSummary){.summary.size = block.summary.size};
+  block.is_optional = block.summary.is_opaque && is_behind_flag(ref);
   return block;
 }
 
@@ -348,7 +359,8 @@ static BlockSummary summarize_loop(Arena *arena, const Table *blocks, const Tabl
   while (stack.count && !loop.summary.is_opaque) {
     LLVMBasicBlockRef ref = stack.items[--stack.count];
     const BlockSummary *block = table_get(blocks, ref);
-    add_summary(&loop.summary, &block->summary);
+    if (!block->is_optional) add_summary(&loop.summary, &block->summary);
+    loop.is_optional |= block->is_optional;
     loop.has_arrays |= block->has_arrays;
     loop.has_bent_index |= block->has_bent_index;
     if (ref == header) continue;
@@ -416,6 +428,8 @@ static void find_loops(Arena *arena, LLVMValueRef function, const Table *blocks,
     BlockSummary loop = summarize_loop(arena, blocks, &headers, ends.items[i], ends.items[i + 1]);
     total->has_loop = true;
     if (loop.summary.is_opaque || !loop.has_arrays) continue;
+    total->has_own_work |= loop.is_optional && loop.summary.has_loop && loop.summary.has_floats;
+    if (loop.is_optional) continue;
     bool is_new = table_add(arena, &counted, ends.items[i + 1]);
     total->array_loops += is_new;
     bool computes = loop.summary.computes || loop.summary.copies;
