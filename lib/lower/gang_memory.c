@@ -71,7 +71,7 @@ static Value load_block(Instance *instance, const Memlet *memlet, Spread spread,
                                    (Value[]){address, spread_out(emitter, mask, spread), LLVMConstNull(type)}, 0)
                      : annotate(emitter, container, LLVMBuildLoad2(emitter->builder, type, address, ""));
   if (spread.step == 1) return block;
-  if (llabs(spread.step) > 1) forget_aliases(emitter, block);
+  if (llabs(spread.step) > 1) forget_aliases(emitter, LLVMIsAFreezeInst(block) ? LLVMGetOperand(block, 0) : block);
   int *picks = NEW_ARRAY(emitter->arena, int, spread.width);
   for (int lane = 0; lane < spread.width; lane++) picks[lane] = place_of(spread, lane);
   return build_shuffle(emitter, block, LLVMGetPoison(type), picks, spread.width);

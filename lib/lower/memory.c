@@ -125,8 +125,10 @@ static Value lane_addresses(Instance *instance, const Memlet *memlet, Value mask
 Value call_masked(Emitter *emitter, const Container *container, const char *name, LLVMTypeRef type, Value *arguments,
                   int address_at) {
   int alignment = MIN(container->alignment, type_bytes(container->type));
-  return annotate(emitter, container,
-                  build_masked_access(emitter->builder, name, type, arguments, address_at, alignment));
+  Value access =
+      annotate(emitter, container, build_masked_access(emitter->builder, name, type, arguments, address_at, alignment));
+  /* LLVM 22 moves a masked load down to a select with the same mask, even past a store. */
+  return strcmp(name, "llvm.masked.load") ? access : LLVMBuildFreeze(emitter->builder, access, "");
 }
 
 /* The same mask, of which no part is known to be constant. */
