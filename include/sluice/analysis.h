@@ -96,7 +96,7 @@ bool is_contiguous(State *state, const Memlet *memlet, int dim);
 StrideClass stride_class(State *state, const Memlet *memlet, int dim);
 /* The bytes from one iteration's element to the next one's, if that is a polynomial in symbols. Memory only. */
 const Poly *stride_bytes(State *state, const Memlet *memlet, int dim);
-/* The bytes from one element to the other, if they lie in one array of the program and that is a constant. */
+/* The bytes from one element to the other, if that is a constant: in one array of the program, and at one depth. */
 bool memlet_distance(State *state, const Memlet *a, const Memlet *b, int64_t *bytes);
 /* The change of a subscript from one iteration to the next, if it is a constant. */
 bool subscript_step(State *state, Subscript subscript, int dim, int64_t *step);

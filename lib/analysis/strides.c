@@ -98,7 +98,8 @@ bool memlet_distance(State *state, const Memlet *a, const Memlet *b, int64_t *by
   for (int d = 0; d < x->rank; d++) {
     isl_aff *from = KEEP(state->arena, pw_aff_single(a->subscripts[d].affine)),
             *to = KEEP(state->arena, pw_aff_single(b->subscripts[d].affine));
-    if (!from || !to || !memlet_is_affine(a) || !memlet_is_affine(b) || !poly_equal(x->stride[d], y->stride[d]))
+    if (!from || !to || !memlet_is_affine(a) || !memlet_is_affine(b) || !poly_equal(x->stride[d], y->stride[d]) ||
+        isl_aff_dim(from, isl_dim_in) != isl_aff_dim(to, isl_dim_in))
       return false;
     const Poly *steps = state_poly(state, KEEP(state->arena, isl_aff_sub(COPY(to), COPY(from))));
     distance = poly_add(state->arena, distance, poly_mul(state->arena, steps, x->stride[d]));

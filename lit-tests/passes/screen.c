@@ -34,7 +34,7 @@ KERNEL(last_of_equals) {
 
 // CHECK: residual Passed RareWrite: tests whole strips
 KERNEL(residual) {
-  double most = 0;
+  double most = -1;
   FOR(i, 1, n)
     FOR(j, 1, m) {
       b[i * m + j] = 0.5 * (a[i * m + j - 1] + a[(i - 1) * m + j]);

@@ -299,7 +299,9 @@ static bool is_behind_flag(LLVMBasicBlockRef ref) {
   LLVMValueRef test = branch && LLVMIsConditional(branch) ? LLVMGetCondition(branch) : NULL;
   if (!test || !(LLVMIsAICmpInst(test) || LLVMIsATruncInst(test) || LLVMIsAArgument(test))) return false;
   LLVMValueRef flag = LLVMIsAICmpInst(test) ? without_casts(LLVMGetOperand(test, 0)) : without_casts(test);
-  return LLVMIsAArgument(flag) || (LLVMIsALoadInst(flag) && !has_variable_index(LLVMGetOperand(flag, 0)));
+  if (LLVMIsALoadInst(flag) && !has_variable_index(LLVMGetOperand(flag, 0))) return true;
+  return LLVMIsAArgument(flag) ||
+         (LLVMIsAInstruction(flag) && !LLVMGetPreviousBasicBlock(LLVMGetInstructionParent(flag)));
 }
 
 static BlockSummary summarize_block(Survey *survey, LLVMValueRef function, LLVMBasicBlockRef ref, int depth) {

@@ -95,6 +95,22 @@ def factorization(b: Builder) -> None:
                 eliminate(b, a, a.at(i, i), i, i, k)
 
 
+def textbook_factors(b: Builder) -> None:
+    """Each element's sum starts at zero, and a branch tells the diagonal from the rest."""
+    side = b.whole()
+    a = existing(b, [side, side], reuse=0.2)
+    factor = a if b.chance(0.3) else new_argument(b, [side, side])
+    with b.loop(side) as i, b.loop(side, stop=(i, 1)) as j:
+        total = b.scalar(Expr("0"))
+        with b.loop(side, stop=(j, b.pick((0, 0, 0, 1)))) as k:
+            eliminate(b, factor, total, i, j, k)
+        rest = Expr("({} + {})", (load(b, a, i, j), Expr(total)))
+        with b.block(f"if ({i} == {j})"):
+            b.assign(factor.at(i, i), Expr("{0} * {0} + 1", (rest,)))
+        with b.block("else"):
+            b.assign(factor.at(*b.pick(((i, j), (i, j), (j, i)))), divided(b, rest, load(b, factor, j, j)))
+
+
 def substitution(b: Builder) -> None:
     side, back = b.whole(), b.chance(0.5)
     a, x = existing(b, [side, side]), existing(b, [side])
@@ -106,15 +122,21 @@ def substitution(b: Builder) -> None:
 
 
 def orthogonalization(b: Builder) -> None:
-    """Column against column, as in Gram-Schmidt."""
+    """Column against column, as in Gram-Schmidt, looking right or left."""
     rows, columns = b.space(2)
     a, r = new_argument(b, [rows, columns]), new_argument(b, [columns, columns])
-    with b.loop(columns) as k, b.loop(columns, start=(k, 1)) as j:
-        b.assign(r.at(k, j), Expr("0"))
-        with b.loop(rows) as i:
-            b.assign(r.at(k, j), Expr("{} * {}", (load(b, a, i, k), load(b, a, i, j))), "+=")
-        with b.loop(rows) as i:
-            b.assign(a.at(i, j), Expr("{} * {} / 64", (load(b, a, i, k), load(b, r, k, j))), "-=")
+    looks_left = b.chance(0.5)
+    with b.loop(columns) as outer:
+        with b.loop(columns, stop=(outer, 0)) if looks_left else b.loop(columns, start=(outer, 1)) as inner:
+            k, j = (inner, outer) if looks_left else (outer, inner)
+            b.assign(r.at(k, j), Expr("0"))
+            with b.loop(rows) as i:
+                b.assign(r.at(k, j), Expr("{} * {}", (load(b, a, i, k), load(b, a, i, j))), "+=")
+            with b.loop(rows) as i:
+                b.assign(a.at(i, j), Expr("{} * {} / 64", (load(b, a, i, k), load(b, r, k, j))), "-=")
+        if b.chance(0.6):
+            with b.loop(rows) as i:
+                b.assign(a.at(i, outer), divided(b, load(b, a, i, outer), read(b, [outer])))
 
 
 def shortest_paths(b: Builder) -> None:
@@ -225,7 +247,7 @@ def carried_scalars(b: Builder) -> None:
 
 
 MOTIFS = {
-    matrix_product: 10, triangular_product: 4, factorization: 4, substitution: 1, orthogonalization: 1,
+    matrix_product: 10, triangular_product: 4, textbook_factors: 1, factorization: 4, substitution: 1, orthogonalization: 1,
     shortest_paths: 2, gauss_jordan: 3, records: 2, matrix_passes: 4, column_walk: 4, contiguous_rows: 3, reduction: 4,
     carried_scalars: 3,
 }

@@ -79,9 +79,12 @@ def search(b: Builder) -> None:
 
 def extremes(b: Builder) -> None:
     """A search for the least or the greatest, in each spelling, with its place and at times with other work."""
-    best, place = b.scalar(cheap(b)), b.scalar(Expr("0"))
+    best, place = b.scalar(cheap(b) if b.chance(0.6) else Expr("0")), b.scalar(Expr("0"))
     with b.nest(b.space(b.pick((1, 1, 2)))) as at:
         offered, test = b.scalar(formula(b, at) if b.chance(0.4) else read(b, at)), b.pick(("<", ">", "<=", ">="))
+        if b.chance(0.2):
+            with b.loop(b.whole()) as k:
+                update(b, offered, read(b, [at[-1], k]))
         if b.chance(0.2):
             b.assign(target(b, at), Expr(b.pick((offered, offered, best))))
         with b.block("if ({})", condition(b, at)) if b.chance(0.25) else b.block(""):

@@ -85,16 +85,40 @@ def in_place_sweep(b: Builder) -> None:
 
 
 def coupled_fields(b: Builder) -> None:
-    """Fields that update one another in turn, with a source term on one border."""
+    """Fields that update one another in turn, with a source term on one border, and at times a source or a probe."""
     space = b.space(2)
     fields = [new_argument(b, space) for _ in range(b.pick((2, 3)))]
-    with b.loop(TIME):
+    with b.loop(TIME) as step:
         with b.block(f"if ({b.size(space[0].symbol)} > 0)"), b.loop(space[1]) as j:
             b.assign(fields[0].at(Index("0", space[0]), j), cheap(b))
         for to, source in zip(fields, [fields[-1], *fields]):
             with b.nest([part.narrowed(*b.pick(((1, 0), (0, 1), (0, 0)))) for part in space]) as at:
                 taps = tuple(load(b, source, *nearby(b, source, at)) for _ in range(2))
                 b.assign(to.at(*at), Expr("({} - {}) / 4", taps), "-=")
+            with b.block(f"if ({b.size(space[0].symbol)} > 0 && {b.size(space[1].symbol)} > 0)"):
+                point = [Index(f"({b.size(part.symbol)}) / {b.pick((2, 3))}", part) for part in space]
+                if b.chance(0.25):
+                    b.assign(to.at(*point), cheap(b), "+=")
+                if b.chance(0.2):
+                    b.assign(target(b, [step]), load(b, b.pick(fields), *point))
+
+
+def usual_paths(b: Builder) -> None:
+    """A time loop with a call that a flag turns on, and a walk over all cells whose length is a size of its own."""
+    space = b.space(2)
+    old, new = (new_argument(b, space, flat=True) for _ in range(2))
+    flag = b.add_input(b.fresh("flag"), b.pick(("field", "parameter", "global")), "int @", "(size.seed % 4 == 0)")
+    cells = f"size.{space[0].symbol} * size.{space[1].symbol} / (1 + (size.seed % 5 == 0))"
+    count, k = b.add_input(b.fresh("cells"), b.pick(("field", "parameter")), "long @", cells), b.fresh("k")
+    with b.loop(TIME) as step:
+        with b.nest([part.narrowed(1, 1) for part in space]) as at:
+            b.assign(new.at(*at), combine(b, [load(b, old, *nearby(b, old, at)) for _ in range(3)]))
+            if b.chance(0.2):
+                b.emit(f"if ({flag}) overwrite(&{old.at(*at)}, 1);")
+        with b.block(f"for (long {k} = 0; {k} < {count}; {k}++)"):
+            b.assign(f"{old.name}[{k}]", Expr(f"{new.name}[{k}] / 2"), b.pick(("=", "+=")))
+        test = b.pick((flag, f"{flag} && {step} % 2", f"!{flag}", f"{flag} || {step} == 2"))
+        b.emit(f"if ({test}) overwrite({old.name}, {count} > 0);")
 
 
 def line_recurrences(b: Builder) -> None:
@@ -145,6 +169,6 @@ def borders(b: Builder) -> None:
 
 
 MOTIFS = {
-    two_buffers: 4, swapped_buffers: 5, in_place_sweep: 4, coupled_fields: 2, line_recurrences: 3, convolution: 3,
+    two_buffers: 4, swapped_buffers: 5, in_place_sweep: 4, usual_paths: 2, coupled_fields: 2, line_recurrences: 3, convolution: 3,
     borders: 3,
 }

@@ -1,19 +1,30 @@
-"""The command line: builds each program four ways, and compares what they print."""
+"""The command line for Fortran and C++: builds each program several ways, and compares what they print."""
 
 import argparse
 import os
 import re
 import subprocess
 import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-from ..cli import positive
-from .program import make_program
+from .cli import positive
 
-FLANG = os.environ.get("SLUICE_FLANG", "flang-22")
 LIMIT_SECONDS = 120
 MODES: list[tuple[list[str], list[str]]] = [(["-O3", "-march=native"], []),
                                             (["-O2", "-g"], ["-mllvm", "-sluice-force", "-mllvm", "-sluice-verify"])]
+
+
+@dataclass(frozen=True)
+class Language:
+    """`make_program` takes a seed and a number of kernels, and gives the sources of the kernels and of their caller."""
+
+    name: str
+    suffix: str
+    compiler: str
+    plugin_options: tuple[str, ...]
+    make_program: Callable[[int, int], tuple[str, str]]
 
 
 class Failure(Exception):
@@ -30,19 +41,20 @@ def run(command: list[str], folder: str) -> "subprocess.CompletedProcess[str]":
     return result
 
 
-def check(sources: tuple[str, str], plugin: Path, folder: str) -> int:
-    """Gives the number of kernels whose new code has run. What plain flang gets wrong does not count."""
-    for name, text in zip(("kernels.f90", "main.f90"), sources):
+def check(language: Language, sources: tuple[str, str], plugin: Path, folder: str) -> int:
+    """Gives the number of kernels whose new code has run. What the plain compiler gets wrong does not count."""
+    kernels, caller = "kernels" + language.suffix, "main" + language.suffix
+    for name, text in zip((kernels, caller), sources):
         Path(folder, name).write_text(text)
 
     def printed(*flags: str) -> "subprocess.CompletedProcess[str]":
-        run([FLANG, "-ffp-contract=off", *flags, "-c", "kernels.f90"], folder)
+        run([language.compiler, "-ffp-contract=off", *flags, "-c", kernels], folder)
         if not Path(folder, "main.o").exists():
-            run([FLANG, "-c", "main.f90"], folder)
-        run([FLANG, "kernels.o", "main.o", "-o", "program"], folder)
+            run([language.compiler, "-c", caller], folder)
+        run([language.compiler, "kernels.o", "main.o", "-o", "program"], folder)
         return run(["./program"], folder)
 
-    sluice = [f"-fpass-plugin={plugin}", "-mllvm", "-sluice-trace-entries"]
+    sluice = [*(f"{option}={plugin}" for option in language.plugin_options), "-mllvm", "-sluice-trace-entries"]
     try:
         expected = printed("-O0").stdout.splitlines()
     except Failure as failure:
@@ -63,9 +75,9 @@ def check(sources: tuple[str, str], plugin: Path, folder: str) -> int:
     return len(entered)
 
 
-def main() -> int:
-    build = Path(__file__).resolve().parents[3] / os.environ.get("SLUICE_BUILD_DIR", "build")
-    parser = argparse.ArgumentParser(description="Compares generated Fortran programs with and without Sluice.")
+def main(language: Language) -> int:
+    build = Path(__file__).resolve().parents[2] / os.environ.get("SLUICE_BUILD_DIR", "build")
+    parser = argparse.ArgumentParser(description=f"Compares generated {language.name} programs with and without Sluice.")
     add = parser.add_argument
     add("--seed", type=int, default=1, help="the first program's seed; the others follow it (1)")
     add("--count", type=positive, default=20, help="how many programs (20)")
@@ -75,18 +87,18 @@ def main() -> int:
     add("--print", action="store_true", help="print the first program, and stop")
     arguments = parser.parse_args()
     if arguments.print:
-        print("".join(make_program(arguments.seed, arguments.kernels)), end="")
+        print("".join(language.make_program(arguments.seed, arguments.kernels)), end="")
         return 0
     failed = entered = 0
     for seed in range(arguments.seed, arguments.seed + arguments.count):
-        sources = make_program(seed, arguments.kernels)
+        sources = language.make_program(seed, arguments.kernels)
         try:
             with tempfile.TemporaryDirectory(prefix="sluice-fuzz-") as folder:
-                entered += check(sources, arguments.plugin.resolve(), folder)
+                entered += check(language, sources, arguments.plugin.resolve(), folder)
         except Failure as failure:
             failed += 1
             arguments.failures.mkdir(parents=True, exist_ok=True)
-            path = arguments.failures / f"seed-{seed}.f90"
+            path = arguments.failures / f"seed-{seed}{language.suffix}"
             path.write_text("".join(sources))
             print(f"Seed {seed}: {failure}\nSaved as {path}", flush=True)
     print(f"{arguments.count - failed} of {arguments.count} programs agree; new code ran in {entered} kernels")
