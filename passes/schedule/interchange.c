@@ -72,11 +72,21 @@ static bool sink_embedded(State *state, const Scope *loop, const Tasklet *benefi
   return result && claim_gain(state, loop, result);
 }
 
-/* An orthogonalization that looks left finishes one column at a time. With its two outer loops exchanged it looks
- * right, and updates all later columns together. */
+/* Whether each iteration of the loop finishes one column, which its next loop updates again and again. */
+static bool looks_left(State *state, const Scope *loop) {
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets)
+    if (tasklet->depth == loop->depth + 3 && tasklet->write && memlet_uses_dim(state, tasklet->write, loop->depth) &&
+        !memlet_uses_dim(state, tasklet->write, loop->depth + 1) &&
+        memlet_uses_dim(state, tasklet->write, loop->depth + 2))
+      return true;
+  return false;
+}
+
+/* With its two outer loops exchanged, such an orthogonalization looks right, and updates all later columns together. */
 static bool sink_exchanged(State *state, const Scope *loop, const Tasklet *beneficiary) {
   int dim = loop->depth;
-  const Scope *band = beneficiary->depth == dim + 3 && loop->children.count > 1
+  const Scope *band = beneficiary->depth == dim + 3 && loop->children.count > 1 && looks_left(state, loop)
                           ? apply_step(state, (Step){STEP_EMBED, loop, .number = 2}).result
                           : NULL;
   if (!band || (band->name == loop->name && !apply_step(state, (Step){STEP_SINK, band, .number = 1}).result))

@@ -287,6 +287,14 @@ static bool attempt(State *state, const Scope *nest, bool with_rows) {
   return false;
 }
 
+/* A tile holds the sums of one array. Those of another would be left in memory, and in the wrong direction. */
+static bool updates_one_array(State *state, const Scope *nest, const Tasklet *update) {
+  TaskletList tasklets = scope_tasklets(state, nest);
+  EACH(other, tasklets)
+    if (other->depth == update->depth && !tasklet_writes(other, update->write->container)) return false;
+  return true;
+}
+
 /* A factorization updates the array that it reads. Its statements must first be brought into one perfect nest. */
 static bool attempt_embedded(State *state, const Scope *nest) {
   const Site *hottest = hottest_site(state, nest);
@@ -299,9 +307,10 @@ static bool attempt_embedded(State *state, const Scope *nest) {
     if (containers.items[i]->is_value && containers.items[i]->rank > nest->depth)
       apply_step(state, (Step){STEP_OVERLAY, .container = containers.items[i]});
   nest = loop_at_position(state, place->position, nest->depth);
+  bool is_single = updates_one_array(state, nest, hottest_site(state, nest)->tasklet);
   const Scope *band = apply_step(state, (Step){STEP_EMBED, nest, .number = 3}).result;
   /* What clears the sums can now do so beforehand. */
-  const Scope *parts = band ? NULL : apply_step(state, (Step){STEP_DISTRIBUTE, nest, .number = 1}).result;
+  const Scope *parts = band || !is_single ? NULL : apply_step(state, (Step){STEP_DISTRIBUTE, nest, .number = 1}).result;
   if (parts)
     band = apply_step(state, (Step){STEP_EMBED, hottest_site(state, parts)->loops[nest->depth], .number = 3}).result;
   nest = band;
