@@ -129,7 +129,7 @@ static void find_scripted_nests(Job *job, const Scope *scope, ScopeList *found) 
 /* Gives the inner nests of a region that is left alone a try of their own. */
 static void open_region(Job *job, const Region *region) {
   State *state = region->state;
-  if (region->fallback_of || region->has_versions || job->is_hopeless || job->seeks_chains || !state->lifted) return;
+  if (region->fallback_of || job->is_hopeless || job->seeks_chains || !state->lifted) return;
   ScopeList loops = {0};
   budget_limit(state->isl, budget_spent(state->isl) + state->options->budget / 16);
   if (job->script)

@@ -391,6 +391,8 @@ void give_up_rows(Lifter *lifter);
 
 /* likely_values.c */
 /* Adds a guess, and starts the attempt again, if one seems worth a version of the region. */
+/* Whether a symbol in their strides is most likely a small number. */
+bool has_likely_step(Lifter *lifter, ReferenceList references);
 void guess_values(Lifter *lifter);
 /* Null unless the symbol is taken to be a number. */
 const Form *guessed_form(Lifter *lifter, const Symbol *symbol);
@@ -509,7 +511,14 @@ typedef struct {
   const Poly **subscripts; /* MAX_RANK for each reference. */
   const Poly *extent[MAX_RANK];
   SetList violations;
+  isl_set *must_nest; /* The elements, if only the guard can tell that they are distinct. */
 } Shape;
+typedef VEC(const Poly *) PolyList;
+/* The coefficient, over symbols, of each product of counters and atoms. */
+PolyList coefficients_of(Arena *arena, const Poly *poly);
+bool has_symbolic_coefficient(const Poly *poly);
+/* The polynomial without its content. One that is negative for all positive symbols is turned round. */
+const Poly *primitive_part(Arena *arena, const Poly *poly, bool flip_mixed);
 enum {
   SHAPE_STRICT = 1,    /* Different subscripts must name different elements. */
   SHAPE_MAY_SHIFT = 2, /* The offset may absorb symbols. */
@@ -523,6 +532,11 @@ const Poly *leading_stride(Lifter *lifter, const Reference *reference);
 
 /* The demands on the shape of a private array, whose place in its allocation is of no account. */
 unsigned private_demands(const Lifter *lifter, ReferenceList references);
+
+/* pitches.c */
+/* The rank is 0 unless all subscripts are affine. */
+Shape shape_of_pitches(Lifter *lifter, ReferenceList references, int bytes, bool is_strict);
+void check_nesting(State *state, const Container *container, const Shape *shape);
 
 /* blocks.c */
 void split_allocations(Lifter *lifter);

@@ -206,6 +206,7 @@ void stop_clock(Emitter *emitter, LLVMBasicBlockRef meeting);
 
 /* overlap.c */
 Interval emit_footprint(Emitter *emitter, const Footprint *footprint);
+Value emit_nested(Emitter *emitter, const Footprint *footprint);
 Value emit_apart(Emitter *emitter, const Check *check);
 /* The addresses of a container's footprint if it begins at `start`; `high` is not included. */
 Interval bytes_at(Emitter *emitter, const Container *container, Value start);

@@ -104,6 +104,7 @@ static Value emit_check(Emitter *emitter, const Check *check) {
                      build_compare(emitter, LLVMIntSLE, range.high, index_constant(emitter, check->high)), "");
     return LLVMBuildOr(builder, range.is_empty, within, "");
   }
+  case CHECK_NESTED: return emit_nested(emitter, check->range);
   case CHECK_INSPECTOR: run_inspector(emitter, check); return bool_constant(emitter, true);
   case CHECK_APART: return emit_apart(emitter, check);
   case CHECK_ROWS: return emit_rows_apart(emitter, check);

@@ -92,6 +92,39 @@ Interval emit_footprint(Emitter *emitter, const Footprint *footprint) {
   return total;
 }
 
+/* Two different points then lie an element apart or more: the longest stride in which they differ outweighs the others.
+ */
+Value emit_nested(Emitter *emitter, const Footprint *footprint) {
+  LLVMBuilderRef builder = emitter->builder;
+  int rank = set_depth(footprint->points);
+  Value outer_overflow = emitter->overflow, zero = index_constant(emitter, 0), minus = index_constant(emitter, -1);
+  Value steps[MAX_RANK], spans[MAX_RANK], reaches[MAX_RANK], is_empty = bool_constant(emitter, false);
+  emitter->overflow = bool_constant(emitter, false);
+  for (int d = 0; d < rank; d++) {
+    Interval bounds = dimension_bounds(emitter, footprint, d);
+    Value stride = emit_poly(emitter, footprint->stride[d], true);
+    steps[d] = build_extremum(emitter, true, stride, emit_checked(emitter, "mul", minus, stride));
+    spans[d] = emit_checked(emitter, "add", bounds.high, emit_checked(emitter, "mul", minus, bounds.low));
+    reaches[d] = emit_checked(emitter, "mul", steps[d], spans[d]);
+    is_empty = LLVMBuildOr(builder, is_empty, bounds.is_empty, "");
+  }
+  Value nests = bool_constant(emitter, true);
+  for (int d = 0; d < rank; d++) {
+    Value inside = steps[rank - 1];
+    for (int other = 0; other < rank; other++) {
+      if (other == d) continue;
+      Value is_shorter = build_compare(emitter, LLVMIntSLE, steps[other], steps[d]);
+      inside = emit_checked(emitter, "add", inside, LLVMBuildSelect(builder, is_shorter, reaches[other], zero, ""));
+    }
+    nests = build_and(emitter, nests,
+                      LLVMBuildOr(builder, build_compare(emitter, LLVMIntSLE, spans[d], zero),
+                                  build_compare(emitter, LLVMIntSGE, steps[d], inside), ""));
+  }
+  nests = build_and(emitter, nests, LLVMBuildNot(builder, emitter->overflow, ""));
+  emitter->overflow = outer_overflow;
+  return LLVMBuildOr(builder, is_empty, nests, "");
+}
+
 /* The bytes from `low` up to, but not including, `high`. */
 Interval bytes_at(Emitter *emitter, const Container *container, Value start) {
   LLVMBuilderRef builder = emitter->builder;

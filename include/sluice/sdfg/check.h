@@ -29,6 +29,7 @@ typedef struct {
 typedef enum {
   CHECK_SYMBOLS,   /* The symbols lie outside `violation`. */
   CHECK_RANGE,     /* `range` lies in [low, high]. */
+  CHECK_NESTED,    /* Each stride of `range` steps over all that the shorter ones reach. The last is one element. */
   CHECK_INSPECTOR, /* Runs `inspector`, which must leave `verdict` (if any) false. */
   CHECK_APART,     /* `first` and `second` share no byte. */
   CHECK_ROWS,      /* The rows of `containers` share no byte with each other or with the other containers there. */

@@ -141,6 +141,59 @@ static int least_degree_in_writes(Lifter *lifter, const LoopModel *loop) {
   return least;
 }
 
+/* Whether the reference walks along whole rows: in a loop that moves the output too, or for the length of a product.
+ * The taps of a filter do neither. */
+static bool walks_rows(Lifter *lifter, const Reference *reference, MoveList moves) {
+  EACH(move, moves) {
+    if (poly_degree(move.distance)) continue;
+    const LoopModel *loop = loop_at(reference, move.dim);
+    if (least_degree_in_writes(lifter, loop) < MAX_DEGREE) return true;
+    bool has_partner = false, fills_stride = false;
+    EACH(other, lifter->references)
+      has_partner |= !bases_equal(other->base, reference->base) && loop_at(other, move.dim) == loop &&
+                     poly_depth(lifter, other->offset) > move.dim;
+    EACH(other, moves) {
+      const Symbol *length = lone_symbol(lifter, other.distance);
+      fills_stride |= length && is_bounded_by(lifter, loop, length);
+    }
+    if (has_partner && fills_stride) return true;
+  }
+  return false;
+}
+
+static bool are_rivals(Lifter *lifter, Move a, Move b) {
+  return a.distance->count && b.distance->count && !divides(lifter, a.distance, b.distance) &&
+         !divides(lifter, b.distance, a.distance);
+}
+
+/* Whether some array has rows and planes whose strides are sizes of their own. */
+static bool has_pitches(Lifter *lifter) {
+  EACH(reference, lifter->references) {
+    MoveList moves = moves_of(lifter, reference->offset);
+    bool has_rivals = false;
+    EACH(move, moves)
+      EACH(rival, moves) has_rivals |= are_rivals(lifter, move, rival);
+    if (has_rivals && walks_rows(lifter, reference, moves)) return true;
+  }
+  return false;
+}
+
+/* Beside such an array, or where it moves no output, only what steps through the rows of an image is a step. */
+static bool is_pitch(Lifter *lifter, const Reference *reference, MoveList moves, const Symbol *symbol) {
+  bool has_row = false, has_window = false, moves_output = false;
+  EACH(move, moves) {
+    moves_output |= has_factor(lifter, move.distance, symbol) &&
+                    least_degree_in_writes(lifter, loop_at(reference, move.dim)) < MAX_DEGREE;
+    has_row |= !poly_degree(move.distance);
+    /* A window's next row lies as far as the next window's, but for the step. */
+    EACH(other, moves)
+      has_window |= poly_degree(other.distance) && !has_factor(lifter, other.distance, symbol) &&
+                    poly_equal(move.distance,
+                               poly_mul(lifter->arena, other.distance, poly_variable(lifter->arena, symbol->index)));
+  }
+  return has_row && !has_window && (!moves_output || has_pitches(lifter));
+}
+
 /* Of two strides neither of which divides the other, one holds a step. Ties go to the symbol that comes later in the
  * source, as the stride of the last dimension does. */
 static const Symbol *find_step(Lifter *lifter, const Reference *reference) {
@@ -149,9 +202,7 @@ static const Symbol *find_step(Lifter *lifter, const Reference *reference) {
   int best_rank = INT32_MAX;
   EACH(move, moves)
     EACH(rival, moves) {
-      if (!move.distance->count || !rival.distance->count || divides(lifter, move.distance, rival.distance) ||
-          divides(lifter, rival.distance, move.distance))
-        continue;
+      if (!are_rivals(lifter, move, rival)) continue;
       EACH(symbol, lifter->state->symbols) {
         if (!may_be_guessed(symbol) || !has_factor(lifter, move.distance, symbol) ||
             has_factor(lifter, rival.distance, symbol))
@@ -163,7 +214,21 @@ static const Symbol *find_step(Lifter *lifter, const Reference *reference) {
         if (rank < best_rank || (rank == best_rank && symbol->index > best->index)) best = symbol, best_rank = rank;
       }
     }
-  return best;
+  return best && is_pitch(lifter, reference, moves, best) ? NULL : best;
+}
+
+bool has_likely_step(Lifter *lifter, ReferenceList references) {
+  EACH(reference, references)
+    if (find_step(lifter, reference)) return true;
+  return false;
+}
+
+static bool moves_any_array(Lifter *lifter, const Symbol *step) {
+  EACH(reference, lifter->references) {
+    MoveList moves = moves_of(lifter, reference->offset);
+    if (strides_with(lifter, moves, step)) return true;
+  }
+  return false;
 }
 
 /* A factor of one counter in a comparison, such as that of `for (y = 0; y < height; y += stride)`. The side of a tile
@@ -173,7 +238,7 @@ static const Symbol *find_compared_step(Lifter *lifter) {
     MoveList moves = moves_of(lifter, difference);
     EACH(move, moves) {
       const Symbol *step = lone_symbol(lifter, move.distance);
-      if (!may_be_guessed(step)) continue;
+      if (!may_be_guessed(step) || !moves_any_array(lifter, step)) continue;
       unsigned dims = 0;
       EACH(other, lifter->bent_comparisons) {
         MoveList own = moves_of(lifter, other);

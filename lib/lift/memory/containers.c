@@ -172,6 +172,14 @@ static int leading_subscripts(Lifter *lifter, const Reference *reference, bool i
   return count;
 }
 
+/* Whether a symbol is left as the factor of a counter. */
+static bool is_bent(ReferenceList references, const Shape *shape) {
+  for (int r = 0; r < references.count; r++)
+    for (int d = 0; d < shape->rank; d++)
+      if (has_symbolic_coefficient(shape->subscripts[r * MAX_RANK + d])) return true;
+  return false;
+}
+
 static void build_container(Lifter *lifter, ReferenceList references, int bytes, Privacy privacy) {
   State *state = lifter->state;
   const Reference *first = references.items[0];
@@ -181,6 +189,11 @@ static void build_container(Lifter *lifter, ReferenceList references, int bytes,
                      (privacy == PRIVATE ? private_demands(lifter, references) : 0) |
                      (table_get(lifter->demoted, symbol->value) ? SHAPE_FLAT : 0);
   Shape shape = find_shape(lifter, references, bytes, demands);
+  /* The cost model takes every pitch to be long. */
+  if (privacy == SHARED && is_bent(references, &shape) && !has_likely_step(lifter, references)) {
+    Shape pitched = shape_of_pitches(lifter, references, bytes, is_strict);
+    if (pitched.rank) shape = pitched;
+  }
   if (!shape.rank && !is_strict) shape = find_shape(lifter, references, 1, demands);
   const Poly *size = privacy == SHARED ? NULL : allocation_size(lifter, symbol);
   /* Rows that begin inside the allocation are not counted from its start. */
@@ -228,6 +241,7 @@ static void build_container(Lifter *lifter, ReferenceList references, int bytes,
         PUSH(lifter->arena, lifter->unchecked_rows, container);
     }
   }
+  if (shape.must_nest) check_nesting(state, container, &shape);
   EACH(violation, shape.violations) narrow_context(lifter, violation, false);
   EACH(violation, shape.violations)
     assume_outside(lifter, COPY(violation), container->location,

@@ -9,8 +9,6 @@
 /* A shorter constant stride is as likely to be a step, and must be proved. */
 enum { LIKELY_ROW = 16 };
 
-typedef VEC(const Poly *) PolyList;
-
 typedef struct {
   Lifter *lifter;
   ReferenceList references;
@@ -22,8 +20,7 @@ static const Poly **subscript(const Shape *shape, int reference, int dim) {
   return &shape->subscripts[(ptrdiff_t)reference * MAX_RANK + dim];
 }
 
-/* The coefficient, over symbols, of each product of counters and atoms. */
-static PolyList coefficients_of(Arena *arena, const Poly *poly) {
+PolyList coefficients_of(Arena *arena, const Poly *poly) {
   PolyList factors = {0}, coefficients = {0};
   EACH(term, *poly) {
     const Poly *factor = poly_term(arena, term_varying_part(term)), *part = poly_term(arena, term_invariant_part(term));
@@ -40,8 +37,7 @@ static PolyList coefficients_of(Arena *arena, const Poly *poly) {
   return coefficients;
 }
 
-/* The polynomial without its content. One that is negative for all positive symbols is turned round. */
-static const Poly *primitive_part(Arena *arena, const Poly *poly, bool flip_mixed) {
+const Poly *primitive_part(Arena *arena, const Poly *poly, bool flip_mixed) {
   bool has_positive = false, has_negative = false;
   EACH(term, *poly)
     if (term.degree) *(term.coefficient > 0 ? &has_positive : &has_negative) = true;
@@ -277,7 +273,7 @@ static const Poly *common_offset(const Search *search, PolyList chain, int bytes
   return common;
 }
 
-static bool has_symbolic_coefficient(const Poly *poly) {
+bool has_symbolic_coefficient(const Poly *poly) {
   EACH(term, *poly)
     if (term_varying_part(term).degree && term_invariant_part(term).degree) return true;
   return false;

@@ -324,6 +324,34 @@ def strided_windows(b: Builder) -> None:
         b.assign(target(b, [y, x]), Expr(total))
 
 
+def pitches(b: Builder) -> None:
+    """Arrays whose rows and planes have strides of their own. In some trials those are too short, or exchanged."""
+    space = b.space(3)
+    sides = [f"(size.{part.symbol} + 2)" for part in space]
+    row = f"({sides[2]} + size.seed % 3 - 3 * (size.seed % 7 == 0))"
+    plane = f"({row} * {sides[1]} + size.seed % 2 - 2 * {row} * (size.seed % 11 == 0))"
+    inner = f"(size.seed % 5 ? {row} : {row} * {sides[0]})"
+    outer = f"(size.seed % 5 ? {plane} : {row})"
+    kind, place = b.pick(("int", "long")), b.pick(("field", "parameter"))
+    steps = [b.add_input(b.fresh("pitch"), place, f"{kind} @", value) for value in (outer, inner)]
+    margin = f"({' * '.join(f'({side} + 3)' for side in sides)})"
+    shift = b.add_input(b.fresh("shift"), place, "int @", f"3 * {margin}")
+    old, new = (new_block(b, f"8 * {margin}") for _ in range(2))
+
+    def at(array: str, counters: list[Index], is_moved: bool) -> str:
+        z, y, x = (f"((long){counter} + {b.pick((-1, 0, 0, 1)) * is_moved})" for counter in counters)
+        return f"({array} + {shift})[{z} * {steps[0]} + {y} * {steps[1]} + {x}]"
+
+    with b.loop(Range("steps")) if b.chance(0.3) else b.block(""):
+        for to, source in [(new, old), (old, new)][:b.pick((1, 2))]:
+            with b.nest(space, reorder=0.6) as counters:
+                taps = [Expr(at(b.pick((source, source, to)), counters, True)) for _ in range(b.pick((1, 3)))]
+                if b.chance(0.25):
+                    update(b, target(b, counters[:2]), combine(b, taps))
+                else:
+                    b.assign(at(to, counters, False), combine(b, taps), b.pick(("=", "+=")))
+
+
 def pixels(b: Builder) -> None:
     """An image of bytes, with as many channels as the caller says."""
     rows, columns = b.space(2)
@@ -340,7 +368,7 @@ def pixels(b: Builder) -> None:
 
 
 MOTIFS = {
-    strided_windows: 3, pixels: 1,
+    strided_windows: 3, pitches: 2, pixels: 1,
     two_grids: 2, layers: 2,
     directions: 2,
     periodic: 3, flat_clamps: 2, recycled: 3, flat_grid: 2, neighbour_tables: 3, upwind: 3, prefix_sums: 2,
