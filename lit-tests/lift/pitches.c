@@ -1,6 +1,6 @@
 // Strides that are sizes of their own. Where the rows of a written array run into each other, the original code runs.
 // RUN: %remarks %s %wide | FileCheck %s --implicit-check-not='Passed Version'
-// RUN: %same_output %s -march=native --enters=heads,batches,columns,exchanged
+// RUN: %same_output %s -march=native --enters=ghosts,heads,batches,columns,exchanged
 // RUN: %sluice -O2 -g %wide %s -o %t -lm -mllvm -sluice-force -mllvm -sluice-trace-guards -mllvm -sluice-only=twin
 // RUN: %t 2>&1 | FileCheck %s --check-prefix=TRACE
 // REQUIRES: x86_64
@@ -8,6 +8,8 @@
 #include "../Inputs/kernels.h"
 
 static UNOPTIMIZED int hidden(int value) { return value; }
+
+static UNOPTIMIZED double *moved(double *start, int by) { return start + by; }
 
 static UNOPTIMIZED int side_for(int n, int m) { return n == 100 ? m : m / 8; }
 
@@ -47,4 +49,21 @@ KERNEL(exchanged) { COLUMNS(((side + 1) * side), side + 1); }
 // TRACE: the rows of 'a' run into each other
 KERNEL(twin) { COLUMNS(side, (side * side - 1)); }
 
-RUN_KERNELS(heads, batches, columns, exchanged, twin)
+#define SWEEPS(ROW)                                                                                                    \
+  int wide = n == 100 ? 1000 : m, high = n == 100 ? 1000 : n - 2, row = ROW;                                           \
+  double *u = moved(a, row + 1), *v = moved(b, row + 1);                                                               \
+  FOR(step, 0, m / 8) {                                                                                                \
+    FOR(y, 0, high)                                                                                                    \
+      FOR(x, 0, wide) v[y * row + x] = (u[y * row + x - 1] + u[y * row + x + 1] + u[(y - 1) * row + x]) / 4;           \
+    FOR(y, 0, high)                                                                                                    \
+      FOR(x, 0, wide) u[y * row + x] = v[y * row + x];                                                                 \
+  }
+
+// CHECK-DAG: ghosts Passed TimeTile
+KERNEL(ghosts){SWEEPS(wide + 2)}
+
+// What lies before a row is the end of the last one.
+// CHECK-DAG: ghost_twin Analysis Loops: {{.*}} 0 exact
+KERNEL(ghost_twin){SWEEPS(wide)}
+
+RUN_KERNELS(ghosts, ghost_twin, heads, batches, columns, exchanged, twin)

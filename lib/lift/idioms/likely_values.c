@@ -125,7 +125,11 @@ static const Symbol *find_channels(Lifter *lifter, const Reference *reference) {
 /* The length of a row is a factor of all longer strides, and a step only of those of its own counters. */
 static int strides_with(Lifter *lifter, MoveList moves, const Symbol *symbol) {
   int count = 0;
-  EACH(move, moves) count += has_factor(lifter, move.distance, symbol);
+  for (int i = 0; i < moves.count; i++) {
+    bool is_new = has_factor(lifter, moves.items[i].distance, symbol);
+    for (int j = 0; j < i; j++) is_new &= !poly_equal(moves.items[i].distance, moves.items[j].distance);
+    count += is_new;
+  }
   return count;
 }
 

@@ -190,7 +190,7 @@ static void build_container(Lifter *lifter, ReferenceList references, int bytes,
                      (table_get(lifter->demoted, symbol->value) ? SHAPE_FLAT : 0);
   Shape shape = find_shape(lifter, references, bytes, demands);
   /* The cost model takes every pitch to be long. */
-  if (privacy == SHARED && is_bent(references, &shape) && !has_likely_step(lifter, references)) {
+  if (privacy == SHARED && (!shape.rank || is_bent(references, &shape)) && !has_likely_step(lifter, references)) {
     Shape pitched = shape_of_pitches(lifter, references, bytes, is_strict);
     if (pitched.rank) shape = pitched;
   }

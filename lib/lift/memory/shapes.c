@@ -14,6 +14,7 @@ typedef struct {
   ReferenceList references;
   unsigned demands;
   int64_t slide; /* The bytes before the first row. */
+  bool has_ghosts;
 } Search;
 
 static const Poly **subscript(const Shape *shape, int reference, int dim) {
@@ -279,6 +280,21 @@ bool has_symbolic_coefficient(const Poly *poly) {
   return false;
 }
 
+/* A pointer to the first inner cell of a grid has ghost cells before it. The rows then begin with those. */
+static void include_ghosts(const Search *search, Shape *shape, int dim) {
+  enum { MAX_GHOSTS = 8 };
+  Arena *arena = search->lifter->arena;
+  int64_t ghosts = 0;
+  for (int r = 0; r < search->references.count; r++) {
+    const Poly *inner = *subscript(shape, r, dim);
+    if (!poly_is_invariant(inner)) ghosts = MAX(ghosts, -poly_constant_term(inner));
+  }
+  if (ghosts > MAX_GHOSTS) return;
+  shape->offset = poly_sub(arena, shape->offset, poly_scale(arena, shape->stride[dim], ghosts));
+  for (int r = 0; r < search->references.count; r++)
+    *subscript(shape, r, dim) = poly_add(arena, *subscript(shape, r, dim), poly_constant(arena, ghosts));
+}
+
 static Shape divide_by_chain(const Search *search, PolyList chain, int bytes) {
   Arena *arena = search->lifter->arena;
   Shape shape = {chain.count + 1, .offset = common_offset(search, chain, bytes)};
@@ -295,8 +311,10 @@ static Shape divide_by_chain(const Search *search, PolyList chain, int bytes) {
     if (rest->count) return (Shape){0};
   }
   anchor_subscripts(search->lifter, search->references, &shape);
-  for (int d = shape.rank - 1; d > 0; d--)
-    if (!settle_dimension(search, &shape, d, false)) return (Shape){0};
+  for (int d = shape.rank - 1; d > 0; d--) {
+    if (search->has_ghosts) include_ghosts(search, &shape, d);
+    if (!shape.offset || !settle_dimension(search, &shape, d, false)) return (Shape){0};
+  }
   return shape;
 }
 
@@ -411,6 +429,10 @@ static Shape search_shape(Search search, int bytes) {
   }
   Shape shape = with_planes.count > coefficients.count ? divide_by_some_chain(search, with_planes, bytes) : (Shape){0};
   if (!shape.rank) shape = divide_by_some_chain(search, coefficients, bytes);
+  if (!shape.rank && search.demands == (SHAPE_STRICT | SHAPE_MAY_SHIFT)) {
+    Search padded = {lifter, references, search.demands, .has_ghosts = true};
+    shape = divide_by_some_chain(padded, coefficients, bytes);
+  }
   if (!shape.rank) shape = divide_by_chain(&search, (PolyList){0}, bytes);
   return shape.rank ? cut_constant_rows(&search, shape) : shape;
 }
@@ -431,7 +453,7 @@ Shape find_shape(Lifter *lifter, ReferenceList references, int bytes, unsigned d
     bool is_new = are_all_moved && best.rank < most && reference->is_write && slide && count < MAX_SLIDES;
     for (int i = 0; i < count; i++) is_new &= tried[i] != slide;
     if (!is_new) continue;
-    Shape shape = search_shape((Search){lifter, references, demands, tried[count++] = slide}, bytes);
+    Shape shape = search_shape((Search){lifter, references, demands, .slide = tried[count++] = slide}, bytes);
     if (shape.rank > best.rank) best = shape;
   }
   return best;

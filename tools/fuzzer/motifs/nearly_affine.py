@@ -325,7 +325,10 @@ def strided_windows(b: Builder) -> None:
 
 
 def pitches(b: Builder) -> None:
-    """Arrays whose rows and planes have strides of their own. In some trials those are too short, or exchanged."""
+    """Arrays whose rows and planes have strides of their own. In some trials those are too short, or exchanged.
+
+    At times they are those of a grid with ghost cells, or with too few.
+    """
     space = b.space(3)
     sides = [f"(size.{part.symbol} + 2)" for part in space]
     row = f"({sides[2]} + size.seed % 3 - 3 * (size.seed % 7 == 0))"
@@ -334,13 +337,17 @@ def pitches(b: Builder) -> None:
     outer = f"(size.seed % 5 ? {plane} : {row})"
     kind, place = b.pick(("int", "long")), b.pick(("field", "parameter"))
     steps = [b.add_input(b.fresh("pitch"), place, f"{kind} @", value) for value in (outer, inner)]
+    if b.chance(0.35):
+        high, wide = (f"((long){b.size(part.symbol)} + {b.pick((0, 1, 2, 2, 2))})" for part in space[1:])
+        steps = [f"{high} * {wide}", wide]
     margin = f"({' * '.join(f'({side} + 3)' for side in sides)})"
-    shift = b.add_input(b.fresh("shift"), place, "int @", f"3 * {margin}")
-    old, new = (new_block(b, f"8 * {margin}") for _ in range(2))
+    blocks = [f"({b.element.stored} *)new_array({len(b.inputs) + k}, {b.element.tag}, 8 * {margin}, 1)" for k in (0, 1)]
+    old, new = (b.add_input(b.fresh("inner"), "parameter", f"{b.element.stored} *@", f"{block} + 3 * {margin}")
+                for block in blocks)
 
     def at(array: str, counters: list[Index], is_moved: bool) -> str:
         z, y, x = (f"((long){counter} + {b.pick((-1, 0, 0, 1)) * is_moved})" for counter in counters)
-        return f"({array} + {shift})[{z} * {steps[0]} + {y} * {steps[1]} + {x}]"
+        return f"{array}[{z} * {steps[0]} + {y} * {steps[1]} + {x}]"
 
     with b.loop(Range("steps")) if b.chance(0.3) else b.block(""):
         for to, source in [(new, old), (old, new)][:b.pick((1, 2))]:
