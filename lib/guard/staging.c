@@ -59,6 +59,11 @@ void need_symbol(Needs *needs, const Symbol *symbol) {
   if (!symbol || !table_add(needs->state->arena, &needs->seen, symbol)) return;
   if (symbol->kind == SYMBOL_LOAD) PUSH(needs->state->arena, needs->loads, symbol);
   if (symbol->kind == SYMBOL_DERIVED) need_expr(needs, symbol->definition);
+  if (symbol->kind == SYMBOL_TICKS) {
+    need_expr(needs, symbol->clock->start);
+    need_expr(needs, symbol->clock->step);
+    need_expr(needs, symbol->clock->end);
+  }
   needs->is_last |= symbol->kind == SYMBOL_ALLOCATION || symbol->kind == SYMBOL_INSPECTED;
 }
 

@@ -75,6 +75,8 @@ Cfg *cfg_build(Arena *arena, Scratch *scratch);
 /* The same without the paths that are not usually taken. */
 Cfg *cfg_of_usual_paths(Arena *arena, Scratch *scratch);
 void avoid_unusual_edges(Arena *arena, Scratch *scratch, const Cfg *cfg, BlockList blocks, const Table *doomed);
+/* Whether the condition, or the first of those that it joins, orders two integers. */
+bool is_range_test(LLVMValueRef test);
 Block *cfg_block(const Cfg *cfg, LLVMBasicBlockRef ref);
 /* The block that defines a value, or null if it is no instruction. */
 Block *cfg_block_of(const Cfg *cfg, LLVMValueRef value);

@@ -22,6 +22,7 @@ typedef struct {
   bool has_floats, has_float_loop, indexes;
   bool allocates, releases, has_local_array;
   bool is_opaque;    /* Apart from error paths, it holds something that cannot be modelled. */
+  bool is_optional;  /* All of that lies behind flags or range tests, which a version may assume away. */
   bool is_recursive; /* Or still being summarized. */
   bool may_recurse;  /* It calls unknown code. */
   bool stays_opaque; /* It is opaque, and not only for its calls into other files. */

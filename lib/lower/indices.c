@@ -2,16 +2,40 @@
  */
 #include "instance.h"
 
+static Value count_ticks(Emitter *emitter, const Symbol *symbol) {
+  LLVMBuilderRef builder = emitter->builder;
+  const Expr *parts[] = {symbol->clock->start, symbol->clock->step, symbol->clock->end};
+  Value values[LENGTH(parts)];
+  for (int i = 0; i < LENGTH(parts); i++)
+    values[i] = LLVMBuildFreeze(builder, emit_expr(&(Instance){.emitter = emitter}, parts[i]), "");
+  LLVMTypeRef type = llvm_type(emitter, symbol->type);
+  LLVMBasicBlockRef before = current_block(emitter), loop = new_block(emitter, "clock"),
+                    after = new_block(emitter, "clock.end");
+  continue_in(emitter, loop);
+  Value now = build_phi(emitter, values[0], before, NULL, NULL),
+        count = build_phi(emitter, LLVMConstNull(type), before, NULL, NULL);
+  LLVMAddIncoming(now, (Value[]){LLVMBuildFAdd(builder, now, values[1], "")}, &loop, 1);
+  LLVMAddIncoming(count, (Value[]){LLVMBuildAdd(builder, count, LLVMConstInt(type, 1, false), "")}, &loop, 1);
+  Value goes_on = LLVMBuildFCmp(builder, (LLVMRealPredicate)symbol->clock->outcomes, now, values[2], "");
+  Value has_room = build_compare(emitter, LLVMIntULT, count, LLVMConstInt(type, MAX_TICKS, false));
+  LLVMBuildCondBr(builder, build_and(emitter, goes_on, has_room), loop, after);
+  LLVMPositionBuilderAtEnd(builder, after);
+  return count;
+}
+
 Value emit_symbol(Emitter *emitter, const Symbol *symbol) {
   Value value = table_get(&emitter->values, symbol);
   if (value) return value;
   if (symbol->kind == SYMBOL_INPUT) return symbol->value;
   if (symbol->kind == SYMBOL_ERRNO) return errno_address(emitter);
   /* An allocation that has been removed has no address; a transient's checks need none. */
-  if (symbol->kind != SYMBOL_DERIVED) return LLVMConstNull(llvm_type(emitter, symbol->type));
+  if (symbol->kind != SYMBOL_DERIVED && symbol->kind != SYMBOL_TICKS)
+    return LLVMConstNull(llvm_type(emitter, symbol->type));
   bool was_in_guard = emitter->in_guard;
   emitter->in_guard = true;
-  value = LLVMBuildFreeze(emitter->builder, emit_expr(&(Instance){.emitter = emitter}, symbol->definition), "");
+  value = symbol->clock
+              ? count_ticks(emitter, symbol)
+              : LLVMBuildFreeze(emitter->builder, emit_expr(&(Instance){.emitter = emitter}, symbol->definition), "");
   emitter->in_guard = was_in_guard;
   return value;
 }

@@ -1,6 +1,6 @@
 // Strides that are sizes of their own. Where the rows of a written array run into each other, the original code runs.
 // RUN: %remarks %s %wide | FileCheck %s --implicit-check-not='Passed Version'
-// RUN: %same_output %s -march=native --enters=ghosts,heads,batches,columns,exchanged
+// RUN: %same_output %s -march=native --enters=boxed,ghosts,heads,batches,columns,exchanged
 // RUN: %sluice -O2 -g %wide %s -o %t -lm -mllvm -sluice-force -mllvm -sluice-trace-guards -mllvm -sluice-only=twin
 // RUN: %t 2>&1 | FileCheck %s --check-prefix=TRACE
 // REQUIRES: x86_64
@@ -66,4 +66,17 @@ KERNEL(ghosts){SWEEPS(wide + 2)}
 // CHECK-DAG: ghost_twin Analysis Loops: {{.*}} 0 exact
 KERNEL(ghost_twin){SWEEPS(wide)}
 
-RUN_KERNELS(ghosts, ghost_twin, heads, batches, columns, exchanged, twin)
+// CHECK-DAG: boxed Passed TimeTile
+KERNEL(boxed) {
+  int low = hidden(-3), bottom = hidden(-1), high = hidden(n == 100 ? 1000 : m - 4),
+      last = hidden(n == 100 ? 1000 : n - 4);
+#define AT(array, y, x) array[((y) - bottom) * (high - low + 1) + (x) - low]
+  FOR(step, 0, m / 8) {
+    FOR(y, 0, last)
+      FOR(x, 0, last < high ? last : high) AT(b, y, x) = (AT(a, y, x - 1) + AT(a, y, x + 1) + AT(a, y + 1, x)) / 4;
+    FOR(y, 0, last)
+      FOR(x, 0, last < high ? last : high) AT(a, y, x) = AT(b, y, x);
+  }
+}
+
+RUN_KERNELS(boxed, ghosts, ghost_twin, heads, batches, columns, exchanged, twin)

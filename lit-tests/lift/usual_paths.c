@@ -1,6 +1,6 @@
 // A version of the nest leaves out the calls that a flag turns on.
 // RUN: %remarks %s %wide | FileCheck %s --implicit-check-not='twin Passed Version'
-// RUN: %same_output %s -march=native --enters=debugged,verbose,whole_array
+// RUN: %same_output %s -march=native --enters=complaining,debugged,verbose,whole_array
 // REQUIRES: x86_64
 #define LARGE_SIZE 702, 700, 702 * 702
 #include "../Inputs/kernels.h"
@@ -56,6 +56,32 @@ KERNEL(whole_array) {
   }
 }
 
+struct matrix {
+  size_t rows, columns;
+  double *data;
+};
+
+static double get(const struct matrix *from, size_t i, size_t j) {
+  if (i >= from->rows || j >= from->columns) {
+    show(-1);
+    return 0;
+  }
+  return from->data[i * from->columns + j];
+}
+
+// At one size the first matrix is a column short.
+// CHECK-DAG: complaining Passed Version: if its range tests pass
+// CHECK-DAG: complaining Passed RegisterTile
+KERNEL(complaining) {
+  struct matrix left = {hidden(n), hidden(m - (n == 17)), a}, right = {hidden(m), hidden(m), b};
+  FOR(i, 0, n)
+    FOR(j, 0, m) {
+      double sum = 0;
+      FOR(k, 0, m) sum += get(&left, i, k) * get(&right, k, j);
+      c[i * m + j] = sum;
+    }
+}
+
 // The data decide whether the call is made.
 // CHECK-DAG: data_twin Analysis
 KERNEL(data_twin) {
@@ -78,4 +104,4 @@ KERNEL(flag_twin) {
   }
 }
 
-RUN_KERNELS(debugged, verbose, whole_array, data_twin, flag_twin)
+RUN_KERNELS(complaining, debugged, verbose, whole_array, data_twin, flag_twin)

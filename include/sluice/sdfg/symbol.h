@@ -11,7 +11,16 @@ typedef enum {
   SYMBOL_ALLOCATION, /* The result of the allocation `value`, of `product` bytes, made where `when` holds. */
   SYMBOL_ERRNO,      /* The address of errno. */
   SYMBOL_INSPECTED,  /* What `definition` reads, once an inspector has written it. */
+  SYMBOL_TICKS,      /* How often `clock` goes on, or MAX_TICKS if that is less. */
 } SymbolKind;
+
+enum { MAX_TICKS = 1 << 22 };
+
+/* A real that begins at `start`, and grows by `step` while its comparison with `end` has one of the `outcomes`. */
+typedef struct {
+  const Expr *start, *step, *end;
+  unsigned outcomes;
+} Clock;
 
 /* How the guard makes a load. */
 typedef struct {
@@ -34,6 +43,7 @@ typedef struct {
   isl_set *when;
   isl_id *id; /* Set once isl knows the symbol as a parameter: sign-extended, but 0 or 1 for a bool. */
   LoadPlan load;
+  const Clock *clock;
   const char *former_name; /* Null, or another name that scripts may use, such as a global's symbol. */
   bool allocated;          /* The generated code still needs this allocation. */
 } Symbol;

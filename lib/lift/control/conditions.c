@@ -27,7 +27,7 @@ static __isl_give isl_set *sign_set(Lifter *lifter, const Poly *difference, unsi
   }
 }
 
-static unsigned mirrored(unsigned outcomes) {
+unsigned mirrored_outcomes(unsigned outcomes) {
   unsigned order = outcomes & (COMPARE_LESS | COMPARE_GREATER);
   return order == COMPARE_LESS || order == COMPARE_GREATER ? outcomes ^ (COMPARE_LESS | COMPARE_GREATER) : outcomes;
 }
@@ -96,7 +96,7 @@ static const AffineCondition *comparison(Lifter *lifter, LLVMValueRef value) {
     LLVMValueRef other = left;
     left = right;
     right = other;
-    outcomes = mirrored(outcomes);
+    outcomes = mirrored_outcomes(outcomes);
   }
   const Form *a = exact_form(lifter, left, true), *b = exact_form(lifter, right, true);
   const Poly *difference = a && b ? poly_sub(lifter->arena, a->poly, b->poly) : NULL;
@@ -147,6 +147,12 @@ static const AffineCondition *find_condition(Lifter *lifter, LLVMValueRef value)
       LLVMIsAInstruction(value) && !table_get(lifter->demoted, value) && !instruction_refusal(lifter->module, value);
   LLVMOpcode opcode = is_modelled ? opcode_of(value) : 0;
   if (opcode == LLVMICmp) condition = comparison(lifter, value);
+  bool goes_on_if_true;
+  const Poly *left = opcode == LLVMFCmp ? ticks_left(lifter, value, &goes_on_if_true) : NULL;
+  if (poly_is_affine(lifter, left)) {
+    unsigned outcomes = goes_on_if_true ? COMPARE_GREATER : COMPARE_LESS | COMPARE_EQUAL;
+    condition = create(lifter, sign_set(lifter, left, outcomes, poly_depth(lifter, left)), NULL);
+  }
   if (opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor || opcode == LLVMSelect)
     condition = combination(lifter, value);
   if (opcode == LLVMTrunc) {

@@ -1,6 +1,7 @@
 /* Branches that a version of a region takes to go one way, since the other leads to what cannot be modelled:
  *
  *   if (verbose) printf(…);        a flag that no loop changes is off;
+ *   if (i >= n) complain(…);       no subscript is out of range;
  *   old = now;                     two vectors are equally long, so that no element is made or destroyed.
  *
  * The other edge becomes cold, and the guard tests that it is not taken. */
@@ -73,6 +74,37 @@ static void avoid_optional_calls(Scratch *scratch, const Cfg *cfg, const Block *
   }
 }
 
+bool is_range_test(LLVMValueRef test) {
+  enum { MAX_JOINS = 4 };
+  for (int i = 0; i < MAX_JOINS && (opcode_of(test) == LLVMAnd || opcode_of(test) == LLVMOr || LLVMIsASelectInst(test));
+       i++)
+    test = LLVMGetOperand(test, 0);
+  return LLVMIsAICmpInst(test) && !(comparison_of(test) & COMPARE_LESS) != !(comparison_of(test) & COMPARE_GREATER) &&
+         LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(test, 0))) == LLVMIntegerTypeKind;
+}
+
+/* Whether a call follows before the path forks, or meets the other one. */
+static bool leads_to_call(Scratch *scratch, const Edge *edge, BlockList calls) {
+  enum { MAX_BLOCKS = 4 };
+  const Block *block = edge->to;
+  for (int i = 0; i < MAX_BLOCKS && block->out.count == 1 && block->loop == edge->from->loop;
+       i++, block = block->out.items[0]->to) {
+    if (i && !scratch_dominates(scratch, edge->to->ref, block->ref)) return false;
+    EACH(call, calls)
+      if (call == block) return true;
+  }
+  return false;
+}
+
+/* An accessor that complains of a subscript, and then goes on. */
+static void avoid_complaints(Scratch *scratch, const Block *block, BlockList calls) {
+  if (!block->loop || !block->loop->parent || block_is_header(block) ||
+      !is_range_test(LLVMGetCondition(terminator_of(block))))
+    return;
+  EACH(edge, block->out)
+    if (is_two_way(block) && leads_to_call(scratch, edge, calls)) avoid(edge, "its range tests pass");
+}
+
 static bool is_distance(LLVMValueRef value) {
   if (LLVMIsABinaryOperator(value) && LLVMIsAConstantInt(LLVMGetOperand(value, 1))) value = LLVMGetOperand(value, 0);
   return opcode_of(value) == LLVMSub && LLVMIsAPtrToIntInst(LLVMGetOperand(value, 1));
@@ -114,6 +146,7 @@ void avoid_unusual_edges(Arena *arena, Scratch *scratch, const Cfg *cfg, BlockLi
     const Edge *kept = edge_for_equal_lengths(block);
     if (!kept || !any_behind(scratch, block->out.items[!kept->successor], moves)) {
       avoid_optional_calls(scratch, cfg, block, calls);
+      if (is_two_way(block)) avoid_complaints(scratch, block, calls);
       continue;
     }
     avoid(block->out.items[!kept->successor], SIZES_ARE_EQUAL);

@@ -42,7 +42,9 @@ const Poly *primitive_part(Arena *arena, const Poly *poly, bool flip_mixed) {
   bool has_positive = false, has_negative = false;
   EACH(term, *poly)
     if (term.degree) *(term.coefficient > 0 ? &has_positive : &has_negative) = true;
-  bool flips = has_positive && has_negative ? flip_mixed != (poly->items[0].coefficient < 0) : has_negative;
+  /* As in high - low + 1. */
+  int64_t sign = poly_constant_term(poly) ? poly_constant_term(poly) : poly->items[0].coefficient;
+  bool flips = has_positive && has_negative ? flip_mixed != (sign < 0) : has_negative;
   return poly_divide_exactly(arena, poly, poly_constant(arena, flips ? -poly_content(poly) : poly_content(poly)));
 }
 
@@ -280,6 +282,22 @@ bool has_symbolic_coefficient(const Poly *poly) {
   return false;
 }
 
+/* Dividing i - low by high - low + 1 may leave i - high - 1, and one row too many. */
+static void count_from_lower_bound(const Search *search, Shape *shape, int dim) {
+  Arena *arena = search->lifter->arena;
+  const Poly *extent = poly_divide_exactly(arena, shape->stride[dim - 1], shape->stride[dim]);
+  const Term *high = NULL, *low = NULL;
+  for (int i = 0; extent && i < extent->count; i++)
+    if (extent->items[i].degree == 1) *(extent->items[i].coefficient > 0 ? &high : &low) = &extent->items[i];
+  for (int r = 0; high && low && r < search->references.count; r++) {
+    const Poly **inner = subscript(shape, r, dim), **outer = subscript(shape, r, dim - 1);
+    const Poly *moved = poly_add(arena, *inner, extent), *row = poly_sub(arena, *outer, poly_constant(arena, 1));
+    if (!moved || !row || !mentions(*inner, high->variables[0]) || mentions(moved, high->variables[0])) continue;
+    *inner = moved;
+    *outer = row;
+  }
+}
+
 /* A pointer to the first inner cell of a grid has ghost cells before it. The rows then begin with those. */
 static void include_ghosts(const Search *search, Shape *shape, int dim) {
   enum { MAX_GHOSTS = 8 };
@@ -312,6 +330,7 @@ static Shape divide_by_chain(const Search *search, PolyList chain, int bytes) {
   }
   anchor_subscripts(search->lifter, search->references, &shape);
   for (int d = shape.rank - 1; d > 0; d--) {
+    count_from_lower_bound(search, &shape, d);
     if (search->has_ghosts) include_ghosts(search, &shape, d);
     if (!shape.offset || !settle_dimension(search, &shape, d, false)) return (Shape){0};
   }

@@ -135,7 +135,8 @@ static bool is_error_path(LLVMBasicBlockRef block, int hops) {
 typedef struct {
   Summary summary;
   bool has_arrays, has_bent_index;
-  bool is_optional; /* It is opaque, but a flag may well turn it off. */
+  bool is_firm;     /* It makes an opaque call whenever it runs. */
+  bool is_optional; /* It is opaque, but a flag or a range test may well turn that off. */
 } BlockSummary;
 
 static void add_summary(Summary *total, const Summary *part) {
@@ -254,6 +255,7 @@ static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef c
   Summary part = callee ? *summarize(survey, callee, depth + 1) : (Summary){.is_opaque = true, .may_recurse = true};
   if (!callee) part.stays_opaque = !may_be_in_other_file(target);
   if (callee) part.crosses_files |= are_from_different_files(function, callee);
+  block->is_firm |= part.is_opaque && (!part.is_optional || part.has_loop);
   if (!is_small_helper(&part) && !has_function_attribute(callee, "alwaysinline")) {
     part.own_loops = 0;
     part.has_own_work = part.has_slow_step = false;
@@ -295,6 +297,12 @@ static bool has_bent_index(LLVMValueRef instruction) {
 
 static bool is_behind_flag(LLVMBasicBlockRef ref) {
   LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(ref));
+  bool tests_ranges = use != NULL;
+  for (LLVMUseRef each = use; each; each = LLVMGetNextUse(each)) {
+    LLVMValueRef user = LLVMIsABranchInst(LLVMGetUser(each));
+    tests_ranges &= user && LLVMIsConditional(user) && is_range_test(LLVMGetCondition(user));
+  }
+  if (tests_ranges) return true;
   LLVMValueRef branch = use && !LLVMGetNextUse(use) ? LLVMIsABranchInst(LLVMGetUser(use)) : NULL;
   LLVMValueRef test = branch && LLVMIsConditional(branch) ? LLVMGetCondition(branch) : NULL;
   if (!test || !(LLVMIsAICmpInst(test) || LLVMIsATruncInst(test) || LLVMIsAArgument(test))) return false;
@@ -318,7 +326,7 @@ static BlockSummary summarize_block(Survey *survey, LLVMValueRef function, LLVMB
     block.has_arrays |= LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction);
   }
   if (is_error_path(ref, STEPS_OF_A_THROW)) block = (BlockSummary){.summary.size = block.summary.size};
-  block.is_optional = block.summary.is_opaque && is_behind_flag(ref);
+  block.is_optional = block.summary.is_opaque && (!block.is_firm || is_behind_flag(ref));
   return block;
 }
 
@@ -361,7 +369,9 @@ static BlockSummary summarize_loop(Arena *arena, const Table *blocks, const Tabl
   while (stack.count && !loop.summary.is_opaque) {
     LLVMBasicBlockRef ref = stack.items[--stack.count];
     const BlockSummary *block = table_get(blocks, ref);
-    if (!block->is_optional) add_summary(&loop.summary, &block->summary);
+    Summary usual = block->summary;
+    usual.is_opaque &= !block->is_optional;
+    if (!block->is_optional || !block->is_firm) add_summary(&loop.summary, &usual);
     loop.is_optional |= block->is_optional;
     loop.has_arrays |= block->has_arrays;
     loop.has_bent_index |= block->has_bent_index;
@@ -430,7 +440,8 @@ static void find_loops(Arena *arena, LLVMValueRef function, const Table *blocks,
     BlockSummary loop = summarize_loop(arena, blocks, &headers, ends.items[i], ends.items[i + 1]);
     total->has_loop = true;
     if (loop.summary.is_opaque || !loop.has_arrays) continue;
-    total->has_own_work |= loop.is_optional && loop.summary.has_loop && loop.summary.has_floats;
+    if (loop.is_optional && loop.summary.has_loop && loop.summary.has_floats)
+      total->has_own_work = total->has_float_loop = true;
     if (loop.is_optional) continue;
     bool is_new = table_add(arena, &counted, ends.items[i + 1]);
     total->array_loops += is_new;
@@ -451,9 +462,10 @@ static const Summary *summarize(Survey *survey, LLVMValueRef function, int depth
   summary->is_recursive = true;
   table_put(survey->arena, &survey->functions, function, summary);
   Table blocks = {0};
-  Summary total = {0};
+  Summary total = {.is_optional = true};
   EACH_BLOCK(ref, function) {
     BlockSummary block = summarize_block(survey, function, ref, depth);
+    total.is_optional &= block.is_optional || !block.summary.is_opaque;
     table_put(survey->arena, &blocks, ref, arena_copy(survey->arena, &block, sizeof block));
     add_summary(&total, &block.summary);
     EACH_INSTRUCTION(instruction, ref)

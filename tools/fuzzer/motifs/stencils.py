@@ -113,12 +113,31 @@ def usual_paths(b: Builder) -> None:
     with b.loop(TIME) as step:
         with b.nest([part.narrowed(1, 1) for part in space]) as at:
             b.assign(new.at(*at), combine(b, [load(b, old, *nearby(b, old, at)) for _ in range(3)]))
-            if b.chance(0.2):
-                b.emit(f"if ({flag}) overwrite(&{old.at(*at)}, 1);")
+            if b.chance(0.4):
+                beyond = f"(long){at[1]} >= (long){b.size(space[1].symbol)} - 2 * {flag}"
+                b.emit(f"if ({b.pick((flag, beyond))}) overwrite(&{old.at(*at)}, 1);")
         with b.block(f"for (long {k} = 0; {k} < {count}; {k}++)"):
             b.assign(f"{old.name}[{k}]", Expr(f"{new.name}[{k}] / 2"), b.pick(("=", "+=")))
         test = b.pick((flag, f"{flag} && {step} % 2", f"!{flag}", f"{flag} || {step} == 2"))
         b.emit(f"if ({test}) overwrite({old.name}, {count} > 0);")
+
+
+def clocked(b: Builder) -> None:
+    """A time loop that counts in reals, whose step or end the body may change."""
+    space, t, kind = b.space(b.pick((1, 2))), b.fresh("time"), b.pick(("float", "double"))
+    old, new = (new_argument(b, space) for _ in range(2))
+    step, end = (b.add_input(b.fresh("c"), b.pick(("field", "parameter", "global")), f"{kind} @", value)
+                 for value in ("0.1 * (1 + size.seed % 3)", "size.seed % 13 == 1 ? NAN : 0.1 * size.steps"))
+    test = b.pick((f"{t} < {end}", f"{t} <= {end}", f"{end} > {t}", f"{t} + {step} < {end}"))
+    b.emit(f"{kind} {t} = {b.pick(('0', '0', step))};")
+    head, tail = b.pick(((f"for (; {test}; {t} += {step})", ""), ("for (;;)", f"{t} += {step}; if (!({test})) break;")))
+    with b.block(head, tail=tail):
+        for to, source in ((new, old), (old, new)):
+            with b.nest([part.narrowed(1, 1) for part in space]) as at:
+                taps = [load(b, source, *nearby(b, source, at)) for _ in range(2)]
+                b.assign(to.at(*at), combine(b, taps + [Expr(f"({b.element.computed}){t}")] * b.chance(0.3)))
+        b.emit(b.pick(("", "", "", f"{step} *= 1.5;", f"{end} -= 0.05;", f"if ({t} > 0.5) break;")))
+    b.assign("result", Expr(f"({b.element.computed})(8 * {t})"), "+=")
 
 
 def line_recurrences(b: Builder) -> None:
@@ -169,6 +188,6 @@ def borders(b: Builder) -> None:
 
 
 MOTIFS = {
-    two_buffers: 4, swapped_buffers: 5, in_place_sweep: 4, usual_paths: 2, coupled_fields: 2, line_recurrences: 3, convolution: 3,
+    two_buffers: 4, swapped_buffers: 5, in_place_sweep: 4, usual_paths: 2, clocked: 2, coupled_fields: 2, line_recurrences: 3, convolution: 3,
     borders: 3,
 }
