@@ -45,7 +45,10 @@ typedef struct Loop {
   Block *header, *preheader, *latch;
   struct Loop *parent;
   BlockList members; /* Its own blocks and the headers of its children, in order. */
+  bool joins_runs;   /* It is not in the source, but goes from one run of a time loop's steps to the next. */
 } Loop;
+
+#define LOOP_OF_RUNS "llvm.loop.sluice.runs"
 
 typedef struct {
   Block *from, *to;

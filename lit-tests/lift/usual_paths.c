@@ -1,6 +1,6 @@
 // A version of the nest leaves out the calls that a flag turns on.
 // RUN: %remarks %s %wide | FileCheck %s --implicit-check-not='twin Passed Version'
-// RUN: %same_output %s -march=native --enters=complaining,debugged,verbose,whole_array
+// RUN: %same_output %s -march=native --enters=now_and_then,complaining,debugged,verbose,whole_array
 // REQUIRES: x86_64
 #define LARGE_SIZE 702, 700, 702 * 702
 #include "../Inputs/kernels.h"
@@ -82,6 +82,28 @@ KERNEL(complaining) {
     }
 }
 
+// CHECK-DAG: now_and_then Passed TimeTile: if its optional calls are off
+KERNEL(now_and_then) {
+  int every = hidden(n == 17 ? -3 : n == 33 ? 1 : n == 7 ? 0 : 20);
+  FOR(step, n == 7 ? 99 : -5, m / 8) {
+    if (step % every == 0) show(a[m + 1] + step);
+    SMOOTH(b, a);
+    SMOOTH(a, b);
+    if ((step + 1) % 32 == 0) show(b[m + 1] + step);
+  }
+}
+
+// The call changes the interval.
+// CHECK-DAG: interval_twin Analysis
+KERNEL(interval_twin) {
+  int every = hidden(8);
+  FOR(step, 0, m / 8) {
+    SMOOTH(b, a);
+    SMOOTH(a, b);
+    if (step % every == 0) show(a[m + 1] + step), every = hidden(every + 1);
+  }
+}
+
 // The data decide whether the call is made.
 // CHECK-DAG: data_twin Analysis
 KERNEL(data_twin) {
@@ -104,4 +126,4 @@ KERNEL(flag_twin) {
   }
 }
 
-RUN_KERNELS(complaining, debugged, verbose, whole_array, data_twin, flag_twin)
+RUN_KERNELS(now_and_then, interval_twin, complaining, debugged, verbose, whole_array, data_twin, flag_twin)

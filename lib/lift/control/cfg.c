@@ -184,6 +184,7 @@ static Loop *loop_of_header(Arena *arena, Cfg *cfg, Scratch *scratch, LLVMBasicB
   if (!header->loop) {
     header->loop = NEW(arena, Loop);
     header->loop->header = header;
+    header->loop->joins_runs = scratch_loop_property(scratch, ref, LOOP_OF_RUNS) != NULL;
     header->loop->parent = loop_of_header(arena, cfg, scratch, scratch_outer_header(scratch, ref));
   }
   return header->loop;

@@ -39,7 +39,7 @@ static BlockList blocks_calling(Arena *arena, BlockList blocks, const Table *doo
 /* Whether no counter goes into the value. It may still be loaded from a place that the loops write. */
 static bool seems_fixed(const Cfg *cfg, LLVMValueRef value, int hops) {
   const Block *block = cfg_block_of(cfg, value);
-  if (!block || !block->loop) return true;
+  if (!block || !block->loop || block->loop->joins_runs) return true;
   if (!hops || LLVMIsAPHINode(value) || is_call(value) || is_real(value)) return false;
   for (int i = 0; i < LLVMGetNumOperands(value); i++)
     if (!seems_fixed(cfg, LLVMGetOperand(value, i), hops - 1)) return false;

@@ -348,6 +348,8 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
   scratch_run_passes(scratch, LOOP_FORM);
   while (!survey->keeps_numbers && unroll_over_small_objects(survey->arena, scratch))
     scratch_run_passes(scratch, SIMPLIFY "," LOOP_FORM);
+  bool cuts_runs = !survey->keeps_numbers && !survey->joins_loops && !survey->exposes_forks;
+  while (cuts_runs && separate_quiet_steps(survey->arena, scratch, builder)) scratch_run_passes(scratch, LOOP_FORM);
   uint64_t frame = frame_bytes(survey->arena, function);
   return !inlining.size || frame <= own_frame || frame - own_frame <= allowed_growth(survey, scratch);
 }

@@ -21,6 +21,10 @@ void drop_worksharing(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 /* Tells whether there was any. The function must then be simplified again. */
 bool unroll_over_small_objects(Arena *arena, Scratch *scratch);
 
+/* quiet_steps.c */
+/* Cuts one time loop into runs, and tells whether there was any. The loops must then be brought into form again. */
+bool separate_quiet_steps(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
+
 /* pairs.c */
 /* Takes complex numbers and other pairs of floats apart into scalars. */
 void split_pairs(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);

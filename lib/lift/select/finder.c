@@ -125,6 +125,8 @@ static Finder *create(const State *model, Scratch *scratch, WorkArrays *work_arr
     }
   EACH(block, finder->cfg->order) table_add(finder->arena, &finder->examined, block->ref);
   EACH(loop, finder->cfg->loops) examine_loop(finder, loop);
+  EACH(loop, finder->cfg->loops)
+    if (loop->joins_runs) finder_ignore(finder, loop->header->ref);
   return finder;
 }
 
@@ -315,7 +317,7 @@ int finder_loop_number(const Finder *finder, LLVMBasicBlockRef header) {
   int number = 1;
   EACH(block, finder->original->order) {
     if (block->ref == header) break;
-    number += block_is_header(block);
+    number += block_is_header(block) && !block->loop->joins_runs;
   }
   return number;
 }
@@ -440,10 +442,11 @@ void finder_finish(Finder *finder, Survey *survey, Sdfg *graph) {
   Arena *arena = finder->arena;
   EACH(bug, finder->bugs) PUSH(arena, graph->remarks, bug);
   EACH(block, finder->original->order) {
-    if (block->loop && table_get(&finder->ignored, block->loop->header->ref) && !table_get(&finder->taken, block->ref))
+    if (block->loop && table_get(&finder->ignored, block->loop->header->ref) &&
+        !table_get(&finder->taken, block->ref) && !table_get(&finder->lowered, block->ref))
       continue;
     int nesting = 0;
-    for (const Loop *loop = block->loop; loop; loop = loop->parent) nesting++;
+    for (const Loop *loop = block->loop; loop; loop = loop->parent) nesting += !loop->joins_runs;
     const Region *region = table_get(&finder->lowered, block->ref);
     if (region && block_is_header(block) && region->entry != block->ref)
       scratch_loop_add_property(finder->scratch, block->ref, LOOP_DONE);

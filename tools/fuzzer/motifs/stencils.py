@@ -104,7 +104,7 @@ def coupled_fields(b: Builder) -> None:
 
 
 def usual_paths(b: Builder) -> None:
-    """A time loop with a call that a flag turns on, and a walk over all cells whose length is a size of its own."""
+    """A time loop with a call that a flag or the step turns on, and a walk over all cells whose length is a size of its own."""
     space = b.space(2)
     old, new = (new_argument(b, space, flat=True) for _ in range(2))
     flag = b.add_input(b.fresh("flag"), b.pick(("field", "parameter", "global")), "int @", "(size.seed % 4 == 0)")
@@ -118,7 +118,9 @@ def usual_paths(b: Builder) -> None:
                 b.emit(f"if ({b.pick((flag, beyond))}) overwrite(&{old.at(*at)}, 1);")
         with b.block(f"for (long {k} = 0; {k} < {count}; {k}++)"):
             b.assign(f"{old.name}[{k}]", Expr(f"{new.name}[{k}] / 2"), b.pick(("=", "+=")))
-        test = b.pick((flag, f"{flag} && {step} % 2", f"!{flag}", f"{flag} || {step} == 2"))
+        every = b.add_input(b.fresh("every"), "parameter", "int @", "(size.seed % 7 * 3 - 5)")
+        test = b.pick((flag, f"{flag} && {step} % 2", f"!{flag}", f"{flag} || {step} == 2", f"{step} % {every} == 0",
+                       f"({step} + 1) % 8 == 0", f"({step} - 4) % {every} == 0 || {step} % 9 == 0", f"{step} % 16"))
         b.emit(f"if ({test}) overwrite({old.name}, {count} > 0);")
 
 
