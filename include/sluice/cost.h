@@ -6,6 +6,8 @@
 
 /* In a nest with more tasklets than this, few rewrites are worth an analysis of all pairs. */
 enum { MANY_TASKLETS = 64 };
+/* A body with more counts as long: its own work hides any chain, and only cheap rewrites are tried on it. */
+enum { LONG_BODY_TASKLETS = 2 * MANY_TASKLETS };
 /* A state with more is one nest, and gets only the passes that work from summaries. */
 enum { MAX_TASKLETS = 480 };
 /* With more it can still be shown, but LLVM would take too long over a second copy. */

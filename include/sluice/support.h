@@ -123,6 +123,7 @@ int set_depth(__isl_keep isl_set *set);
 /* Appends free dimensions, or projects trailing ones out, to reach `depth`. */
 __isl_give isl_set *set_at_depth(__isl_take isl_set *set, int depth);
 __isl_give isl_set *set_tidy(__isl_take isl_set *set);
+__isl_give isl_set *set_affine_hull(__isl_take isl_set *set);
 /* The convex parts of a set, which may overlap. */
 SetList set_parts(Arena *arena, __isl_keep isl_set *set);
 typedef VEC(isl_aff *) AffList;

@@ -43,7 +43,7 @@ static InnerLoop analyze_inner_loop(State *state, const Scope *loop) {
   InnerLoop result = {loop->loop != LOOP_WHILE, 0};
   TaskletList tasklets = scope_tasklets(state, loop);
   /* In so long a body, the work of one iteration hides any chain. */
-  bool is_long = tasklets.count > 2 * MANY_TASKLETS, is_serial = is_long && find_crossed_container(state, loop).source;
+  bool is_long = tasklets.count > LONG_BODY_TASKLETS, is_serial = is_long && find_crossed_container(state, loop).source;
   for (int i = 0; i < tasklets.count; i++) {
     const Tasklet *tasklet = tasklets.items[i];
     result.vectorizes &= tasklet_is_widenable(tasklet);

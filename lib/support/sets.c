@@ -40,6 +40,8 @@ isl_set *set_at_depth(isl_set *set, int depth) {
 
 isl_set *set_tidy(isl_set *set) { return isl_set_remove_redundancies(isl_set_coalesce(set)); }
 
+isl_set *set_affine_hull(isl_set *set) { return isl_set_from_basic_set(isl_set_affine_hull(set)); }
+
 SetList set_parts(Arena *arena, isl_set *set) {
   SetList parts = {0};
   isl_basic_set_list *list = isl_set_get_basic_set_list(set);

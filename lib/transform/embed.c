@@ -44,7 +44,7 @@ static __isl_give isl_map *loosen(State *state, __isl_take isl_map *pairs) {
   isl_set *loose = isl_set_empty(isl_set_get_space(all));
   SetList parts = set_parts(state->arena, all);
   EACH(part, parts) {
-    isl_set *own = isl_set_from_basic_set(isl_set_affine_hull(COPY(part)));
+    isl_set *own = set_affine_hull(COPY(part));
     AffList equalities = inequalities_of(state->arena, own), constraints = inequalities_of(state->arena, part);
     unsigned tied = 0;
     EACH(equality, equalities)

@@ -126,7 +126,7 @@ static isl_set *equal_bounds(State *state, const Scope *loop) {
     if (isl_set_plain_is_equal(own, first) == isl_bool_true) continue;
     isl_set *apart = isl_set_union(isl_set_subtract(COPY(own), COPY(first)), isl_set_subtract(COPY(first), COPY(own)));
     isl_set *agree = isl_set_subtract(isl_set_intersect(COPY(large), COPY(equal)), isl_set_params(apart));
-    isl_set *hull = KEEP(state->arena, isl_set_from_basic_set(isl_set_affine_hull(agree)));
+    isl_set *hull = KEEP(state->arena, set_affine_hull(agree));
     if (hull && !set_is_empty(hull) && isl_set_involves_locals(hull) == isl_bool_false) equal = hull;
   }
   return equal;

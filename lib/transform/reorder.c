@@ -27,7 +27,7 @@ const Tasklet *tasklet_insert_dim(State *state, const Tasklet *tasklet, int dim,
 }
 
 isl_aff *only_value(State *state, const Tasklet *tasklet, int dim) {
-  isl_set *hull = isl_set_from_basic_set(isl_set_affine_hull(COPY(tasklet->domain)));
+  isl_set *hull = set_affine_hull(COPY(tasklet->domain));
   hull = KEEP(state->arena, isl_set_remove_divs(set_at_depth(hull, dim + 1)));
   if (isl_set_involves_dims(hull, isl_dim_set, dim, 1) != isl_bool_true) return NULL;
   isl_map *by_outer = isl_map_move_dims(isl_map_from_range(COPY(hull)), isl_dim_in, 0, isl_dim_out, 0, dim);

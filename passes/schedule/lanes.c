@@ -174,7 +174,7 @@ static bool only_copies(State *state, const Scope *nest) {
   return true;
 }
 
-static bool is_large(State *state, const Scope *loop) { return scope_tasklets(state, loop).count > 2 * MANY_TASKLETS; }
+static bool is_large(State *state, const Scope *loop) { return scope_tasklets(state, loop).count > LONG_BODY_TASKLETS; }
 
 static double trips_around(const Site *site, int depth) {
   double trips = 1;

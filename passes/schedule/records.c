@@ -51,7 +51,7 @@ static bool take_records(State *state, const Scope *loop) {
   int place = 0;
   while (loops.items[place] != loop) place++;
   for (; !scope_is_innermost(loop); loop = scope_loops(state, state->root).items[place])
-    if (scope_tasklets(state, loop).count > 2 * MANY_TASKLETS ||
+    if (scope_tasklets(state, loop).count > LONG_BODY_TASKLETS ||
         !apply_step(state, (Step){STEP_UNWIND, .loop = scope_loops(state, loop).items[1]}).result)
       return false;
   select_writes(state);

@@ -22,9 +22,7 @@ static Liveness *liveness_of(const Analysis *analysis, const Tasklet *tasklet) {
   return at;
 }
 
-static isl_set *affine_hull(State *state, __isl_take isl_set *set) {
-  return KEEP(state->arena, isl_set_from_basic_set(isl_set_affine_hull(set)));
-}
+static isl_set *affine_hull(State *state, __isl_take isl_set *set) { return KEEP(state->arena, set_affine_hull(set)); }
 
 /* Whether each part of what is left has fewer dimensions than the whole, or keeps every so many steps of its outermost
  * loop. */

@@ -217,7 +217,7 @@ void forward_values(State *state) {
   EACH(tasklet, tasklets) {
     const Container *container = tasklet->write ? tasklet->write->container : NULL;
     if (container && container->storage == STORAGE_TRANSIENT &&
-        (tasklets.count <= 2 * MANY_TASKLETS || is_worth_removing(container)) &&
+        (tasklets.count <= LONG_BODY_TASKLETS || is_worth_removing(container)) &&
         table_add(state->arena, &seen, container) && !budget_failed(state->isl))
       forward_container(state, container);
   }
