@@ -3,6 +3,7 @@
 
 #include <isl/schedule.h>
 #include <isl/schedule_node.h>
+#include <stdlib.h>
 
 enum { MAX_EMBEDDED_TASKLETS = 14, MAX_CONSTRAINTS = 12 };
 
@@ -72,6 +73,20 @@ static __isl_give isl_map *loosen(State *state, __isl_take isl_map *pairs) {
   return isl_set_unwrap(loose);
 }
 
+/* As between a nest and a flat walk over its array. No gentle skew fits such a dependence, and isl's search for one
+ * takes minutes, on ever longer numbers. */
+static bool is_steep(State *state, isl_map *pairs) {
+  enum { STEEP = 9 };
+  SetList parts = set_parts(state->arena, KEEP(state->arena, isl_map_wrap(COPY(pairs))));
+  EACH(part, parts) {
+    AffList constraints = inequalities_of(state->arena, part);
+    EACH(constraint, constraints)
+      for (int d = 0; d < isl_aff_dim(constraint, isl_dim_in); d++)
+        if (llabs(aff_coefficient(constraint, d)) >= STEEP) return true;
+  }
+  return false;
+}
+
 static __isl_give isl_schedule *compute_schedule(State *state, SiteList sites, int depth) {
   isl_union_set *domain = isl_union_set_empty(isl_set_get_space(state->context));
   isl_union_map *validity = isl_union_map_empty(isl_set_get_space(state->context));
@@ -81,8 +96,10 @@ static __isl_give isl_schedule *compute_schedule(State *state, SiteList sites, i
     for (int b = 0; b < sites.count; b++) {
       isl_map *pairs = dependences(state, sites.items[a], sites.items[b], depth);
       if (!pairs) continue;
-      pairs = isl_map_set_tuple_id(isl_map_set_tuple_id(loosen(state, pairs), isl_dim_in, id_of(state, a)), isl_dim_out,
-                                   id_of(state, b));
+      pairs = loosen(state, pairs);
+      if (!state->is_scripted && is_steep(state, pairs)) validity = isl_union_map_free(validity);
+      pairs =
+          isl_map_set_tuple_id(isl_map_set_tuple_id(pairs, isl_dim_in, id_of(state, a)), isl_dim_out, id_of(state, b));
       validity = isl_union_map_add_map(validity, pairs);
     }
   }
