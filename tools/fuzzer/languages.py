@@ -77,7 +77,7 @@ def check(language: Language, sources: tuple[str, str], plugin: Path, folder: st
 
 def main(language: Language) -> int:
     build = Path(__file__).resolve().parents[2] / os.environ.get("SLUICE_BUILD_DIR", "build")
-    parser = argparse.ArgumentParser(description=f"Compares generated {language.name} programs with and without Sluice.")
+    parser = argparse.ArgumentParser(description=f"Compares {language.name} programs with and without Sluice.")
     add = parser.add_argument
     add("--seed", type=int, default=1, help="the first program's seed; the others follow it (1)")
     add("--count", type=positive, default=20, help="how many programs (20)")

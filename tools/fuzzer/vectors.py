@@ -1,8 +1,8 @@
 """Writes C++ kernels over std::vector and vectors of vectors.
 
-Each vector has at least n elements, at each level and at all times. So a counter that stays below n fits everywhere. One
-that goes to a container's own size fits that container, and the others only in a kernel that gets equal sizes alone.
-Elsewhere `at` checks it, and the exception ends the kernel halfway.
+Each vector has at least n elements, at each level and at all times. So a counter that stays below n fits everywhere.
+One that goes to a container's own size fits that container, and the others only in a kernel that gets equal sizes
+alone. Elsewhere `at` checks it, and the exception ends the kernel halfway.
 """
 
 from collections.abc import Callable
@@ -100,7 +100,8 @@ class Kernel:
     def loop(self, container: str, margin: int = 0) -> tuple[str, Counter]:
         counter = Counter(self.fresh("i"), self.pick("", container))
         end = f"({self.kind}){counter.within}.size()" if counter.within else f"({self.kind})n"
-        return f"for ({self.kind} {counter.text} = {margin}; {counter.text} + {margin} < {end}; {counter.text}++) ", counter
+        name = counter.text
+        return f"for ({self.kind} {name} = {margin}; {name} + {margin} < {end}; {name}++) ", counter
 
     def at(self, container: str, *counters: Counter, shift: tuple[int, ...] = (0, 0)) -> str:
         for counter, by in zip(counters, shift):
@@ -120,7 +121,8 @@ class Kernel:
     def stencil(self) -> str:
         to, source = self.two(self.matrices)
         head, i, j = self.nest(self.pick(to, source), 1)
-        taps = [self.at(source, i, j, shift=shift) for shift in self.random.sample([(0, 1), (0, -1), (1, 0), (-1, 0)], 3)]
+        shifts = self.random.sample([(0, 1), (0, -1), (1, 0), (-1, 0)], 3)
+        taps = [self.at(source, i, j, shift=shift) for shift in shifts]
         ending = self.pick("", f"{source} = {to};", f"{source} = {to};", f"{source}.swap({to});")
         return f"{head}{self.at(self.pick(to, to, to, source), i, j)} = ({' + '.join(taps)}) / 4;\n{ending}"
 
@@ -128,7 +130,8 @@ class Kernel:
         to, source = self.two(self.vectors)
         head, i = self.loop(self.pick(to, source), 1)
         ending = self.pick("", f"{source} = {to};", f"{source} = {to};", f"std::swap({source}, {to});")
-        return f"{head}{self.at(to, i)} = ({self.at(source, i, shift=(1,))} + {self.at(source, i, shift=(-1,))}) / 3;\n{ending}"
+        taps = [self.at(source, i, shift=(by,)) for by in (1, -1)]
+        return f"{head}{self.at(to, i)} = ({' + '.join(taps)}) / 3;\n{ending}"
 
     def elements(self) -> str:
         to, source = self.two(self.matrices)

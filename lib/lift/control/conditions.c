@@ -147,7 +147,7 @@ static const AffineCondition *find_condition(Lifter *lifter, LLVMValueRef value)
       LLVMIsAInstruction(value) && !table_get(lifter->demoted, value) && !instruction_refusal(lifter->module, value);
   LLVMOpcode opcode = is_modelled ? opcode_of(value) : 0;
   if (opcode == LLVMICmp) condition = comparison(lifter, value);
-  bool goes_on_if_true;
+  bool goes_on_if_true = false;
   const Poly *left = opcode == LLVMFCmp ? ticks_left(lifter, value, &goes_on_if_true) : NULL;
   if (poly_is_affine(lifter, left)) {
     unsigned outcomes = goes_on_if_true ? COMPARE_GREATER : COMPARE_LESS | COMPARE_EQUAL;

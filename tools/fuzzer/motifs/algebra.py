@@ -247,7 +247,8 @@ def carried_scalars(b: Builder) -> None:
 
 
 MOTIFS = {
-    matrix_product: 10, triangular_product: 4, textbook_factors: 1, factorization: 4, substitution: 1, orthogonalization: 1,
+    matrix_product: 10, triangular_product: 4, textbook_factors: 1, factorization: 4, substitution: 1,
+    orthogonalization: 1,
     shortest_paths: 2, gauss_jordan: 3, records: 2, matrix_passes: 4, column_walk: 4, contiguous_rows: 3, reduction: 4,
     carried_scalars: 3,
 }

@@ -104,7 +104,7 @@ def coupled_fields(b: Builder) -> None:
 
 
 def usual_paths(b: Builder) -> None:
-    """A time loop with a call that a flag or the step turns on, and a walk over all cells whose length is a size of its own."""
+    """A time loop with a call that a flag or the step turns on, and a flat walk with a length of its own."""
     space = b.space(2)
     old, new = (new_argument(b, space, flat=True) for _ in range(2))
     flag = b.add_input(b.fresh("flag"), b.pick(("field", "parameter", "global")), "int @", "(size.seed % 4 == 0)")
@@ -190,6 +190,7 @@ def borders(b: Builder) -> None:
 
 
 MOTIFS = {
-    two_buffers: 4, swapped_buffers: 5, in_place_sweep: 4, usual_paths: 2, clocked: 2, coupled_fields: 2, line_recurrences: 3, convolution: 3,
+    two_buffers: 4, swapped_buffers: 5, in_place_sweep: 4, usual_paths: 2, clocked: 2, coupled_fields: 2,
+    line_recurrences: 3, convolution: 3,
     borders: 3,
 }
