@@ -318,9 +318,9 @@ def strided_windows(b: Builder) -> None:
         with b.block(f"for (int {j} = 0; {j} < {side}; {j}++)"), b.block(f"for (int {i} = 0; {i} < {side}; {i}++)"):
             if is_padded:
                 with b.block(f"if ({row} >= 1 && {row} <= {height} && {column} >= 1 && {column} <= {width})"):
-                    update(b, total, Expr(f"{image}[({row} - 1) * {width} + {column} - 1]"))
+                    update(b, total, Expr(f"({b.element.computed}){image}[({row} - 1) * {width} + {column} - 1]"))
             else:
-                update(b, total, Expr(f"{image}[({row}) * {width} + {column}]"))
+                update(b, total, Expr(f"({b.element.computed}){image}[({row}) * {width} + {column}]"))
         b.assign(target(b, [y, x]), Expr(total))
 
 
@@ -352,7 +352,8 @@ def pitches(b: Builder) -> None:
     with b.loop(Range("steps")) if b.chance(0.3) else b.block(""):
         for to, source in [(new, old), (old, new)][:b.pick((1, 2))]:
             with b.nest(space, reorder=0.6) as counters:
-                taps = [Expr(at(b.pick((source, source, to)), counters, True)) for _ in range(b.pick((1, 3)))]
+                places = [at(b.pick((source, source, to)), counters, True) for _ in range(b.pick((1, 3)))]
+                taps = [Expr(f"({b.element.computed}){place}") for place in places]
                 if b.chance(0.25):
                     update(b, target(b, counters[:2]), combine(b, taps))
                 else:
