@@ -90,6 +90,9 @@ Block *member_of(const Loop *level, Block *block);
 /* The edges that leave a member of `level`, cold ones included. */
 typedef VEC(Edge *) EdgeList;
 EdgeList member_exits(Arena *arena, const Loop *level, const Block *member);
+/* The one edge that leaves the loop and is not cold; null if there are more, or none. */
+const Edge *sole_exit(Arena *arena, const Loop *loop);
+bool has_inner_loop(const Loop *loop);
 LLVMValueRef terminator_of(const Block *block);
 
 /* What posix_memalign allocates, as a result. It takes the alignment and the size. */

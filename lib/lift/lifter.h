@@ -390,9 +390,9 @@ bool is_within_rows(Lifter *lifter, const LoopModel *loop, const Poly *poly, con
 void give_up_rows(Lifter *lifter);
 
 /* likely_values.c */
-/* Adds a guess, and starts the attempt again, if one seems worth a version of the region. */
 /* Whether a symbol in their strides is most likely a small number. */
 bool has_likely_step(Lifter *lifter, ReferenceList references);
+/* Adds a guess, and starts the attempt again, if one seems worth a version of the region. */
 void guess_values(Lifter *lifter);
 /* Null unless the symbol is taken to be a number. */
 const Form *guessed_form(Lifter *lifter, const Symbol *symbol);
@@ -521,8 +521,8 @@ typedef struct {
   isl_set *must_nest; /* The elements, if only the guard can tell that they are distinct. */
 } Shape;
 typedef VEC(const Poly *) PolyList;
-/* The coefficient, over symbols, of each product of counters and atoms. */
-PolyList coefficients_of(Arena *arena, const Poly *poly);
+/* The coefficient, over symbols, of each product of counters and atoms in each offset. */
+PolyList offset_coefficients(Arena *arena, ReferenceList references);
 bool has_symbolic_coefficient(const Poly *poly);
 /* The polynomial without its content. One that is negative for all positive symbols is turned round. */
 const Poly *primitive_part(Arena *arena, const Poly *poly, bool flip_mixed);

@@ -38,6 +38,17 @@ EdgeList member_exits(Arena *arena, const Loop *level, const Block *member) {
   return exits;
 }
 
+const Edge *sole_exit(Arena *arena, const Loop *loop) {
+  EdgeList exits = member_exits(arena, loop->parent, loop->header);
+  return exits.count == 1 ? exits.items[0] : NULL;
+}
+
+bool has_inner_loop(const Loop *loop) {
+  EACH(member, loop->members)
+    if (member->loop != loop) return true;
+  return false;
+}
+
 typedef enum { NEVER, ALWAYS, SOMETIMES } Truth;
 
 /* The value of a condition if every allocation succeeds. */

@@ -146,7 +146,7 @@ void avoid_unusual_edges(Arena *arena, Scratch *scratch, const Cfg *cfg, BlockLi
     const Edge *kept = edge_for_equal_lengths(block);
     if (!kept || !any_behind(scratch, block->out.items[!kept->successor], moves)) {
       avoid_optional_calls(scratch, cfg, block, calls);
-      if (is_two_way(block)) avoid_complaints(scratch, block, calls);
+      avoid_complaints(scratch, block, calls);
       continue;
     }
     avoid(block->out.items[!kept->successor], SIZES_ARE_EQUAL);

@@ -9,17 +9,8 @@
 /* Whether the branch is the only way out of a loop that holds others, and is reached in each iteration. */
 static bool ends_time_loop(Lifter *lifter, const Block *block) {
   const Loop *loop = block->loop;
-  if (!loop || (block != loop->header && block != loop->latch)) return false;
-  bool has_inner = false;
-  EACH(member, loop->members) has_inner |= member->loop != loop;
-  EdgeList edges = member_exits(lifter->arena, loop->parent, loop->header);
-  int exits = 0;
-  EACH(edge, edges) {
-    if (edge->is_cold || loop_contains(loop, edge->to)) continue;
-    if (edge->from != block) return false;
-    exits++;
-  }
-  return has_inner && exits == 1;
+  const Edge *exit = sole_exit(lifter->arena, loop);
+  return exit && exit->from == block && (block == loop->header || block == loop->latch) && has_inner_loop(loop);
 }
 
 /* The phi of the loop's header that the value is, or to which it adds; otherwise null. */

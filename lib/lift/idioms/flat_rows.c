@@ -24,19 +24,13 @@ static bool find_count(Lifter *lifter, const Loop *loop, Count *count) {
   if (!LLVMIsABranchInst(branch) || !LLVMIsConditional(branch) || !LLVMIsAICmpInst(LLVMGetCondition(branch)) ||
       !loop->preheader || !loop->latch)
     return false;
-  const Edge *exit = NULL;
-  EdgeList exits = member_exits(lifter->arena, loop->parent, loop->header);
-  EACH(edge, exits) {
-    if (edge->is_cold) continue;
-    if (exit || edge->from != loop->header) return false;
-    exit = edge;
-  }
+  const Edge *exit = sole_exit(lifter->arena, loop);
+  if (!exit || exit->from != loop->header) return false;
   LLVMValueRef test = LLVMGetCondition(branch);
   int side = cfg_block_of(lifter->cfg, without_extension(LLVMGetOperand(test, 0))) != loop->header ||
              !LLVMIsAPHINode(without_extension(LLVMGetOperand(test, 0)));
   *count = (Count){without_extension(LLVMGetOperand(test, side)), test, LLVMGetOperand(test, !side)};
-  if (!exit || !LLVMIsAPHINode(count->counter) || cfg_block_of(lifter->cfg, count->counter) != loop->header)
-    return false;
+  if (!LLVMIsAPHINode(count->counter) || cfg_block_of(lifter->cfg, count->counter) != loop->header) return false;
   unsigned outcomes = comparison_of(test) % COMPARE_UNSIGNED;
   unsigned stays = exit->successor ? outcomes : outcomes ^ (COMPARE_LESS | COMPARE_EQUAL | COMPARE_GREATER);
   LLVMValueRef next = incoming_value(count->counter, loop->latch);

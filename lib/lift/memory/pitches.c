@@ -9,11 +9,7 @@ enum { MAX_PITCHES = 4 };
 
 /* The symbolic strides, with those of the highest degree first. None if there are too many. */
 static PolyList pitches_of(Arena *arena, ReferenceList references) {
-  PolyList all = {0}, pitches = {0};
-  EACH(reference, references) {
-    PolyList own = coefficients_of(arena, reference->offset);
-    EACH(coefficient, own) PUSH(arena, all, coefficient);
-  }
+  PolyList all = offset_coefficients(arena, references), pitches = {0};
   for (int degree = MAX_DEGREE; degree > 0; degree--)
     EACH(coefficient, all) {
       if (poly_degree(coefficient) != degree) continue;

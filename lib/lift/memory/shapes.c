@@ -21,7 +21,8 @@ static const Poly **subscript(const Shape *shape, int reference, int dim) {
   return &shape->subscripts[(ptrdiff_t)reference * MAX_RANK + dim];
 }
 
-PolyList coefficients_of(Arena *arena, const Poly *poly) {
+/* The coefficient, over symbols, of each product of counters and atoms. */
+static PolyList coefficients_of(Arena *arena, const Poly *poly) {
   PolyList factors = {0}, coefficients = {0};
   EACH(term, *poly) {
     const Poly *factor = poly_term(arena, term_varying_part(term)), *part = poly_term(arena, term_invariant_part(term));
@@ -36,6 +37,15 @@ PolyList coefficients_of(Arena *arena, const Poly *poly) {
     }
   }
   return coefficients;
+}
+
+PolyList offset_coefficients(Arena *arena, ReferenceList references) {
+  PolyList all = {0};
+  EACH(reference, references) {
+    PolyList own = coefficients_of(arena, reference->offset);
+    EACH(coefficient, own) PUSH(arena, all, coefficient);
+  }
+  return all;
 }
 
 const Poly *primitive_part(Arena *arena, const Poly *poly, bool flip_mixed) {
@@ -436,11 +446,7 @@ static Shape divide_by_some_chain(Search search, PolyList coefficients, int byte
 static Shape search_shape(Search search, int bytes) {
   Lifter *lifter = search.lifter;
   ReferenceList references = search.references;
-  PolyList coefficients = {0};
-  EACH(reference, references) {
-    PolyList own = coefficients_of(lifter->arena, reference->offset);
-    EACH(coefficient, own) PUSH(lifter->arena, coefficients, coefficient);
-  }
+  PolyList coefficients = offset_coefficients(lifter->arena, references);
   PolyList with_planes = coefficients;
   EACH(reference, references) {
     const Poly *distance = distance_of_planes(lifter, references.items[0], reference);

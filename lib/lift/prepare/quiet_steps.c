@@ -54,7 +54,7 @@ static Interval interval_of(const Cfg *cfg, const Loop *loop, LLVMValueRef test)
 
 /* The block to which the header leaves, if that is the only way out and the header may run once more; or null. */
 static const Block *only_exit(Arena *arena, const Loop *loop) {
-  const Block *header = loop->header, *exit = NULL;
+  const Block *header = loop->header;
   if (!loop->preheader || !loop->latch || loop->preheader->out.count != 1 || header->in.count != 2 ||
       !LLVMIsABranchInst(terminator_of(header)) || header->out.count != 2)
     return NULL;
@@ -62,23 +62,18 @@ static const Block *only_exit(Arena *arena, const Loop *loop) {
     if (is_call(instruction) || LLVMIsAStoreInst(instruction) || LLVMIsAAllocaInst(instruction) ||
         instruction_refusal(LLVMGetGlobalParent(LLVMGetBasicBlockParent(header->ref)), instruction))
       return NULL;
-  EdgeList edges = member_exits(arena, loop->parent, header);
-  EACH(edge, edges) {
-    if (edge->is_cold || loop_contains(loop, edge->to)) continue;
-    if (edge->from != header) return NULL;
-    exit = edge->to;
-  }
-  return exit && !LLVMGetNextUse(LLVMGetFirstUse(LLVMBasicBlockAsValue(exit->ref))) ? exit : NULL;
+  const Edge *exit = sole_exit(arena, loop);
+  if (!exit || exit->from != header) return NULL;
+  return LLVMGetNextUse(LLVMGetFirstUse(LLVMBasicBlockAsValue(exit->to->ref))) ? NULL : exit->to;
 }
 
 /* None unless the loop holds others, and opaque calls that are not made in every step. */
 static IntervalList intervals_of(Arena *arena, Scratch *scratch, const Cfg *cfg, const Loop *loop) {
   IntervalList intervals = {0};
-  bool has_inner = false, has_call = false;
+  bool has_call = false;
   EACH(member, loop->members) {
-    has_inner |= member->loop != loop;
+    if (member->loop != loop) continue;
     EACH_INSTRUCTION(instruction, member->ref) {
-      if (member->loop != loop) break;
       bool is_opaque = is_call(instruction) && classify_call(instruction) == CALL_OPAQUE;
       if (is_opaque && scratch_dominates(scratch, member->ref, loop->latch->ref)) return (IntervalList){0};
       has_call |= is_opaque;
@@ -86,7 +81,7 @@ static IntervalList intervals_of(Arena *arena, Scratch *scratch, const Cfg *cfg,
       if (interval.test) PUSH(arena, intervals, interval);
     }
   }
-  return has_inner && has_call ? intervals : (IntervalList){0};
+  return has_call && has_inner_loop(loop) ? intervals : (IntervalList){0};
 }
 
 static LLVMValueRef lesser(LLVMBuilderRef builder, LLVMValueRef a, LLVMValueRef b) {
