@@ -48,9 +48,9 @@ void diagnose_sizes(State *state);
   X(select_writes, "selects")                                                                                          \
   X(run_records_in_lanes, "records")                                                                                   \
   X(run_in_lanes, "lanes")                                                                                             \
-  X(keep_planes, "planes")                                                                                             \
   X(jam_rows, "jam")                                                                                                   \
   X(isolate_scalar_work, "distribute")                                                                                 \
+  X(keep_planes, "planes")                                                                                             \
   X(skip_rare_writes, "rare-writes")                                                                                   \
   X(spread_histograms, "histograms")                                                                                   \
   X(tile_caches, "cache-tiles")                                                                                        \

@@ -164,6 +164,16 @@ static double stream_bytes(const Stream *stream, int first, double line, Sizes s
   return banks * bytes;
 }
 
+/* The bytes of a line that fall to one iteration, if the lanes of a gang outside `first` lie side by side in it. */
+static double share_of_line(const Machine *machine, const Stream *stream, int first) {
+  const Site *site = stream->worker->site;
+  int rank = stream->container->rank;
+  for (int dim = 0; rank && dim < MIN(first, site->tasklet->depth); dim++)
+    if (site->loops[dim] && site->loops[dim]->gang && stream->steps[rank - 1][dim] == 1)
+      return (double)machine->line_bytes / site->loops[dim]->gang;
+  return machine->line_bytes;
+}
+
 /* With `write_back`, a byte that is written counts twice. */
 static double bytes_from(const Traffic *traffic, const Container *only, int first, bool write_back, Sizes sizes) {
   double total = 0, plane = 0;
@@ -171,7 +181,7 @@ static double bytes_from(const Traffic *traffic, const Container *only, int firs
   EACH(stream, traffic->streams) {
     if (only && stream->container != only) continue;
     if (last && !same_plane(last, stream)) total += plane, plane = 0;
-    plane = fmax(plane, stream_bytes(stream, first, traffic->machine->line_bytes, sizes) *
+    plane = fmax(plane, stream_bytes(stream, first, share_of_line(traffic->machine, stream, first), sizes) *
                             (1 + (write_back && stream->is_written)));
     last = stream;
   }

@@ -344,7 +344,8 @@ static void process(Job *job, bool is_asked_for) {
     if (!options->print_only && !job->has_failed) optimize_region(job, region);
     if (region->has_versions && !region->fallback_of) reword(region->state, "no version applies");
     if (region->fallback_of)
-      reword(region->state, relies_across_nests(region->fallback_of) ? "the arrays overlap" : "an array has to grow");
+      reword(region->state,
+             relies_across_nests(region->fallback_of) ? "the arrays overlap" : "an array has another size");
   }
   finder_finish(job->finder, &job->run->survey, &job->graph);
   list_products(job);
@@ -431,7 +432,6 @@ Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, co
   Scratch *converted = run->survey.joins_loops ? run_job(run, function, name, script, false) : NULL;
   run->survey.joins_loops = false;
   if (converted) return converted;
-  run->survey.has_lost_shape = false;
   Scratch *result = run_job(run, function, name, script, is_passed_over);
   run->survey.keeps_calls = should_keep_calls(run, function, script);
   if (run->survey.keeps_calls) result = run_job(run, function, name, script, is_passed_over);

@@ -524,6 +524,8 @@ typedef VEC(const Poly *) PolyList;
 /* The coefficient, over symbols, of each product of counters and atoms in each offset. */
 PolyList offset_coefficients(Arena *arena, ReferenceList references);
 bool has_symbolic_coefficient(const Poly *poly);
+/* Whether a symbol is left as the factor of a counter. */
+bool is_bent(ReferenceList references, const Shape *shape);
 /* The polynomial without its content. One that is negative for all positive symbols is turned round. */
 const Poly *primitive_part(Arena *arena, const Poly *poly, bool flip_mixed);
 enum {
@@ -560,7 +562,12 @@ void anchor_subscripts(Lifter *lifter, ReferenceList references, Shape *shape);
 /* The distance between the two, if constant subscripts of an outer dimension may be what sets them apart; or null. */
 const Poly *distance_of_planes(Lifter *lifter, const Reference *a, const Reference *b);
 
+/* equal_rows.c */
+void equate_row_lengths(Lifter *lifter);
+
 /* bulk.c */
+/* The references to the same storage that show its shape, other than those in `skipped`. */
+ReferenceList witnesses_of(Lifter *lifter, const Base *base, const LoopModel *skipped);
 void expand_bulk_effects(Lifter *lifter);
 void unfold_flat_loops(Lifter *lifter);
 

@@ -3,7 +3,8 @@
  *
  *   for i: for t: p[i].v += f(p[i].x);     =>     for i: { x = p[i].x; v = p[i].v; for t: v += f(x); p[i].v = v; }
  *
- * An element is copied in only if the iteration is certain to touch it, and back only if it is certain to write it. */
+ * An element is copied in only if the iteration is certain to touch it or elements on both sides, and back only if it
+ * is certain to write it. One that data decides about stays where it is. */
 #include "sluice/transform.h"
 
 enum { MAX_ELEMENTS = 32 };
@@ -14,8 +15,9 @@ typedef struct {
   const Container *array, *own;
   int depth; /* Of the loop's body. */
   isl_aff *keys[MAX_RANK];
-  Table held;                                                /* The memlets that have that key. */
+  Table held, left;                                          /* The memlets that have that key. */
   isl_map *read, *written, *surely_touched, *surely_written; /* From iterations to offsets. */
+  isl_set *spared;                                           /* Null, or the offsets that stay in the array. */
 } Holding;
 
 static isl_aff *key_of(Holding *holding, isl_aff *subscript) {
@@ -53,13 +55,19 @@ static bool note_accesses(Holding *holding, const Tasklet *tasklet) {
       if (guarded.memlet == tasklet->write) return false;
       continue;
     }
-    table_add(state->arena, &holding->held, guarded.memlet);
     isl_map *offsets = isl_map_from_domain(COPY(tasklet->domain));
     for (int d = 0; d < holding->array->rank; d++)
       offsets = isl_map_flat_range_product(offsets,
                                            isl_map_from_pw_aff(offset_of(holding, guarded.memlet, d, tasklet->depth)));
     offsets =
         KEEP(state->arena, isl_map_project_out(offsets, isl_dim_in, holding->depth, tasklet->depth - holding->depth));
+    if (holding->spared && set_is_subset(KEEP(state->arena, isl_map_range(COPY(offsets))), holding->spared)) {
+      if (table_get(&holding->held, guarded.memlet)) return false;
+      table_add(state->arena, &holding->left, guarded.memlet);
+      continue;
+    }
+    if (table_get(&holding->left, guarded.memlet)) return false;
+    table_add(state->arena, &holding->held, guarded.memlet);
     bool is_write = guarded.memlet == tasklet->write;
     if (is_write) include(state, &holding->written, offsets);
     if (!is_write || tasklet_reads(tasklet, holding->array)) include(state, &holding->read, offsets);
@@ -76,7 +84,8 @@ static bool others_are_apart(Holding *holding, TaskletList tasklets) {
   EACH(tasklet, tasklets) {
     AccessList accesses = tasklet_accesses(state, tasklet);
     EACH(access, accesses) {
-      if (access.memlet->container != holding->array || (!access.is_write && table_get(&holding->held, access.memlet)))
+      if (access.memlet->container != holding->array || table_get(&holding->left, access.memlet) ||
+          (!access.is_write && table_get(&holding->held, access.memlet)))
         continue;
       isl_set **all = access.is_write ? &written : &read;
       *all = isl_set_union(*all, isl_map_range(COPY(access.relation)));
@@ -127,23 +136,57 @@ static int find_box(Holding *holding, int64_t *low, int64_t *extent) {
   return volume;
 }
 
+/* What lies between two elements of one row can be read too. */
+static isl_map *with_gaps_filled(State *state, isl_map *touched) {
+  int last = isl_map_dim(touched, isl_dim_out) - 1;
+  if (last < 0) return touched;
+  isl_map *row = map_equate_outer(isl_map_universe(isl_space_map_from_set(state_space(state, last + 1))), last);
+  isl_map *later = KEEP(state->arena, isl_map_order_le(row, isl_dim_in, last, isl_dim_out, last));
+  return KEEP(state->arena,
+              isl_map_coalesce(isl_map_intersect(isl_map_apply_range(COPY(touched), COPY(later)),
+                                                 isl_map_apply_range(COPY(touched), isl_map_reverse(COPY(later))))));
+}
+
+static bool survey_accesses(Holding *holding, TaskletList tasklets) {
+  State *state = holding->state;
+  holding->held = holding->left = (Table){0};
+  holding->read = holding->written = holding->surely_touched = holding->surely_written =
+      KEEP(state->arena, isl_map_from_domain_and_range(isl_set_empty(state_space(state, holding->depth)),
+                                                       state_universe(state, holding->array->rank)));
+  /* The writes give the key. */
+  EACH(tasklet, tasklets)
+    if (tasklet_writes(tasklet, holding->array) && !has_common_key(holding, tasklet->write)) return false;
+  EACH(tasklet, tasklets)
+    if (!note_accesses(holding, tasklet)) return false;
+  holding->surely_touched = with_gaps_filled(state, holding->surely_touched);
+  return others_are_apart(holding, tasklets);
+}
+
+/* The offsets that some iteration may read and need not touch, or may write and need not. */
+static isl_set *unsure_offsets(const Holding *holding) {
+  isl_map *unsure = isl_map_union(isl_map_subtract(COPY(holding->read), COPY(holding->surely_touched)),
+                                  isl_map_subtract(COPY(holding->written), COPY(holding->surely_written)));
+  isl_set *offsets = isl_map_range(unsure);
+  return KEEP(holding->state->arena,
+              isl_set_project_out(offsets, isl_dim_param, 0, isl_set_dim(offsets, isl_dim_param)));
+}
+
+/* Whether no memlet that is held has an element in common with one that is left. */
+static bool holds_only_sure_ones(const Holding *holding) {
+  isl_set *held = isl_map_range(isl_map_union(COPY(holding->read), COPY(holding->written)));
+  return set_was_empty(isl_set_intersect(held, COPY(holding->spared))) &&
+         isl_map_is_empty(holding->written) == isl_bool_false;
+}
+
 Outcome hold_elements(State *state, const Scope *loop, const Container *array) {
   Holding holding = {state, array, .depth = loop->depth + 1};
   /* The lanes of a gang need one more dimension. */
   if (array->storage != STORAGE_MEMORY || holding.depth + array->rank >= MAX_RANK || !scope_writes(loop, array))
     return refused("that is no array of the program which the loop writes");
-  holding.read = holding.written = holding.surely_touched = holding.surely_written =
-      KEEP(state->arena, isl_map_from_domain_and_range(isl_set_empty(state_space(state, holding.depth)),
-                                                       state_universe(state, array->rank)));
   TaskletList tasklets = scope_tasklets(state, loop);
-  bool is_regular = true;
-  /* The writes give the key. */
-  EACH(tasklet, tasklets)
-    is_regular = is_regular && (!tasklet_writes(tasklet, array) || has_common_key(&holding, tasklet->write));
-  EACH(tasklet, tasklets) is_regular = is_regular && note_accesses(&holding, tasklet);
-  is_regular = is_regular && others_are_apart(&holding, tasklets);
-  if (is_regular && (isl_map_is_subset(holding.read, holding.surely_touched) != isl_bool_true ||
-                     isl_map_is_subset(holding.written, holding.surely_written) != isl_bool_true))
+  bool is_regular = survey_accesses(&holding, tasklets);
+  if (is_regular && !set_is_empty(holding.spared = unsure_offsets(&holding)) &&
+      !(holding.spared && survey_accesses(&holding, tasklets) && holds_only_sure_ones(&holding)))
     return refused("data decides which of its elements an iteration touches");
   int64_t low[MAX_RANK] = {0}, extent[MAX_RANK] = {0}, offsets[MAX_RANK] = {0};
   int volume = is_regular ? find_box(&holding, low, extent) : 0;

@@ -84,6 +84,9 @@ static bool is_worth_trying(State *state, const Scope *a, const Scope *b, Sharin
   return !scope_is_innermost(a) || (loop_vectorizes(state, a) && loop_vectorizes(state, b));
 }
 
+/* Whether lanes could take its iterations, which sums in any order do not prevent. */
+static bool is_free(State *state, const Scope *loop) { return !find_crossed_container(state, loop).source; }
+
 static bool is_good(State *state, const Scope *a, const Scope *b, const Scope *fused, Sharing sharing) {
   if (state->options->force) return true;
   TaskletList tasklets = scope_tasklets(state, fused);
@@ -99,7 +102,7 @@ static bool is_good(State *state, const Scope *a, const Scope *b, const Scope *f
       isl_set_involves_dims(back, isl_dim_set, 0, fused->depth))
     return false;
   if (scope_containers(state, fused).count > MAX_STREAMS && sharing != SHARES_TRANSIENT) return false;
-  if (!scope_is_innermost(fused)) return !loop_is_map(state, a) || !loop_is_map(state, b) || loop_is_map(state, fused);
+  if (!scope_is_innermost(fused)) return !is_free(state, a) || !is_free(state, b) || is_free(state, fused);
   /* Reading what the last iteration has just stored stalls vectors, even where it is legal. */
   if (loop_vectorizes(state, a) && loop_vectorizes(state, b))
     return loop_vectorizes(state, fused) &&
@@ -177,12 +180,17 @@ static bool fuse_one(State *state, const Scope *scope, Table *pairs) {
   return false;
 }
 
+/* By LLVM, or else in the lanes of a gang. */
+static bool may_run_as_vectors(State *state, const Scope *loop) {
+  return scope_is_innermost(loop) ? loop_vectorizes(state, loop) : is_free(state, loop);
+}
+
 static bool is_line(State *state, const Scope *loop) {
-  if (!is_candidate(loop) || !scope_is_innermost(loop) || loop->trips < 4 * TINY_LOOP) return false;
+  if (!is_candidate(loop) || !is_innermost_when_unrolled(state, loop) || loop->trips < 4 * TINY_LOOP) return false;
   int64_t low, high;
   bool is_short =
       set_constant_bounds(hottest_site(state, loop)->tasklet->domain, 0, &low, &high) && high - low < LONG_LINE;
-  return !is_short && loop_vectorizes(state, loop);
+  return !is_short && may_run_as_vectors(state, loop);
 }
 
 /* Fuses the lines that follow `line` and take a transient from it. Returns null if there is none. */
@@ -208,9 +216,9 @@ static bool fuse_in_strips(State *state, const Scope *line) {
   const Scope *stages =
       strips ? apply_step(state, (Step){STEP_DISTRIBUTE, strips->children.items[0], .number = 0}).result : NULL;
   if (!stages) return false;
-  ScopeList loops = scope_loops(state, stages);
+  ScopeList loops = scope_items(state, stages);
   EACH(loop, loops)
-    if (!loop_vectorizes(state, loop)) return false;
+    if (loop->kind == SCOPE_LOOP && !may_run_as_vectors(state, loop)) return false;
   state_propose(state);
   return true;
 }

@@ -58,10 +58,12 @@ static bool sweeps_columns(State *state, const Scope *loop) {
     if (inner->kind != SCOPE_LOOP || !scope_is_innermost(inner) || loop_is_map(state, inner)) continue;
     TaskletList tasklets = scope_tasklets(state, inner);
     EACH(tasklet, tasklets) {
-      const Memlet *write = tasklet->write;
-      if (write && write->container->storage == STORAGE_MEMORY && is_contiguous(state, write, loop->depth) &&
-          stride_class(state, write, inner->depth) == STRIDE_LONG)
-        return true;
+      AccessList accesses = tasklet_accesses(state, tasklet);
+      EACH(access, accesses)
+        if (access.memlet->container->storage == STORAGE_MEMORY && is_contiguous(state, access.memlet, loop->depth) &&
+            stride_class(state, access.memlet, inner->depth) == STRIDE_LONG &&
+            (access.is_write || (tasklet->write && memlet_uses_dim(state, tasklet->write, inner->depth))))
+          return true;
     }
   }
   return false;

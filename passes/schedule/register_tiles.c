@@ -256,6 +256,7 @@ static bool build_tile(State *state, const Scope *nest, const Site *site, Tiling
   double now = estimate_cycles(state, nest) / site_instances(site);
   int lanes = tiling.chunks * tiling.width;
   const Scope *before = state->root;
+  double in_gang = with_rows || state->options->force ? 0 : cycles_in_lanes(state, site->loops[tiling.vector]);
   if ((tiling.cost > 0.7 * now && !state->options->force) || !arrange(state, &tiling) ||
       !apply_step(state, (Step){STEP_VECTORIZE, loop_at(state, &tiling, tiling.vector), .number = lanes}).result ||
       (with_rows &&
@@ -266,6 +267,8 @@ static bool build_tile(State *state, const Scope *nest, const Site *site, Tiling
   /* The statements beside the sum have become lanes too, and may have lost their own vectors. */
   if (!with_rows && !state->options->force && estimate_cycles(state, state->root) > estimate_cycles(state, before))
     return false;
+  /* A gang transposes the rows that a tile would gather, and works out what all lanes share only once. */
+  if (in_gang > 0 && in_gang < 0.7 * estimate_cycles(state, with_private_storage(state, state->root))) return false;
   state_remark(state, REMARK_PASSED, "RegisterTile", tiling.update->location,
                "runs %d x %d sums of '%s' at once, in registers", tiling.rows, lanes,
                tiling.update->write->container->name);

@@ -4,22 +4,32 @@
 
 #include <stdlib.h>
 
-/* Whether lanes walk over its records, and each step of the loop over the same ones. */
+/* Whether vectors take the memlet from records. */
+static bool is_shuffled(State *state, const Site *site, const Memlet *memlet) {
+  for (int d = 1; d < site->tasklet->depth; d++) {
+    const Scope *loop = site->loops[d];
+    int64_t bytes;
+    if (poly_is_constant(stride_bytes(state, memlet, d), &bytes) &&
+        llabs(bytes) > type_bytes(memlet->container->type) &&
+        (loop->gang || (loop->trips > 4 * TINY_LOOP && loop_vectorizes(state, loop))))
+      return true;
+  }
+  return false;
+}
+
+/* Whether vectors walk over its records, and each step of the loop over the same ones. */
 static bool is_shuffled_in_each_step(State *state, const Scope *steps, const Container *container) {
-  bool is_shuffled = false;
+  bool is_walked = false;
   SiteList users = sites_using(state, scope_sites(state, steps), container, &(int){0});
   EACH(site, users) {
     MemletList memlets = memlets_of(state, site->tasklet, container);
     EACH(memlet, memlets) {
+      if (!is_shuffled(state, site, memlet)) continue;
       if (memlet_uses_dim(state, memlet, 0)) return false;
-      for (int d = 1; d < site->tasklet->depth; d++) {
-        int64_t bytes;
-        is_shuffled |= site->loops[d]->gang && poly_is_constant(stride_bytes(state, memlet, d), &bytes) &&
-                       llabs(bytes) > type_bytes(container->type);
-      }
+      is_walked = true;
     }
   }
-  return is_shuffled;
+  return is_walked;
 }
 
 static void keep_as_planes(State *state, const Scope *steps) {
@@ -38,7 +48,7 @@ static void keep_as_planes(State *state, const Scope *steps) {
     state_propose(state);
     ScopeList items = scope_items(state, result);
     EACH(item, items)
-      if (holds_gang(item)) steps = item;
+      if (item->name == steps->name) steps = item;
   }
 }
 
@@ -46,6 +56,6 @@ void keep_planes(State *state) {
   ScopeList nests = scope_items(state, state->root);
   EACH(nest, nests)
     if (nest->kind == SCOPE_LOOP && nest->loop == LOOP_COUNTED && !nest->gang && nest->trips > TINY_LOOP &&
-        holds_gang(nest))
+        !scope_is_innermost(nest) && !nest->is_settled)
       keep_as_planes(state, nest);
 }

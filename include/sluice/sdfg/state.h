@@ -29,7 +29,7 @@ struct State {
   int first_loop;      /* The number of its first loop among those of the function, from 1. Scripts name it by that. */
   bool is_alone;       /* It is one nest of an earlier state, which fell back or failed. */
   const char *version; /* Null, or the likely values that it is lifted for: "'stride' is 1". */
-  bool is_speculative; /* Its guard assumes that an array has room, which may well be false. */
+  bool is_speculative; /* Its guard assumes what may well be false, such as that an array has room. */
   bool is_scripted;    /* A script replaces the schedule passes in its function. */
   const struct Section *section; /* That script's commands for it, if any. */
   Table contracted;              /* From the script's contract commands to their transients. */

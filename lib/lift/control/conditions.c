@@ -73,8 +73,28 @@ static const AffineCondition *all_zero(Lifter *lifter, LLVMValueRef value, int d
                 merge_obligations(lifter, a->pending, b->pending));
 }
 
+/* The sign bit is set. That of an exclusive or tells whether two signs differ, as a remainder that rounds down asks. */
+static const AffineCondition *is_negative(Lifter *lifter, LLVMValueRef value, int depth) {
+  LLVMOpcode opcode = opcode_of(value);
+  bool has_data = poly_has_data(lifter, form_of(lifter, value)->poly);
+  if (!has_data || (opcode != LLVMXor && opcode != LLVMOr) || !depth) {
+    const Form *form = has_data ? NULL : exact_form(lifter, value, true);
+    if (!form || !poly_is_affine(lifter, form->poly)) return NULL;
+    return create(lifter, sign_set(lifter, form->poly, COMPARE_LESS, poly_depth(lifter, form->poly)), form->pending);
+  }
+  const AffineCondition *a = is_negative(lifter, LLVMGetOperand(value, 0), depth - 1),
+                        *b = a ? is_negative(lifter, LLVMGetOperand(value, 1), depth - 1) : NULL;
+  if (!b) return NULL;
+  int dims = MAX(set_depth(a->set), set_depth(b->set));
+  isl_set *x = set_at_depth(COPY(a->set), dims), *y = set_at_depth(COPY(b->set), dims);
+  isl_set *both = opcode == LLVMXor ? isl_set_intersect(COPY(x), COPY(y)) : NULL, *any = isl_set_union(x, y);
+  return create(lifter, opcode == LLVMXor ? isl_set_subtract(any, both) : any,
+                merge_obligations(lifter, a->pending, b->pending));
+}
+
 static const AffineCondition *test_of_bits(Lifter *lifter, LLVMValueRef value, unsigned outcomes) {
   enum { MAX_JOINS = 3 };
+  if (outcomes == COMPARE_LESS) return is_negative(lifter, value, MAX_JOINS);
   bool is_equality = outcomes == COMPARE_EQUAL || outcomes == (COMPARE_LESS | COMPARE_GREATER);
   const AffineCondition *zero = is_equality && opcode_of(value) == LLVMOr ? all_zero(lifter, value, MAX_JOINS) : NULL;
   return zero && outcomes != COMPARE_EQUAL ? create(lifter, isl_set_complement(COPY(zero->set)), zero->pending) : zero;

@@ -7,8 +7,7 @@ typedef struct {
   isl_set *rows;                        /* If set, the values of the first counter, in place of its trips. */
 } Nest;
 
-/* The references to the same storage that show its shape, other than those in `skipped`. */
-static ReferenceList witnesses_of(Lifter *lifter, const Base *base, const LoopModel *skipped) {
+ReferenceList witnesses_of(Lifter *lifter, const Base *base, const LoopModel *skipped) {
   ReferenceList all = references_to(lifter, base), witnesses = {0};
   EACH(reference, all)
     if (reference->domain && reference->place.block->loop != skipped &&
@@ -54,15 +53,24 @@ static const Poly *whole_rows(Lifter *lifter, const Poly *length, const Poly *st
   return rows;
 }
 
-/* The loops, from counter `dim` on, that cover `length` bytes in the rows of the witnesses. */
-static Nest nest_over(Lifter *lifter, ReferenceList witnesses, int bytes, const Poly *length, int dim,
+/* The rows of the witnesses, as rows of units of `step` bytes: their elements, or else records of several. */
+static Shape rows_of(Lifter *lifter, ReferenceList witnesses, int step) {
+  const Poly *unit = poly_constant(lifter->arena, step);
+  int bytes = witnesses.count ? type_bytes(witnesses.items[0]->type) : step;
+  Shape shape = witnesses.count ? find_shape(lifter, witnesses, MIN(bytes, step), SHAPE_STRICT) : (Shape){0};
+  if (shape.rank && step <= bytes) return shape;
+  for (int64_t stride; shape.rank && poly_is_constant(shape.stride[shape.rank - 1], &stride) && stride <= step;)
+    shape.rank--;
+  if (shape.rank) shape.extent[shape.rank] = poly_divide_exactly(lifter->arena, shape.stride[shape.rank - 1], unit);
+  shape.stride[shape.rank++] = unit;
+  return shape;
+}
+
+/* The loops, from counter `dim` on, that cover `length` bytes in the rows of the witnesses, in steps of `step`. */
+static Nest nest_over(Lifter *lifter, ReferenceList witnesses, int step, const Poly *length, int dim,
                       bool is_from_start) {
   Arena *arena = lifter->arena;
-  Shape shape = {1, .stride = {poly_constant(arena, bytes)}};
-  if (witnesses.count) {
-    Shape found = find_shape(lifter, witnesses, bytes, SHAPE_STRICT);
-    if (found.rank) shape = found;
-  }
+  Shape shape = rows_of(lifter, witnesses, step);
   Nest nest = {.offset = poly_constant(arena, 0)};
   for (int d = 0; d < shape.rank; d++) {
     const Poly *trips = nest.count ? shape.extent[d] : poly_divide_exactly(arena, length, shape.stride[d]);
@@ -264,6 +272,17 @@ static bool is_fill_loop(Lifter *lifter, const LoopModel *loop, const Reference 
   return write->is_write && !write->place.block->condition.predicate && !(source && loop_contains(loop->loop, source));
 }
 
+/* The bytes from one iteration's element to the next: its own size, or that of the record in which it is a field. */
+static int step_of(const Reference *reference, const LoopModel *loop) {
+  enum { LONGEST_RECORD = 256 };
+  int bytes = type_bytes(reference->type);
+  EACH(term, *reference->offset)
+    if (term.degree == 1 && term.variables[0] == FIRST_COUNTER + loop->dim && term.coefficient > bytes &&
+        term.coefficient <= LONGEST_RECORD)
+      return (int)term.coefficient;
+  return bytes;
+}
+
 static void unfold_if_flat(Lifter *lifter, LoopModel *loop) {
   Arena *arena = lifter->arena;
   /* No loop over all of an array has that many accesses. */
@@ -273,7 +292,7 @@ static void unfold_if_flat(Lifter *lifter, LoopModel *loop) {
   if (references > MAX_REFERENCES) return;
   EACH(reference, lifter->references) {
     if (reference->place.block->loop != loop || !reference->domain || !is_written(lifter, reference->base)) continue;
-    int bytes = type_bytes(reference->type);
+    int bytes = step_of(reference, loop);
     const Poly *step = poly_scale(arena, counter_poly(lifter, loop->dim), bytes);
     const Poly *start = poly_sub(arena, reference->offset, step);
     if (!start || poly_depth(lifter, start) > loop->dim) continue;
@@ -286,8 +305,8 @@ static void unfold_if_flat(Lifter *lifter, LoopModel *loop) {
         has_rows ? poly_add(arena, flat_trip_count(lifter, loop), poly_constant(arena, skips_first)) : NULL;
     if (!trips) continue;
     const Poly *length = poly_scale(arena, trips, bytes);
-    bool fills_block = (skips_first || !start->count) && is_fill_loop(lifter, loop, reference) &&
-                       fills_private_block(lifter, reference, length) &&
+    bool fills_block = bytes == type_bytes(reference->type) && (skips_first || !start->count) &&
+                       is_fill_loop(lifter, loop, reference) && fills_private_block(lifter, reference, length) &&
                        are_all_witnesses(lifter, reference->base, witnesses, loop);
     Nest nest = nest_over(lifter, witnesses, bytes, length, loop->dim, !start->count && !fills_block);
     if (nest.count < 2 && fills_block) {

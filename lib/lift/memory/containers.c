@@ -172,14 +172,6 @@ static int leading_subscripts(Lifter *lifter, const Reference *reference, bool i
   return count;
 }
 
-/* Whether a symbol is left as the factor of a counter. */
-static bool is_bent(ReferenceList references, const Shape *shape) {
-  for (int r = 0; r < references.count; r++)
-    for (int d = 0; d < shape->rank; d++)
-      if (has_symbolic_coefficient(shape->subscripts[r * MAX_RANK + d])) return true;
-  return false;
-}
-
 static void build_container(Lifter *lifter, ReferenceList references, int bytes, Privacy privacy) {
   State *state = lifter->state;
   const Reference *first = references.items[0];

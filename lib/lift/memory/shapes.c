@@ -83,7 +83,8 @@ static PolyList stride_chain(Arena *arena, PolyList coefficients, int attempt) {
   for (int i = 0; i < chain.count; i++) {
     int64_t content = 0;
     EACH(coefficient, coefficients)
-      if (poly_degree(coefficient) >= poly_degree(chain.items[i])) content = gcd(content, poly_content(coefficient));
+      EACH(term, *coefficient)
+        if (term.degree >= poly_degree(chain.items[i])) content = gcd(content, term.coefficient);
     chain.items[i] = poly_scale(arena, chain.items[i], content);
   }
   return chain;
@@ -289,6 +290,13 @@ static const Poly *common_offset(const Search *search, PolyList chain, int bytes
 bool has_symbolic_coefficient(const Poly *poly) {
   EACH(term, *poly)
     if (term_varying_part(term).degree && term_invariant_part(term).degree) return true;
+  return false;
+}
+
+bool is_bent(ReferenceList references, const Shape *shape) {
+  for (int r = 0; r < references.count; r++)
+    for (int d = 0; d < shape->rank; d++)
+      if (has_symbolic_coefficient(*subscript(shape, r, d))) return true;
   return false;
 }
 

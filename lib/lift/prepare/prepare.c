@@ -315,6 +315,14 @@ static uint64_t allowed_growth(Survey *survey, Scratch *scratch) {
   return UINT32_MAX;
 }
 
+/* Whether the pointer is either an array or a fresh copy of it, as strides decide that are not known. */
+static bool may_be_own_copy(LLVMValueRef pointer) {
+  if (!LLVMIsAPHINode(pointer) || LLVMCountIncoming(pointer) != 2) return false;
+  LLVMValueRef a = LLVMGetIncomingValue(pointer, 0), b = LLVMGetIncomingValue(pointer, 1);
+  return (is_allocation_call(a) && LLVMIsAGetElementPtrInst(b)) ||
+         (is_allocation_call(b) && LLVMIsAGetElementPtrInst(a));
+}
+
 /* Tells whether the frame has stayed small enough. */
 static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef builder, bool spares_stack) {
   LLVMValueRef function = scratch_function(scratch), original = scratch_source(scratch);
@@ -348,8 +356,11 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
   scratch_run_passes(scratch, LOOP_FORM);
   while (!survey->keeps_numbers && unroll_over_small_objects(survey->arena, scratch))
     scratch_run_passes(scratch, SIMPLIFY "," LOOP_FORM);
+  while (!survey->keeps_numbers && return_loads_to_branches(survey->arena, scratch, builder)) {
+  }
   bool cuts_runs = !survey->keeps_numbers && !survey->joins_loops && !survey->exposes_forks;
   while (cuts_runs && separate_quiet_steps(survey->arena, scratch, builder)) scratch_run_passes(scratch, LOOP_FORM);
+  survey->has_lost_shape = inlining.size && collect_instructions(survey->arena, function, may_be_own_copy).count;
   uint64_t frame = frame_bytes(survey->arena, function);
   return !inlining.size || frame <= own_frame || frame - own_frame <= allowed_growth(survey, scratch);
 }

@@ -29,4 +29,7 @@ bool separate_quiet_steps(Arena *arena, Scratch *scratch, LLVMBuilderRef builder
 /* Takes complex numbers and other pairs of floats apart into scalars. */
 void split_pairs(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 
+/* branch_loads.c. Tells whether it has moved any. */
+bool return_loads_to_branches(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
+
 #endif

@@ -5,16 +5,17 @@
 
 enum { MAX_OBJECT_BYTES = 64, MAX_UNROLLED_SIZE = 160 };
 
-static bool is_small_object(LLVMValueRef value) {
-  return is_static_alloca(value) && LLVMGetTypeKind(LLVMGetAllocatedType(value)) == LLVMStructTypeKind &&
-         local_bytes(value) <= MAX_OBJECT_BYTES;
+static bool is_small_variable(LLVMValueRef value) {
+  LLVMTypeKind kind = is_static_alloca(value) ? LLVMGetTypeKind(LLVMGetAllocatedType(value)) : LLVMVoidTypeKind;
+  return (kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind) && local_bytes(value) <= MAX_OBJECT_BYTES;
 }
 
-/* The object in which a pointer starts, if its loop moves it. */
-static LLVMValueRef object_of(const Loop *loop, LLVMValueRef pointer) {
+/* An array counts if the loop moves a pointer through it, as through the list in std::max({a, b, c}). */
+static bool is_in_small_object(const Loop *loop, LLVMValueRef pointer) {
   LLVMValueRef object = underlying_object(pointer);
   bool is_moved = LLVMIsAPHINode(object) && LLVMGetInstructionParent(object) == loop->header->ref && loop->preheader;
-  return is_moved ? underlying_object(incoming_value(object, loop->preheader)) : object;
+  if (is_moved) object = underlying_object(incoming_value(object, loop->preheader));
+  return is_small_variable(object) && (is_moved || LLVMGetTypeKind(LLVMGetAllocatedType(object)) == LLVMStructTypeKind);
 }
 
 static bool walks_small_object(const Loop *loop) {
@@ -24,14 +25,14 @@ static bool walks_small_object(const Loop *loop) {
     EACH_INSTRUCTION(instruction, member->ref) {
       bool is_store = LLVMIsAStoreInst(instruction) != NULL;
       if (is_store || LLVMIsALoadInst(instruction))
-        walks |= is_small_object(object_of(loop, LLVMGetOperand(instruction, is_store)));
+        walks |= is_in_small_object(loop, LLVMGetOperand(instruction, is_store));
     }
   }
   return walks;
 }
 
 bool unroll_over_small_objects(Arena *arena, Scratch *scratch) {
-  if (!collect_instructions(arena, scratch_function(scratch), is_small_object).count) return false;
+  if (!collect_instructions(arena, scratch_function(scratch), is_small_variable).count) return false;
   const Cfg *cfg = cfg_build(arena, scratch);
   BasicBlockList headers = {0};
   EACH(loop, cfg->loops)

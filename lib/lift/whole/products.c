@@ -51,12 +51,28 @@ BasicBlockList blocks_of_loop(Arena *arena, Scratch *scratch, LLVMBasicBlockRef 
   return blocks;
 }
 
+/* In a product with a dense matrix, the loop around the entries may be that over its columns, which all take the same
+ * entries. */
+static bool picks_entries(const Cfg *cfg, const Loop *rows, const Loop *entries) {
+  EACH(block, entries->members)
+    EACH_INSTRUCTION(instruction, block->ref) {
+      bool is_start = LLVMIsAPHINode(instruction) && block == entries->header && entries->preheader;
+      if (is_start && follows_counter(cfg, rows, incoming_value(instruction, entries->preheader), 0, 2 * MAX_HOPS))
+        return true;
+      bool is_bound = LLVMIsAICmpInst(instruction) != NULL;
+      bool is_index = LLVMIsALoadInst(instruction) && !follows_counter(cfg, entries, instruction, 2, 2 * MAX_HOPS);
+      for (int i = 0; (is_bound || is_index) && i < LLVMGetNumOperands(instruction); i++)
+        if (follows_counter(cfg, rows, LLVMGetOperand(instruction, i), 0, 2 * MAX_HOPS)) return true;
+    }
+  return false;
+}
+
 static bool is_row_loop(Scratch *scratch, const Cfg *cfg, const Loop *entries) {
   const Loop *rows = entries->parent;
   if (!rows || !rows->preheader || scratch_loop_property(scratch, rows->header->ref, LOOP_DONE)) return false;
   EACH(member, rows->members)
     if (member->loop != rows && member->loop != entries) return false;
-  return gathers(cfg, entries);
+  return gathers(cfg, entries) && picks_entries(cfg, rows, entries);
 }
 
 ProductNestList find_product_nests(Arena *arena, Scratch *scratch) {
