@@ -188,6 +188,8 @@ enum { NOMINAL_TRIPS = 500, NOMINAL_WHILE_TRIPS = 8 };
 double estimate_trips(TaskletList tasklets, int dim, bool is_while);
 /* The same, but no more than rows of a fixed length allow. */
 double likely_trips(State *state, TaskletList tasklets, int dim, bool is_while);
+/* Whether the set holds two points that lie so far apart along that dimension. */
+bool set_spans(State *state, __isl_keep isl_set *set, int dim, int distance);
 /* Issue slots for one scalar evaluation, reads included. */
 int expr_cost(State *state, const Expr *expr);
 int node_cost(const Expr *node);

@@ -11,8 +11,9 @@ typedef struct {
   /* What differs from lane to lane: private containers, the tasklets that run as vectors, and the while loops that
    * lanes leave at different times. All else is computed once for all lanes. */
   Table varying;
-  Table parts;       /* From the tasklets that only some lanes run to the set that tells which. */
-  Table reached;     /* From those sets to gang_domain. */
+  Table parts;   /* From the tasklets that only some lanes run to the set that tells which. */
+  Table reached; /* From those sets to gang_domain. */
+  bool has_while;
   bool orders_errno; /* The calls of different lanes run out of order, and may leave different errors. */
 } GangPlan;
 
@@ -24,6 +25,10 @@ __isl_give isl_set *gang_domain(const GangPlan *plan, const Tasklet *tasklet);
 
 static inline bool is_private_to_gang(const Container *container, const Scope *loop) {
   return container->storage != STORAGE_MEMORY && container->private_depth > loop->depth;
+}
+/* Whether an exit may take some lanes away before the tasklet. One outside the gang takes all or none. */
+static inline bool may_leave_gang(const GangPlan *plan, const Tasklet *tasklet) {
+  return tasklet->may_be_cut && plan->has_while;
 }
 bool varies_in_gang(State *state, const GangPlan *plan, const Expr *expr);
 /* Whether data gives the lanes different subscripts. */

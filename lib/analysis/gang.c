@@ -60,14 +60,30 @@ bool is_safe_in_gang(State *state, const GangPlan *plan, const Tasklet *tasklet,
   return is_safe_read(state, part ? table_get(&plan->reached, part) : tasklet->domain, memlet);
 }
 
+/* Whether all lanes run each tasklet of the loop in most of its iterations, as they do away from a diagonal. Tasklets
+ * that take turns never do. */
+static bool is_mostly_whole(State *state, const GangPlan *plan, const Scope *inner) {
+  isl_set *common = NULL;
+  EACH(child, inner->children) {
+    isl_set *part = table_get(&plan->parts, child->tasklet);
+    if (!part) continue;
+    if ((common && common != part) || isl_set_involves_locals(part) != isl_bool_false ||
+        isl_set_involves_dims(part, isl_dim_set, inner->depth, 1) != isl_bool_true ||
+        !set_spans(state, part, plan->loop->depth, 4 * TINY_LOOP + 1))
+      return false;
+    common = part;
+  }
+  return true;
+}
+
 bool is_transposable(State *state, const GangPlan *plan, const Scope *inner, const Tasklet *tasklet,
                      const Memlet *memlet) {
   int64_t step;
-  if (inner->loop != LOOP_COUNTED || !scope_is_innermost(inner) || inner == plan->loop || tasklet->may_be_cut ||
-      table_get(&plan->parts, tasklet) || !memlet_is_affine(memlet) ||
-      is_private_to_gang(memlet->container, plan->loop) || is_same_in_lanes(state, plan, memlet) ||
-      (has_lane_step(state, plan, memlet, &step) && llabs(step) < 4) || !is_contiguous(state, memlet, inner->depth) ||
-      scope_writes(inner, memlet->container))
+  if (inner->loop != LOOP_COUNTED || !scope_is_innermost(inner) || inner == plan->loop ||
+      may_leave_gang(plan, tasklet) || !memlet_is_affine(memlet) || is_private_to_gang(memlet->container, plan->loop) ||
+      is_same_in_lanes(state, plan, memlet) || (has_lane_step(state, plan, memlet, &step) && llabs(step) < 4) ||
+      !is_contiguous(state, memlet, inner->depth) || scope_writes(inner, memlet->container) ||
+      !is_mostly_whole(state, plan, inner))
     return false;
   GuardedMemletList memlets = guarded_memlets(state, tasklet);
   EACH(guarded, memlets)
@@ -150,6 +166,8 @@ const GangPlan *plan_gang(State *state, const Scope *loop) {
   if (plan) return plan;
   plan = NEW(state->arena, GangPlan);
   *plan = (GangPlan){loop, .range = range_of(state, loop)};
+  ScopeList loops = scope_loops(state, loop);
+  EACH(inner, loops) plan->has_while |= inner->loop == LOOP_WHILE;
   find_parts(state, plan);
   find_varying(state, plan);
   int calls = 0;

@@ -101,3 +101,8 @@ Site *hottest_site(State *state, const Scope *scope) {
   }
   return hottest;
 }
+
+bool set_spans(State *state, isl_set *set, int dim, int distance) {
+  isl_set *moved = isl_set_preimage_multi_aff(COPY(set), state_offset(state, set_depth(set), dim, distance));
+  return !set_was_empty(isl_set_intersect(moved, COPY(set)));
+}

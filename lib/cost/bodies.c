@@ -93,9 +93,10 @@ static int64_t lane_distance(const Pricing *pricing, const Memlet *memlet) {
 static bool needs_mask(const Pricing *pricing, const Memlet *memlet, bool is_write) {
   const Tasklet *tasklet = pricing->tasklet;
   if (!pricing->gang) return tasklet->predicate && !(is_write && tasklet_keeps_record(tasklet) && pricing->rows);
-  if (is_write) return (tasklet->predicate && !tasklet_keeps_record(tasklet)) || tasklet->may_be_cut;
+  bool may_leave = may_leave_gang(pricing->gang, tasklet);
+  if (is_write) return (tasklet->predicate && !tasklet_keeps_record(tasklet)) || may_leave;
   bool is_certain = false;
-  GuardedMemletList memlets = tasklet->may_be_cut || table_get(&pricing->gang->parts, tasklet)
+  GuardedMemletList memlets = may_leave || table_get(&pricing->gang->parts, tasklet)
                                   ? (GuardedMemletList){0}
                                   : guarded_memlets(pricing->state, tasklet);
   EACH(guarded, memlets) is_certain |= guarded.memlet == memlet && !guarded.condition;
@@ -111,16 +112,16 @@ static double vector_access(const Pricing *pricing, const Memlet *memlet, bool i
     if (memlet->subscripts[d].computed &&
         table_add(pricing->state->arena, &pricing->counted->extracted, memlet->subscripts[d].computed))
       one_by_one += pricing->lanes * TUNING.move_lane;
+  /* A gang loads short pieces of its rows, and transposes them. */
+  if (!is_write && pricing->gang && pricing->loop != pricing->gang->loop &&
+      is_transposable(pricing->state, pricing->gang, pricing->loop, pricing->tasklet, memlet))
+    return 3 * vectors * TUNING.load;
   bool is_masked = needs_mask(pricing, memlet, is_write);
   bool has_masks = type_bytes(memlet->container->type) >= 4 ? machine->has_masked_memory : machine->has_mask_registers;
   int64_t distance = lane_distance(pricing, memlet);
   if (is_masked && (!has_masks || distance != 1)) return one_by_one + pricing->lanes * TUNING.branch / 2;
   if (is_masked && is_write) each += machine->has_slow_masked_stores ? TUNING.slow_masked_store : TUNING.store;
   if (distance == 1) return vectors * (is_write && !is_masked ? TUNING.vector_store : each);
-  /* A gang loads short pieces of its rows, and transposes them. */
-  if (!is_write && pricing->gang && pricing->loop != pricing->gang->loop &&
-      is_transposable(pricing->state, pricing->gang, pricing->loop, pricing->tasklet, memlet))
-    return 3 * vectors * TUNING.load;
   if (distance && (!pricing->rows || pricing->gang)) return fmin(one_by_one, vectors * (each + 0.5 * (double)distance));
   return one_by_one;
 }

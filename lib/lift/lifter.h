@@ -425,6 +425,8 @@ const Poly *function_atom(Lifter *lifter, __isl_take isl_pw_aff *function);
 const Poly *data_atom(Lifter *lifter, LLVMValueRef value);
 bool poly_is_invariant(const Poly *poly);
 bool poly_has_atoms(const Poly *poly);
+/* Whether it has a function of the counter at `dim`, or of one further in. */
+bool has_inner_atom(const Lifter *lifter, const Poly *poly, int dim);
 bool poly_has_data(const Lifter *lifter, const Poly *poly);
 bool term_is_affine(const Lifter *lifter, Term term);
 bool poly_is_affine(const Lifter *lifter, const Poly *poly);

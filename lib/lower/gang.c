@@ -282,7 +282,7 @@ static Instance open_instance(Gang *gang, const Value *counters) {
 
 void emit_in_gang(Gang *gang, const Tasklet *tasklet, const Value *counters) {
   Emitter *emitter = gang->emitter;
-  isl_set *part = table_get(&gang->plan->parts, tasklet);
+  isl_set *part = gang->is_whole ? NULL : table_get(&gang->plan->parts, tasklet);
   flush_stores(gang, tasklet->predicate || part || gang->live || !tasklet->write ? NULL : tasklet);
   emitter->has_failed |= counters[gang->dim] != gang->first;
   forget_stale(gang, NULL, part);

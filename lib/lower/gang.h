@@ -41,6 +41,7 @@ typedef struct Gang {
   Table sums;       /* From the scalars that all lanes update to the locals that hold a part for each lane. */
   Value errors;     /* If the plan orders errno: a local with the latest error of each lane. */
   Table transposed; /* From memlets to their values in the iteration of an inner loop that is being emitted. */
+  bool is_whole;    /* All lanes are known to have work in that iteration. */
   VEC(FieldStore) waiting;
   Known known;
   /* Set if the lanes are the rows of a slice, and no range of iterations. */
@@ -79,6 +80,8 @@ void flush_stores(Gang *gang, const Tasklet *tasklet);
 /* transpose.c */
 /* The iterations that one piece of each row serves, or 0 if the loop reads no rows. Lists those that it reads. */
 int plan_transposes(const Gang *gang, const Scope *loop, MemletList *rows);
+/* Whether each lane runs each tasklet of the loop in `count` iterations, from those counters on. */
+Value all_lanes_work(Gang *gang, const Scope *loop, const Value *counters, int count);
 /* The memlet's vectors for `count` iterations of the innermost loop, from those counters on. */
 Value *load_transposed(Gang *gang, const Memlet *memlet, const Value *counters, int count);
 

@@ -10,9 +10,7 @@ typedef struct {
   Table parallel;
   Gang *gang;       /* The step that is being emitted, if any. */
   bool names_lanes; /* An expression may use the counter of the gang. */
-  /* A test that was made before its loop, and how it came out. */
-  const isl_ast_node *decided;
-  bool outcome;
+  Table decided;    /* From the tests that were made before their loop to how they came out. */
 } Walker;
 
 typedef VEC(isl_ast_expr *) CallList;
@@ -327,6 +325,11 @@ static Value emit_transposed(const Iterations *iterations, Value low, Value high
       open_loop(emitter, low, LLVMBuildNSWSub(builder, rest, iterations->step, ""), index_constant(emitter, count));
   walker->iterators[iterations->depth] = loop.counter;
   read_call(walker, call, counters);
+  /* Near a diagonal, some lanes have no work, and their rows may end. */
+  Value is_whole = all_lanes_work(walker->gang, scope, counters, count);
+  LLVMBasicBlockRef partial = new_block(emitter, "sluice.partial"), next = new_block(emitter, "sluice.next");
+  continue_mostly_if(emitter, is_whole, partial);
+  walker->gang->is_whole = true;
   Value **vectors = NEW_ARRAY(emitter->arena, Value *, rows.count);
   for (int r = 0; r < rows.count; r++) vectors[r] = load_transposed(walker->gang, rows.items[r], counters, count);
   for (int i = 0; i < count; i++) {
@@ -336,6 +339,13 @@ static Value emit_transposed(const Iterations *iterations, Value low, Value high
     emit_body(walker, iterations->body);
   }
   walker->gang->transposed = (Table){0};
+  walker->gang->is_whole = false;
+  LLVMBuildBr(builder, next);
+  continue_in(emitter, partial);
+  if (is_whole != bool_constant(emitter, true))
+    emit_loop(walker, iterations->body, iterations->depth, loop.counter,
+              LLVMBuildNSWAdd(builder, loop.counter, index_constant(emitter, count - 1), ""), iterations->step);
+  continue_in(emitter, next);
   close_loop(emitter, loop, (LLVMMetadataRef[]){named_node(emitter, "llvm.loop.unroll.disable", NULL)}, 1);
   return rest;
 }
@@ -348,29 +358,62 @@ static bool names_iterator(Walker *walker, isl_ast_expr *expr, int depth) {
   return false;
 }
 
-/* Where a body ends with a test that is made again after its loop, LLVM's jump threading gives the loop two exits, and
- * then does not vectorize it. So a loop that ends with an invariant test is emitted once for each outcome. */
+/* An equality holds at a border, and the other tests in the steady part of a nest. */
+static bool mostly_holds(Walker *walker, isl_ast_expr *test) {
+  if (isl_ast_expr_get_type(test) != isl_ast_expr_op) return true;
+  enum isl_ast_expr_op_type op = isl_ast_expr_op_get_type(test);
+  bool is_and = op == isl_ast_expr_op_and || op == isl_ast_expr_op_and_then;
+  if (!is_and && op != isl_ast_expr_op_or && op != isl_ast_expr_op_or_else) return op != isl_ast_expr_op_eq;
+  bool first = mostly_holds(walker, argument(walker, test, 0)),
+       second = mostly_holds(walker, argument(walker, test, 1));
+  return is_and ? first && second : first || second;
+}
+
+static const bool OUTCOMES[] = {false, true};
+
+/* Decides the tests in the body that the loop cannot change, as they mostly come out. Gives whether they do. */
+static Value decide_tests(Walker *walker, isl_ast_node *node, int depth, NodeList *tests) {
+  Emitter *emitter = walker->emitter;
+  Value usual = bool_constant(emitter, true);
+  enum isl_ast_node_type type = isl_ast_node_get_type(node);
+  NodeList children = type == isl_ast_node_for ? (NodeList){0} : children_of(walker, node);
+  if (type == isl_ast_node_if) {
+    isl_ast_expr *test = own_expr(walker, isl_ast_node_if_get_cond(node));
+    if (names_iterator(walker, test, depth)) return usual;
+    bool holds = mostly_holds(walker, test);
+    usual = LLVMBuildFreeze(emitter->builder, as_bool(walker, test), "");
+    if (!holds) usual = LLVMBuildNot(emitter->builder, usual, "");
+    table_put(emitter->arena, &walker->decided, node, &OUTCOMES[holds]);
+    PUSH(emitter->arena, *tests, node);
+    children = (NodeList){children.items + !holds, holds || children.count > 1, 0};
+  }
+  EACH(child, children) usual = build_and(emitter, usual, decide_tests(walker, child, depth, tests));
+  return usual;
+}
+
+/* LLVM turns a test that the loop cannot change into masks, or after jump threading into a second exit. So the loop is
+ * emitted once for the usual outcomes of such tests, and once for the rest. */
 static void emit_unswitched(Walker *walker, isl_ast_node *body, int depth, Value low, Value high, Value step) {
   Emitter *emitter = walker->emitter;
-  NodeList nodes = children_of(walker, body);
-  isl_ast_node *last = isl_ast_node_get_type(body) == isl_ast_node_block ? nodes.items[nodes.count - 1] : NULL;
-  isl_ast_expr *test =
-      last && isl_ast_node_get_type(last) == isl_ast_node_if ? own_expr(walker, isl_ast_node_if_get_cond(last)) : NULL;
-  if (!test || names_iterator(walker, test, depth) || !is_parallel(walker, walker->loops[depth]) ||
-      !loop_vectorizes(emitter->state, walker->loops[depth])) {
+  NodeList tests = {0};
+  const Scope *loop = walker->loops[depth];
+  bool is_vector_loop = isl_ast_node_get_type(body) == isl_ast_node_block && is_parallel(walker, loop) &&
+                        loop_vectorizes(emitter->state, loop);
+  Value usual = is_vector_loop ? decide_tests(walker, body, depth, &tests) : NULL;
+  if (!tests.count) {
     emit_loop(walker, body, depth, low, high, step);
     return;
   }
   LLVMBasicBlockRef otherwise = new_block(emitter, "sluice.else"), after = new_block(emitter, "sluice.next");
-  continue_if(emitter, LLVMBuildFreeze(emitter->builder, as_bool(walker, test), ""), otherwise);
-  walker->decided = last;
-  walker->outcome = true;
+  continue_if(emitter, usual, otherwise);
   emit_loop(walker, body, depth, low, high, step);
   LLVMBuildBr(emitter->builder, after);
   continue_in(emitter, otherwise);
-  walker->outcome = false;
+  const bool *outcome = table_get(&walker->decided, tests.items[0]);
+  walker->decided = (Table){0};
+  if (tests.count == 1) table_put(emitter->arena, &walker->decided, tests.items[0], &OUTCOMES[!*outcome]);
   emit_loop(walker, body, depth, low, high, step);
-  walker->decided = NULL;
+  walker->decided = (Table){0};
   continue_in(emitter, after);
 }
 
@@ -475,8 +518,9 @@ static void emit_marked(Walker *walker, isl_ast_node *node) {
 static void emit_if(Walker *walker, isl_ast_node *node) {
   Emitter *emitter = walker->emitter;
   NodeList branches = children_of(walker, node);
-  if (node == walker->decided) {
-    if (walker->outcome || branches.count > 1) emit_body(walker, branches.items[!walker->outcome]);
+  const bool *outcome = table_get(&walker->decided, node);
+  if (outcome) {
+    if (*outcome || branches.count > 1) emit_body(walker, branches.items[!*outcome]);
     return;
   }
   LLVMBasicBlockRef otherwise = new_block(emitter, "sluice.else"), after = new_block(emitter, "sluice.next");

@@ -20,6 +20,36 @@ int plan_transposes(const Gang *gang, const Scope *loop, MemletList *rows) {
   return rows->count && nodes * count <= MAX_UNROLLED_NODES ? count : 0;
 }
 
+/* Whether the polyhedron holds the box of all lanes and `count` iterations. */
+static Value holds_box(Gang *gang, isl_set *piece, const Value *counters, int count) {
+  Emitter *emitter = gang->emitter;
+  Value holds = bool_constant(emitter, true);
+  AffList inequalities = inequalities_of(emitter->arena, piece);
+  EACH(aff, inequalities) {
+    int64_t fall = MIN(0, aff_coefficient(aff, gang->dim) * (gang->width - 1)) +
+                   MIN(0, aff_coefficient(aff, set_depth(piece) - 1) * (count - 1));
+    holds =
+        build_and(emitter, holds,
+                  build_compare(emitter, LLVMIntSGE, emit_aff(emitter, aff, counters), index_constant(emitter, -fall)));
+  }
+  return holds;
+}
+
+Value all_lanes_work(Gang *gang, const Scope *loop, const Value *counters, int count) {
+  Emitter *emitter = gang->emitter;
+  Value all = bool_constant(emitter, true);
+  Table seen = {0};
+  EACH(child, loop->children) {
+    isl_set *part = table_get(&gang->plan->parts, child->tasklet);
+    if (!part || !table_add(emitter->arena, &seen, part)) continue;
+    Value any = bool_constant(emitter, false);
+    SetList pieces = set_parts(emitter->arena, part);
+    EACH(piece, pieces) any = LLVMBuildOr(emitter->builder, holds_box(gang, piece, counters, count), any, "");
+    all = build_and(emitter, all, any);
+  }
+  return all;
+}
+
 /* Takes turns between the lower, or the upper, halves of each block of two vectors. */
 static Value interleave(Emitter *emitter, Value a, Value b, int block, bool is_upper) {
   int width = (int)LLVMGetVectorSize(LLVMTypeOf(a)), *picks = NEW_ARRAY(emitter->arena, int, width);

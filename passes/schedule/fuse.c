@@ -84,6 +84,14 @@ static bool is_worth_trying(State *state, const Scope *a, const Scope *b, Sharin
   return !scope_is_innermost(a) || (loop_vectorizes(state, a) && loop_vectorizes(state, b));
 }
 
+/* Whether the loop skips long runs of iterations between others. */
+static bool has_holes(State *state, const Scope *loop) {
+  isl_set *domain = hottest_site(state, loop)->tasklet->domain;
+  if (set_is_polyhedron(domain)) return false;
+  isl_set *holes = isl_set_subtract(isl_set_from_basic_set(isl_set_simple_hull(COPY(domain))), COPY(domain));
+  return set_spans(state, KEEP(state->arena, holes), loop->depth, 4 * TINY_LOOP);
+}
+
 /* Whether lanes could take its iterations, which sums in any order do not prevent. */
 static bool is_free(State *state, const Scope *loop) { return !find_crossed_container(state, loop).source; }
 
@@ -93,6 +101,8 @@ static bool is_good(State *state, const Scope *a, const Scope *b, const Scope *f
   /* Shifting a short loop leaves few iterations that both share. */
   if (a->trips <= 2 * TINY_LOOP && estimate_trips(tasklets, fused->depth, false) > fused->trips) return false;
   if (!is_innermost_when_unrolled(state, fused)) return true;
+  /* What only sets the borders would bring a test into each iteration. */
+  if (has_holes(state, a) != has_holes(state, b)) return false;
   /* Conditions on outer counters would stand in the way of vectors. */
   isl_set *around = KEEP(state->arena, set_at_depth(COPY(tasklets.items[0]->domain), fused->depth));
   isl_set *other = KEEP(state->arena, set_at_depth(COPY(tasklets.items[tasklets.count - 1]->domain), fused->depth));

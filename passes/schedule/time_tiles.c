@@ -6,17 +6,27 @@
 
 enum { LINE_PIECE = 4096 };
 
+/* Whether each step takes other elements, and not just the next of a few buffers. */
+static bool moves_with_time(State *state, const Memlet *memlet, int dim) {
+  const Container *container = memlet->container;
+  int banks = container->rows ? container->rows->base_count : container->base_count;
+  for (int d = banks > 1; d < container->rank; d++)
+    if (pw_aff_uses_dim(memlet->subscripts[d].affine, dim) &&
+        aff_is_linear(KEEP(state->arena, pw_aff_single(memlet->subscripts[d].affine))))
+      return true;
+  return false;
+}
+
 static bool is_long_line(State *state, const Site *site, int dim) {
   int64_t low, high;
   if (site->tasklet->write->container->was_in_loop || is_uneven(state, site->loops[dim - 1])) return false;
   /* Steps that each take another row of a matrix have no data to reuse. */
-  ContainerList containers = scope_containers(state, site->loops[dim - 1]);
-  int read = 0, written = 0;
-  EACH(container, containers) {
-    int *most = scope_writes(site->loops[dim - 1], container) ? &written : &read;
-    if (!container->is_value) *most = MAX(*most, container->rank - (container->base_count > 1));
-  }
-  if (read > written) return false;
+  TaskletList tasklets = scope_tasklets(state, site->loops[dim - 1]);
+  EACH(tasklet, tasklets)
+    EACH(node, tasklet->nodes)
+      if (node->memlet && tasklet->depth > dim && memlet_uses_dim(state, node->memlet, dim) &&
+          !node->memlet->container->is_value && moves_with_time(state, node->memlet, dim - 1))
+        return false;
   return !set_constant_bounds(site->tasklet->domain, dim, &low, &high) || high - low > 16 * LINE_PIECE;
 }
 
@@ -24,6 +34,7 @@ static bool is_stencil(State *state, const Scope *loop, const Site *hottest) {
   const Tasklet *tasklet = hottest->tasklet;
   int dims = effective_depth(hottest) - loop->depth - 1;
   if (dims < 1 || loop->trips < 4 || !loop_vectorizes(state, hottest->loops[tasklet->depth - 1])) return false;
+  if (tasklet->write->container->is_value && loop_is_map(state, loop)) return false;
   /* Time only picks the buffer; the arrays are the same in each step. */
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(other, tasklets) {
@@ -35,11 +46,7 @@ static bool is_stencil(State *state, const Scope *loop, const Site *hottest) {
     if (!written || !memlet_is_affine(other->write) ||
         (written->storage == STORAGE_TRANSIENT && !written->is_value && written->is_expanded))
       return false;
-    int banks = written->rows ? written->rows->base_count : written->base_count;
-    for (int d = banks > 1; !written->is_value && d < written->rank; d++)
-      if (pw_aff_uses_dim(other->write->subscripts[d].affine, loop->depth) &&
-          aff_is_linear(KEEP(state->arena, pw_aff_single(other->write->subscripts[d].affine))))
-        return false;
+    if (!written->is_value && moves_with_time(state, other->write, loop->depth)) return false;
   }
   for (int d = loop->depth + 1; d < tasklet->depth; d++)
     if (hottest->loops[d]->is_settled || (d <= loop->depth + dims && !memlet_uses_dim(state, tasklet->write, d)))

@@ -192,6 +192,20 @@ void expand_bulk_effects(Lifter *lifter) {
     }
 }
 
+/* Such a function, a remainder or a clamp, would go on to take the first of the new counters for the old one. */
+static bool has_function_of_counter(Lifter *lifter, const LoopModel *loop) {
+  EACH(reference, lifter->references)
+    if (reference->place.block->loop == loop && has_inner_atom(lifter, reference->offset, loop->dim)) return true;
+  EACH(member, loop->loop->members)
+    EACH_INSTRUCTION(instruction, member->ref) {
+      const Form *form = table_get(&lifter->forms, instruction);
+      if (form && (has_inner_atom(lifter, form->poly, loop->dim) ||
+                   (form->base && has_inner_atom(lifter, form->base->phase, loop->dim))))
+        return true;
+    }
+  return false;
+}
+
 /* The trip count of an innermost loop from 0 to an invariant bound, with no other affine condition in it. */
 static const Poly *flat_trip_count(Lifter *lifter, const LoopModel *loop) {
   const Block *header = loop->loop->header;
@@ -199,8 +213,7 @@ static const Poly *flat_trip_count(Lifter *lifter, const LoopModel *loop) {
   if (loop->is_while || loop->rows || loop->affine_exits != 1 || loop->origin->count ||
       table_get(lifter->demoted, branch) || loop->loop->members.count < 2)
     return NULL;
-  EACH(atom, lifter->atoms)
-    if (atom.function && atom.depth > loop->dim) return NULL;
+  if (has_function_of_counter(lifter, loop)) return NULL;
   isl_set *body = block_domain(lifter, block_model(lifter, loop->loop->latch));
   const Poly *trips = NULL;
   AffList constraints = inequalities_of(

@@ -117,6 +117,15 @@ static bool term_has_data(const Lifter *lifter, Term term) {
   return false;
 }
 
+bool has_inner_atom(const Lifter *lifter, const Poly *poly, int dim) {
+  for (int t = 0; poly && t < poly->count; t++)
+    for (int i = 0; i < poly->items[t].degree; i++) {
+      int atom = poly->items[t].variables[i] - FIRST_ATOM;
+      if (atom >= 0 && lifter->atoms.items[atom].function && lifter->atoms.items[atom].depth > dim) return true;
+    }
+  return false;
+}
+
 bool poly_has_data(const Lifter *lifter, const Poly *poly) {
   EACH(term, *poly)
     if (term_has_data(lifter, term)) return true;

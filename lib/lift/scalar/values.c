@@ -112,8 +112,10 @@ static bool is_inlinable(Reader *reader, LLVMValueRef value) {
 
 static const Poly *in_new_counters(const Reader *reader, const Poly *poly) {
   const LoopModel *loop = reader->place.block->loop;
-  return loop->unfolded ? poly_substitute(reader->lifter->arena, poly, FIRST_COUNTER + loop->dim, loop->unfolded)
-                        : poly;
+  if (!loop->unfolded) return poly;
+  return has_inner_atom(reader->lifter, poly, loop->dim)
+             ? NULL
+             : poly_substitute(reader->lifter->arena, poly, FIRST_COUNTER + loop->dim, loop->unfolded);
 }
 
 static Subscript read_poly(Reader *reader, const Poly *poly) {
