@@ -12,6 +12,7 @@ typedef struct {
   int cache_bytes[CACHE_LEVELS], line_bytes;
   bool has_masked_memory; /* Without it, a load or store under a mask branches for each lane. */
   bool has_slow_masked_stores;
+  bool has_fast_gathers;   /* Faster than a load for each lane. */
   bool has_mask_registers; /* With them come masks for bytes and shorts, and for gathers. */
 } Machine;
 

@@ -49,10 +49,10 @@ void diagnose_sizes(State *state);
   X(run_records_in_lanes, "records")                                                                                   \
   X(run_in_lanes, "lanes")                                                                                             \
   X(jam_rows, "jam")                                                                                                   \
+  X(spread_histograms, "histograms")                                                                                   \
   X(isolate_scalar_work, "distribute")                                                                                 \
   X(keep_planes, "planes")                                                                                             \
   X(skip_rare_writes, "rare-writes")                                                                                   \
-  X(spread_histograms, "histograms")                                                                                   \
   X(tile_caches, "cache-tiles")                                                                                        \
   X(shrink_workspaces, "workspaces")                                                                                   \
   X(review_vector_math, "vector-math")                                                                                 \

@@ -135,8 +135,8 @@ Outcome hold_elements(State *state, const Scope *loop, const Container *array);
 Outcome screen_loop(State *state, const Scope *loop);
 Outcome stage_array(State *state, const Scope *loop, const Container *container);
 Outcome inspect_tables(State *state, const Scope *loop, bool may_fall_back);
-/* The only tasklet of the loop that uses the container, if it adds to one of a few integers that data picks. */
-const Tasklet *find_tally(State *state, const Scope *loop, const Container *container);
+/* The tasklets of the loop that use the container, if they are few and each adds to an integer that data picks. */
+TaskletList find_tallies(State *state, const Scope *loop, const Container *container);
 Outcome spread_counters(State *state, const Scope *loop, const Container *container);
 void form_selects(State *state);
 /* The same as a line of the script, and as a pass. */

@@ -96,11 +96,6 @@ static const Tasklet *last_write(const Product *product, const Container *contai
   return NULL;
 }
 
-static const Memlet *exchange(Rewrite *rewrite, const Memlet *memlet) {
-  const Memlet **pair = rewrite->user;
-  return memlet == pair[0] ? pair[1] : memlet;
-}
-
 /* Gives a sum in the program's memory a value of its own, which is copied in and out where the original touches it. */
 static bool take_out_of_memory(State *state, Product *product, const Memlet *sum) {
   const Memlet *element = in_first_entry(state, sum);
@@ -112,8 +107,7 @@ static bool take_out_of_memory(State *state, Product *product, const Memlet *sum
   value->is_value = true;
   const Memlet *pair[] = {sum, memlet_of_counters(state, value, 2, NULL)}, *own = in_first_entry(state, pair[1]);
   for (int i = 0; i < product->body.count; i++)
-    product->body.items[i] =
-        tasklet_rewrite(&(Rewrite){state, (void *)pair, .memlet = exchange}, product->body.items[i]);
+    product->body.items[i] = tasklet_exchange(state, product->body.items[i], pair[0], pair[1]);
   const Expr *is_empty = expr_pull_back(state, product->ends, KEEP(state->arena, state_coordinates(state, 1, 2)));
   Tasklet copy = {product->rows, own,
                   is_set && start->value->kind == EXPR_CONSTANT ? start->value : expr_read(state, element),

@@ -219,9 +219,16 @@ static bool is_unrolled(Builder *builder, const Scope *loop) {
   return answer;
 }
 
+bool counts_in_bins(const Tasklet *tasklet) {
+  return tasklet->write && !memlet_is_affine(tasklet->write) && tasklet->value->op == OP_ADD &&
+         tasklet_reads(tasklet, tasklet->write->container);
+}
+
 /* A sum whose element does not move with the loop waits for itself. */
 static double chain_in(State *state, const Scope *loop, const Site *site) {
   const Tasklet *tasklet = site->tasklet;
+  if (counts_in_bins(tasklet) && tasklet->depth > loop->depth + 1 && !loop->gang)
+    return tasklet->write->container->stands_for || tasklet->is_border ? 0 : PICKED_AGAIN + 1;
   if (!tasklet->write || has_dim(memlet_dims(state, tasklet->write), loop->depth) ||
       !tasklet_reads(tasklet, tasklet->write->container) || tasklet->write->container->private_depth > loop->depth)
     return 0;

@@ -18,7 +18,8 @@ typedef struct {
 
 typedef struct {
   VEC(Bound) bounds[MAX_DEPTH];
-  unsigned deciding; /* The counters that the bounds of inner ones use. */
+  VEC(Bound) conditions; /* On symbols alone. */
+  unsigned deciding;     /* The counters that the bounds of inner ones use. */
 } Part;
 
 struct Outline {
@@ -52,6 +53,7 @@ static Part *part_of(State *state, isl_set *shadow) {
   for (int dim = set_depth(shadow) - 1; dim >= 0; dim--) {
     AffList inequalities = inequalities_of(state->arena, shadow);
     EACH(aff, inequalities) {
+      if (!dim && !aff_coefficient(aff, 0)) PUSH(state->arena, part->conditions, bound_of(state, aff));
       if (!aff_coefficient(aff, dim)) continue;
       Bound bound = bound_of(state, aff);
       for (int d = 0; d < dim; d++) part->deciding |= (unsigned)(bound.by_counter[d] != 0) << d;
@@ -116,10 +118,21 @@ static void descend(Descent *at, int dim, double weight) {
   if (trips > 2 * has_ends) descend(at, dim + 1, weight * (trips - 2 * has_ends));
 }
 
+/* Most conditions on symbols hold at usual sizes, whatever the model takes those to be. Those of a border need not. */
+static bool is_left_out(const Part *part, const Site *site, Sizes sizes) {
+  for (int i = 0; site->tasklet->is_border && i < part->conditions.count; i++) {
+    double sum = part->conditions.items[i].constant;
+    EACH(term, part->conditions.items[i].by_symbol) sum += term.coefficient * sizes[term.symbol];
+    if (sum < 0) return true;
+  }
+  return false;
+}
+
 Counts count_instances(const Outline *outline, const Site *site, Sizes sizes) {
   Counts counts = {0};
   if (sizes)
-    EACH(part, outline->parts) descend(&(Descent){part, site, sizes, .counts = &counts}, 0, 1);
+    EACH(part, outline->parts)
+      if (!is_left_out(part, site, sizes)) descend(&(Descent){part, site, sizes, .counts = &counts}, 0, 1);
   counts.points[0] = 1;
   for (int d = 0; !sizes && d < site->tasklet->depth; d++)
     counts.points[d + 1] =

@@ -413,7 +413,7 @@ static double share_left_to_data(State *state) {
     EACH(node, tasklet->nodes) is_regular &= !node->memlet || memlet_is_affine(node->memlet);
     double work = site_instances(site) * (1 + expr_cost(state, tasklet->value));
     all += work;
-    irregular += is_regular ? 0 : work;
+    irregular += is_regular || (counts_in_bins(tasklet) && !tasklet->predicate) ? 0 : work;
   }
   return all > 0 ? irregular / all : 0;
 }

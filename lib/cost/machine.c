@@ -86,6 +86,7 @@ Machine complete_machine(Machine known, const char *processor) {
   /* With mask registers come 32 vector registers, and fast stores. */
   known.has_mask_registers = known.has_masked_memory && known.vector_registers >= 32;
   known.has_slow_masked_stores = processors[p].has_slow_masked_stores && known.vector_registers < 32;
+  known.has_fast_gathers = known.has_mask_registers && strncmp(processor, "znver", strlen("znver")) != 0;
   if (!known.line_bytes) known.line_bytes = 64;
   return known;
 }

@@ -21,7 +21,8 @@ struct Model {
 };
 
 static bool counts_alike(const Site *a, const Site *b) {
-  bool is_alike = a->tasklet->depth == b->tasklet->depth && sites_common_depth(a, b) == a->tasklet->depth;
+  bool is_alike = a->tasklet->is_border == b->tasklet->is_border && a->tasklet->depth == b->tasklet->depth &&
+                  sites_common_depth(a, b) == a->tasklet->depth;
   return is_alike && (a->tasklet->domain == b->tasklet->domain ||
                       isl_set_plain_is_equal(a->tasklet->domain, b->tasklet->domain) == isl_bool_true);
 }

@@ -78,7 +78,12 @@ int chain_latency(State *state, const Tasklet *tasklet, const Scope *loop);
 /* The time that an iteration adds to the longest cycle through the loop's variables and small arrays. */
 int cycle_latency(State *state, const Scope *loop);
 
+/* Whether it adds to an integer that data picks. The model takes that to be the same one again and again. */
+bool counts_in_bins(const Tasklet *tasklet);
+
 /* vectorizer.c */
+/* The cycles from a store to a load of an element that data has picked for both. */
+enum { PICKED_AGAIN = 6 };
 bool is_unrolled_fully(State *state, const Scope *loop);
 /* Whether LLVM will keep the array in registers, once its loops are unrolled. */
 bool is_small_local(const Container *container);

@@ -51,10 +51,10 @@ static InnerLoop analyze_inner_loop(State *state, const Scope *loop) {
     is_serial = true;
     /* A counter that data picks may be the last one again, unless it has copies that take turns. */
     const Memlet *write = tasklet->write;
-    if (!memlet_is_affine(write) && !write->subscripts[0].computed &&
-        pw_aff_uses_dim(write->subscripts[0].affine, loop->depth))
+    if (tasklet->is_border || (!memlet_is_affine(write) && !write->subscripts[0].computed &&
+                               pw_aff_uses_dim(write->subscripts[0].affine, loop->depth)))
       continue;
-    int through_memory = !memlet_is_affine(write) ? 3 : memlet_uses_dim(state, write, loop->depth) ? 2 : 0;
+    int through_memory = !memlet_is_affine(write) ? PICKED_AGAIN : memlet_uses_dim(state, write, loop->depth) ? 2 : 0;
     result.latency = MAX(result.latency, chain_latency(state, tasklet, loop) + through_memory);
   }
   result.vectorizes &= !is_serial;
@@ -77,14 +77,30 @@ static bool is_picked_anew(State *state, const Scope *loop, const Memlet *memlet
   return false;
 }
 
+/* Whether neighbouring iterations share an element, as in chroma[x / 2]. LLVM sees no pattern in that. */
+static bool is_repeated(const Scope *loop, const Memlet *memlet) {
+  int last = memlet->container->rank - 1;
+  if (last < 0 || memlet->container->storage != STORAGE_MEMORY || memlet->subscripts[last].computed) return false;
+  isl_pw_aff *subscript = memlet->subscripts[last].affine;
+  isl_aff *only = pw_aff_single(subscript);
+  bool has_quotient = only && !aff_is_linear(only) && pw_aff_uses_dim(subscript, loop->depth);
+  isl_aff_free(only);
+  return has_quotient;
+}
+
+static bool is_gathered(State *state, const Scope *loop, const Memlet *memlet) {
+  return is_picked_anew(state, loop, memlet) || is_repeated(loop, memlet);
+}
+
 Gathers gathers_in(State *state, const Scope *loop) {
   Table certain = {0};
-  TaskletList tasklets = state->target->has_mask_registers ? (TaskletList){0} : scope_tasklets(state, loop);
+  TaskletList tasklets = scope_tasklets(state, loop);
   EACH(tasklet, tasklets) {
     GuardedMemletList memlets = guarded_memlets(state, tasklet);
     EACH(guarded, memlets) {
-      if (!is_picked_anew(state, loop, guarded.memlet)) continue;
-      if (!guarded.condition) table_add(state->arena, &certain, guarded.memlet);
+      bool is_fast = state->target->has_fast_gathers && type_bytes(guarded.memlet->container->type) >= 4;
+      if (is_fast || !is_gathered(state, loop, guarded.memlet)) continue;
+      if (!guarded.condition || state->target->has_mask_registers) table_add(state->arena, &certain, guarded.memlet);
       if (!table_get(&certain, guarded.memlet)) return GATHERS_MASKED;
     }
   }
@@ -120,7 +136,7 @@ bool vectorizes_when_unrolled(State *state, const Scope *loop) {
   if (scope_is_innermost(loop)) return loop_vectorizes(state, loop);
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(tasklet, tasklets)
-    if (!tasklet_is_widenable(tasklet)) return false;
+    if (!tasklet_is_widenable(tasklet) || (tasklet->may_commute && !memlet_is_affine(tasklet->write))) return false;
   /* Pairs of that many take long to test, and LLVM would give up on their checks of overlap. */
   if (loop->loop != LOOP_COUNTED || tasklets.count > MANY_TASKLETS || cycle_latency(state, loop)) return false;
   EACH(a, tasklets)
@@ -137,7 +153,7 @@ static bool may_overlap_picked(State *state, const Scope *loop, const Container 
   EACH(tasklet, tasklets)
     EACH(node, tasklet->nodes) {
       const Container *read = node->memlet ? node->memlet->container : NULL;
-      if (read && table_get(&written->may_overlap, read) && is_picked_anew(state, loop, node->memlet) &&
+      if (read && table_get(&written->may_overlap, read) && is_gathered(state, loop, node->memlet) &&
           (type_equal(read->type, written->type) || type_bytes(written->type) == 1 || type_bytes(read->type) == 1))
         return true;
     }

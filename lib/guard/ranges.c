@@ -26,6 +26,8 @@ typedef struct {
 static const Scope *update(State *state, Tasklet model, const Container *bound, Operator op, const Expr *value) {
   model.write = memlet_create(state, bound, NULL);
   model.value = op ? expr_binary(state, op, expr_read(state, model.write), value) : value;
+  model.update = model.value->op == op ? op : OP_NONE;
+  model.may_commute = model.update != OP_NONE;
   return scope_tasklet(state, tasklet_create(state, model));
 }
 
@@ -156,6 +158,26 @@ static const Scope *scan_array(State *state, const Measure *measure) {
   return nest;
 }
 
+/* Extremes can be taken in any order, so a nest that walks down the columns of its arrays is turned round. */
+static const Scope *in_memory_order(State *state, const Scope *outer) {
+  const Scope *inner = outer->children.items[0];
+  if (outer->children.count > 1 || inner->tasklet || !scope_is_innermost(inner)) return outer;
+  int votes = 0;
+  EACH(child, inner->children) {
+    const Tasklet *tasklet = child->tasklet;
+    if (tasklet->may_be_cut || !tasklet->write ||
+        (!tasklet->may_commute && tasklet->write->container->private_depth < tasklet->depth))
+      return outer;
+    EACH(node, tasklet->nodes)
+      if (node->memlet && node->memlet->container->storage == STORAGE_MEMORY)
+        votes += is_contiguous(state, node->memlet, outer->depth) - is_contiguous(state, node->memlet, inner->depth);
+  }
+  if (votes <= 0 || outer->loop != LOOP_COUNTED || inner->loop != LOOP_COUNTED || outer->trips <= TINY_LOOP)
+    return outer;
+  const Scope *body = scope_exchange_dims(state, scope_body(state, inner), outer->depth, inner->depth);
+  return scope_loop(state, inner, outer->depth, scope_loop(state, outer, inner->depth, body));
+}
+
 static const Scope *start_empty(State *state, Tasklet once, const Container *low, const Container *high) {
   uint64_t least = (uint64_t)1 << (low->type.bits - 1);
   return scope_pair(state, update(state, once, low, OP_NONE, expr_constant(state, low->type, least - 1)),
@@ -178,6 +200,7 @@ const Scope *range_inspector(State *state, UnknownList unknowns, const Container
     PUSH(state->arena, items, start_empty(state, once, measure->low, measure->high));
     if (measure->array) PUSH(state->arena, items, scan_array(state, measure));
   }
+  if (slice) slice = scope_map_loops(state, slice, in_memory_order);
   PUSH(state->arena, items, join_sparse_rows(state, slice, verdict, order_test));
   EACH(part, job.contributions) {
     const Expr *low = result_of(state, part.measure->low), *high = result_of(state, part.measure->high);

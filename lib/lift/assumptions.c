@@ -270,6 +270,18 @@ void simplify_violations(Lifter *lifter) {
   }
 }
 
+/* Whether a type, a mask or a clamp keeps the subscript within a row of a constant length. */
+static bool stays_in_row(State *state, const Tasklet *tasklet, const Memlet *memlet, int d) {
+  int64_t length, low, high, least, most;
+  if (!poly_is_constant(memlet->container->extent[d], &length)) return false;
+  Subscript subscript = memlet->subscripts[d];
+  isl_set *picked = picked_values(state, scope_tasklets(state, state->root), tasklet, subscript.computed, true);
+  isl_set *offsets =
+      KEEP(state->arena, isl_set_apply(COPY(tasklet->domain), isl_map_from_pw_aff(COPY(subscript.affine))));
+  return picked && set_constant_bounds(picked, 0, &low, &high) && set_constant_bounds(offsets, 0, &least, &most) &&
+         low + least >= 0 && high + most < length;
+}
+
 /* Puts a test before the tasklet for each inner subscript of it that depends on data. */
 static const Scope *test_rows(State *state, const Tasklet *tasklet, void *user) {
   Lifter *lifter = user;
@@ -280,7 +292,9 @@ static const Scope *test_rows(State *state, const Tasklet *tasklet, void *user) 
     bool is_unchecked = false;
     EACH(other, lifter->unchecked_rows) is_unchecked |= other == container;
     for (int d = 1; is_unchecked && d < container->rank; d++) {
-      if (!guarded.memlet->subscripts[d].computed || !container->extent[d]) continue;
+      if (!guarded.memlet->subscripts[d].computed || !container->extent[d] ||
+          stays_in_row(state, tasklet, guarded.memlet, d))
+        continue;
       const Expr *outside = expr_compare(
           state, COMPARE_UNSIGNED | COMPARE_GREATER | COMPARE_EQUAL, subscript_expr(state, guarded.memlet, d),
           expr_binary(state, OP_SMAX, expr_of_poly(state, container->extent[d]), expr_constant(state, INDEX_TYPE, 0)));

@@ -103,7 +103,19 @@ bool is_allocation_call(LLVMValueRef value) {
   return kind == CALL_MALLOC || kind == CALL_CALLOC || kind == CALL_ALIGNED_ALLOC || kind == CALL_NEW;
 }
 
+/* Whether arithmetic, clamps and conversions lead from a real or a narrow integer in memory to the value. */
+static bool comes_from_sample(LLVMValueRef value, int *steps) {
+  LLVMTypeRef type = LLVMTypeOf(value);
+  if (!LLVMIsAInstruction(value) || LLVMGetTypeKind(type) == LLVMPointerTypeKind || --*steps < 0) return false;
+  if (is_real(value)) return true;
+  if (LLVMIsALoadInst(value)) return LLVMGetTypeKind(type) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) <= 32;
+  for (int i = 0; i < LLVMGetNumOperands(value); i++)
+    if (comes_from_sample(LLVMGetOperand(value, i), steps)) return true;
+  return false;
+}
+
 bool is_tally(LLVMValueRef store) {
+  enum { MAX_STEPS = 12 };
   LLVMValueRef sum = LLVMIsAStoreInst(store) ? LLVMGetOperand(store, 0) : NULL;
   LLVMValueRef place = sum && opcode_of(sum) == LLVMAdd ? LLVMGetOperand(store, 1) : NULL;
   /* The call may be an operator[] that is yet to be inlined. */
@@ -112,14 +124,10 @@ bool is_tally(LLVMValueRef store) {
              : is_call(place)                  ? (int)LLVMGetNumArgOperands(place) - 1
                                                : -1;
   if (last < 1) return false;
-  LLVMValueRef bin = LLVMGetOperand(place, (unsigned)last);
-  while (LLVMIsACastInst(bin) || (LLVMIsABinaryOperator(bin) && LLVMIsAConstantInt(LLVMGetOperand(bin, 1))))
-    bin = LLVMGetOperand(bin, 0);
   bool is_update = false;
   for (int i = 0; i < 2; i++)
     is_update |= LLVMIsALoadInst(LLVMGetOperand(sum, i)) && LLVMGetOperand(LLVMGetOperand(sum, i), 0) == place;
-  return is_update && LLVMIsALoadInst(bin) && LLVMGetTypeKind(LLVMTypeOf(bin)) == LLVMIntegerTypeKind &&
-         LLVMGetIntTypeWidth(LLVMTypeOf(bin)) <= 32;
+  return is_update && comes_from_sample(LLVMGetOperand(place, (unsigned)last), &(int){MAX_STEPS});
 }
 
 bool is_real(LLVMValueRef value) {

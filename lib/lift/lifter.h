@@ -155,6 +155,7 @@ typedef struct {
   Type type;
   int alignment;
   bool is_write;
+  int member;     /* From 1, if its object holds several arrays. */
   bool is_padded; /* It fills whole rows, which may stick out of the allocation. */
   isl_set *domain;
   Container *container;
@@ -559,10 +560,19 @@ bool fills_private_block(Lifter *lifter, const Reference *write, const Poly *byt
 bool is_whole_fill(Lifter *lifter, const Effect *effect);
 
 /* fortran/shapes.c */
+/* The subscript in the first iteration of all loops, if none of them makes it smaller; or null. */
+const Poly *least_value(Lifter *lifter, const Reference *reference, const Poly *subscript);
 /* Moves the shape's offset so that its inner subscripts start at 0, if it has absorbed unknown lower bounds. */
 void anchor_subscripts(Lifter *lifter, ReferenceList references, Shape *shape);
 /* The distance between the two, if constant subscripts of an outer dimension may be what sets them apart; or null. */
 const Poly *distance_of_planes(Lifter *lifter, const Reference *a, const Reference *b);
+
+/* members.c */
+/* The constant part of its offset in the first iteration of its loops. */
+int64_t first_byte(Lifter *lifter, const Reference *reference);
+const char *member_name(Lifter *lifter, const Reference *reference);
+/* Numbers the arrays that the references to one shared object touch, if there are several. */
+void find_members(Lifter *lifter, ReferenceList references);
 
 /* equal_rows.c */
 void equate_row_lengths(Lifter *lifter);

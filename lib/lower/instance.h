@@ -69,6 +69,5 @@ Value tile_mask(Instance *instance, const Memlet *memlet, bool is_write);
 Table *tile_cache(Instance *instance, const Expr *expr);
 /* Whether the loop just around the lanes moves the memlet from one vector to the next. */
 bool steps_along_row(const Memlet *memlet, int vector_dim);
-const Expr *leading_conjunct(const Expr *predicate);
 
 #endif

@@ -129,11 +129,6 @@ bool steps_along_row(const Memlet *memlet, int vector_dim) {
   return false;
 }
 
-const Expr *leading_conjunct(const Expr *predicate) {
-  while (predicate && predicate->op == OP_AND_THEN) predicate = predicate->operands[0];
-  return predicate;
-}
-
 /* Tests the conjuncts in turn. A first one that holds for a whole loop skips that loop. */
 static void test_predicate(Instance *instance, const Expr *predicate, LLVMBasicBlockRef skipped, bool is_leading) {
   Emitter *emitter = instance->emitter;

@@ -224,6 +224,15 @@ static bool copies_bytes_across(State *state, const Scope *loop) {
   return is_across;
 }
 
+/* Whether LLVM is sure to unroll it when asked. */
+static bool is_short_and_small(State *state, const Scope *loop) {
+  enum { MAX_NODES = 4000 };
+  double nodes = 0;
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets) nodes += loop->trips * tasklet->nodes.count;
+  return loop->loop == LOOP_COUNTED && loop->trips <= TINY_LOOP && nodes <= MAX_NODES;
+}
+
 static void emit_loop(Walker *walker, isl_ast_node *body, int depth, Value low, Value high, Value step) {
   Emitter *emitter = walker->emitter;
   const Scope *scope = walker->loops[depth];
@@ -246,7 +255,7 @@ static void emit_loop(Walker *walker, isl_ast_node *body, int depth, Value low, 
     properties[count++] = named_node(emitter, "llvm.loop.unroll.disable", NULL);
   else if (scope && scope->hints.unrolling && (has_constant_trips || !scope->hints.unrolls))
     properties[count++] = scope->hints.unrolling;
-  else if (scope && walker->gang && scope->trips <= TINY_LOOP && has_constant_trips)
+  else if (scope && walker->gang && has_constant_trips && is_short_and_small(emitter->state, scope))
     properties[count++] = named_node(emitter, "llvm.loop.unroll.full", NULL);
   OpenLoop loop = open_loop(emitter, low, high, step);
   walker->iterators[depth] = loop.counter;

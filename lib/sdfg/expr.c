@@ -220,6 +220,11 @@ static isl_pw_aff *pull_back_index(Rewrite *rewrite, isl_pw_aff *index) {
   return isl_pw_aff_pullback_multi_aff(index, isl_multi_aff_copy(rewrite->user));
 }
 
+const Expr *leading_conjunct(const Expr *predicate) {
+  while (predicate && predicate->op == OP_AND_THEN) predicate = predicate->operands[0];
+  return predicate;
+}
+
 const Expr *expr_pull_back(State *state, const Expr *expr, isl_multi_aff *to_old) {
   return rewrite_expr(&(Rewrite){state, to_old, .index = pull_back_index}, expr);
 }

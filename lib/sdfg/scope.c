@@ -191,3 +191,20 @@ const char *loop_label(State *state, const Scope *root, const Scope *loop) {
   for (int i = 0; i < loops.count && loops.items[i] != loop; i++) number += !strcmp(loops.items[i]->name, loop->name);
   return number == 1 ? loop->name : arena_format(state->arena, "%s.%d", loop->name, number);
 }
+
+typedef struct {
+  int outer, inner;
+} Exchange;
+
+static const Scope *exchange_dims(State *state, const Tasklet *tasklet, void *user) {
+  const Exchange *exchange = user;
+  int depth = tasklet->depth;
+  isl_multi_aff *to_old = state_coordinates(state, depth, depth);
+  to_old = isl_multi_aff_set_at(to_old, exchange->outer, state_counter(state, depth, exchange->inner));
+  to_old = isl_multi_aff_set_at(to_old, exchange->inner, state_counter(state, depth, exchange->outer));
+  return scope_tasklet(state, tasklet_reindex(state, tasklet, to_old, NULL));
+}
+
+const Scope *scope_exchange_dims(State *state, const Scope *scope, int outer, int inner) {
+  return scope_map(state, scope, 0, exchange_dims, &(Exchange){outer, inner});
+}

@@ -66,6 +66,16 @@ const Tasklet *tasklet_rewrite(Rewrite *rewrite, const Tasklet *tasklet) {
   return tasklet_create(rewrite->state, model);
 }
 
+static const Memlet *exchange(Rewrite *rewrite, const Memlet *memlet) {
+  const Memlet **pair = rewrite->user;
+  return memlet == pair[0] ? pair[1] : memlet;
+}
+
+const Tasklet *tasklet_exchange(State *state, const Tasklet *tasklet, const Memlet *old, const Memlet *replacement) {
+  const Memlet *pair[] = {old, replacement};
+  return tasklet_rewrite(&(Rewrite){state, (void *)pair, .memlet = exchange}, tasklet);
+}
+
 typedef struct {
   isl_multi_aff *to_old;
   isl_set *domain;

@@ -94,6 +94,49 @@ static const Expr *detach_terms(State *state, Extraction *extraction, const Expr
   return known;
 }
 
+static const Expr *read_buffer(Rewrite *rewrite, const Expr *expr) {
+  const Expr **pair = rewrite->user;
+  return expr == pair[0] ? pair[1] : expr;
+}
+
+/* Whether the tasklet works the value out even where its predicate fails. */
+static bool is_always_evaluated(State *state, const Tasklet *tasklet, const Expr *value) {
+  bool is_found = !tasklet->predicate;
+  ExprList nodes = expr_nodes(state, leading_conjunct(tasklet->predicate));
+  EACH(node, nodes) {
+    if (node->op == OP_CHOOSE || node->op == OP_AND_THEN || node->op == OP_OR_ELSE) return false;
+    is_found |= node == value;
+  }
+  return is_found;
+}
+
+/* The element that a scatter updates can be worked out for many iterations at once, though the updates must wait. */
+static const Scope *detach_subscripts(State *state, const Tasklet *tasklet, void *user) {
+  enum { WORTH_IT = 4 };
+  (void)user;
+  if (!tasklet->update || tasklet->may_be_cut || tasklet->errno_effect || tasklet->depth >= MAX_RANK ||
+      reads_own_container(state, tasklet, tasklet->predicate))
+    return scope_tasklet(state, tasklet);
+  Extraction extraction = {.tasklet = tasklet};
+  Tasklet model = *tasklet;
+  for (int d = 0; d < tasklet->write->container->rank; d++) {
+    const Expr *index = model.write->subscripts[d].computed;
+    if (!index || expr_cost(state, index) < WORTH_IT || reads_own_container(state, tasklet, index)) continue;
+    if (index->op == OP_SEXT || index->op == OP_ZEXT) index = index->operands[0];
+    bool is_eager = is_always_evaluated(state, &model, index);
+    const Expr *value =
+        is_eager ? index : expr_choice(state, OP_CHOOSE, model.predicate, index, expr_constant(state, index->type, 0));
+    const Expr *pair[] = {index, extract(state, &extraction, value)};
+    Rewrite rewrite = {state, (void *)pair, .expr = read_buffer};
+    model.write = rewrite_memlet(&rewrite, model.write);
+    model.value = rewrite_expr(&rewrite, model.value);
+    if (is_eager && model.predicate) model.predicate = rewrite_expr(&rewrite, model.predicate);
+  }
+  if (!extraction.before.count) return scope_tasklet(state, tasklet);
+  PUSH(state->arena, extraction.before, scope_tasklet(state, tasklet_create(state, model)));
+  return scope_sequence(state, extraction.before);
+}
+
 static const Scope *detach_recurrence(State *state, const Tasklet *tasklet, void *user) {
   const Scope *loop = user;
   if (!tasklet->write || tasklet->may_commute || tasklet->errno_effect || tasklet->depth >= MAX_RANK ||
@@ -236,12 +279,15 @@ Outcome isolate_loop(State *state, const Scope *loop, int size) {
 }
 
 Outcome detach_recurrences(State *state, const Scope *loop, int size) {
+  enum { FEW_SCATTERS = 16 };
   if (scope_is_innermost(loop)) loop = scope_map(state, loop, 0, take_apart, NULL);
   /* A term of a long inner loop would need a buffer for all of that. */
   bool is_short = true;
   ScopeList loops = scope_loops(state, loop);
   EACH(inner, loops) is_short &= inner == loop || inner->trips <= TINY_LOOP;
   if (is_short) loop = scope_map(state, loop, 0, detach_recurrence, (void *)loop);
+  if (is_short && scope_tasklets(state, loop).count <= FEW_SCATTERS)
+    loop = scope_map(state, loop, 0, detach_subscripts, NULL);
   return run_in_turns(state, loop, size, groups_to_detach);
 }
 

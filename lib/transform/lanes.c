@@ -153,11 +153,6 @@ static bool touches_elsewhere(State *state, const Scope *loop, const Tasklet *up
   return false;
 }
 
-static const Memlet *swap_memlet(Rewrite *rewrite, const Memlet *memlet) {
-  const Memlet **pair = rewrite->user;
-  return memlet == pair[0] ? pair[1] : memlet;
-}
-
 /* A copy between the accumulators and their elements, once for each run of the loop at `dim`. */
 static const Scope *transfer(State *state, const Site *site, const Memlet *to, const Memlet *from, int dim,
                              int first_lane_dim) {
@@ -201,8 +196,7 @@ Outcome accumulate_loop(State *state, const Scope *loop) {
   const Scope *load = transfer(state, site, pair[1], pair[0], loop->depth, first_lane_dim);
   const Scope *store = transfer(state, site, pair[0], pair[1], loop->depth, first_lane_dim);
   if (!load || !store) return refused("its outputs have no simple shape");
-  const Scope *inner =
-      scope_tasklet(state, tasklet_rewrite(&(Rewrite){state, (void *)pair, .memlet = swap_memlet}, update));
+  const Scope *inner = scope_tasklet(state, tasklet_exchange(state, update, pair[0], pair[1]));
   return (Outcome){
       .result = scope_pair(state, scope_pair(state, load, scope_replace_tasklet(state, loop, update, inner)), store)};
 }

@@ -3,24 +3,10 @@
 
 bool scope_holds(const Scope *outer, const Scope *inner) { return parent_of(outer, inner) != NULL; }
 
-typedef struct {
-  int outer, inner;
-} Exchange;
-
-static const Scope *exchange_dims(State *state, const Tasklet *tasklet, void *user) {
-  const Exchange *exchange = user;
-  int depth = tasklet->depth;
-  isl_multi_aff *to_old = state_coordinates(state, depth, depth);
-  to_old = isl_multi_aff_set_at(to_old, exchange->outer, state_counter(state, depth, exchange->inner));
-  to_old = isl_multi_aff_set_at(to_old, exchange->inner, state_counter(state, depth, exchange->outer));
-  return scope_tasklet(state, tasklet_reindex(state, tasklet, to_old, NULL));
-}
-
 /* What stands before and after the inner loop gets loops of its own. */
 Outcome exchange_loops(State *state, const Scope *outer, const Scope *inner) {
   if (!scope_holds(outer, inner)) return refused("neither loop is inside the other");
-  const Scope *nest =
-      scope_map(state, scope_body(state, inner), 0, exchange_dims, &(Exchange){outer->depth, inner->depth});
+  const Scope *nest = scope_exchange_dims(state, scope_body(state, inner), outer->depth, inner->depth);
   for (const Scope *at = inner; at; at = parent_of(outer, at)) {
     if (at->loop != LOOP_COUNTED) return refused("only counted loops can trade places; 'sink' can enter a while loop");
     nest = scope_loop(state, at == inner ? outer : at == outer ? inner : at, at->depth, nest);

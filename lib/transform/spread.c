@@ -3,130 +3,211 @@
  *
  *   copies[0:8][0:bins] = 0;  for i: copies[i % 8][x[i]] += v;  for bin: if (total != 0) h[bin] += total;
  *
- * Only integers are added, so the order does not matter, and a bin with a total is one that the original writes. */
+ * Only integers are added, so the order does not matter, and a bin with a total is one that the original writes. Where
+ * a symbol gives the number of bins, too many of them keep the original statements. */
 #include "sluice/transform.h"
 
 /* Without padding, the processor would take the same bin of two copies for one address. */
-enum { COPIES = 8, PADDING = 16, MAX_BINS = 1024 };
+enum { PADDING = 16, MAX_BINS = 1024, MAX_TALLIES = 4 };
 
-/* A number above all values of the expression, which has no negative one; or INT64_MAX. */
-static int64_t limit_of(const Expr *expr) {
-  const Expr *a = expr->operands[0], *b = expr->operands[1];
-  int64_t constant = b && b->kind == EXPR_CONSTANT ? expr_signed_value(b) : -1, half = INT64_MAX;
-  if (expr->type.bits <= 32) half = (int64_t)1 << (expr->type.bits - 1);
-  switch (expr->op) {
-  case OP_ZEXT: return MIN(limit_of(a), a->type.bits <= 32 ? (int64_t)1 << a->type.bits : INT64_MAX);
-  case OP_SEXT: return limit_of(a);
-  case OP_UMIN:
-  case OP_AND: return constant >= 0 && constant < MAX_BINS ? constant + 1 : INT64_MAX;
-  case OP_UREM: return constant > 0 ? constant : INT64_MAX;
-  case OP_LSHR:
-    if (constant <= 0 || constant >= expr->type.bits) return INT64_MAX;
-    if (limit_of(a) < INT64_MAX) return ((limit_of(a) - 1) >> constant) + 1;
-    return expr->type.bits - constant <= 32 ? MIN(half, (int64_t)1 << (expr->type.bits - constant)) : INT64_MAX;
-  default: return INT64_MAX;
-  }
-}
+/* The counters that a loop may touch. Its other subscripts are fixed while it runs. */
+typedef struct {
+  State *state;
+  const Scope *loop;
+  TaskletList tallies;
+  int rank, dims[MAX_RANK];
+  int64_t extents[MAX_RANK];
+  isl_set *bins;  /* A box, in those dimensions. */
+  isl_set *sizes; /* At which it lies within the extents. */
+  int turns;
+} Histogram;
 
-/* The one subscript that data picks, if the others are fixed while the loop runs; or -1. */
-static int binned_dim(const Memlet *memlet, const Scope *loop, int depth) {
-  int binned = -1;
-  for (int d = 0; d < memlet->container->rank; d++) {
-    Subscript subscript = memlet->subscripts[d];
-    for (int dim = loop->depth; dim < depth; dim++)
-      if (pw_aff_uses_dim(subscript.affine, dim)) return -1;
-    if (subscript.computed && (binned >= 0 || limit_of(subscript.computed) > MAX_BINS)) return -1;
-    if (subscript.computed) binned = d;
-  }
-  return binned;
-}
-
-const Tasklet *find_tally(State *state, const Scope *loop, const Container *container) {
-  const Tasklet *tally = NULL;
-  TaskletList tasklets = scope_tasklets(state, loop);
+TaskletList find_tallies(State *state, const Scope *loop, const Container *container) {
+  TaskletList tallies = {0}, tasklets = scope_tasklets(state, loop);
   EACH(tasklet, tasklets) {
-    if (!tasklet_writes(tasklet, container) && !tasklet_reads(tasklet, container)) continue;
-    if (tally || !tasklet_writes(tasklet, container)) return NULL;
-    tally = tasklet;
+    MemletList memlets = memlets_of(state, tasklet, container);
+    if (!memlets.count) continue;
+    if (!tasklet_writes(tasklet, container) || tasklet->update != OP_ADD || !tasklet->may_commute ||
+        tasklet->may_be_cut || memlet_is_affine(tasklet->write) || tallies.count == MAX_TALLIES)
+      return (TaskletList){0};
+    EACH(memlet, memlets)
+      if (memlet != tasklet->write) return (TaskletList){0};
+    PUSH(state->arena, tallies, tasklet);
   }
-  if (!tally || tally->update != OP_ADD || !tally->may_commute || tally->may_be_cut || container->stands_for ||
-      container->rows || binned_dim(tally->write, loop, tally->depth) < 0)
-    return NULL;
-  EACH(node, tally->nodes)
-    if (node->memlet && node->memlet->container == container && node->memlet != tally->write) return NULL;
-  return tally;
+  return container->stands_for || container->rows ? (TaskletList){0} : tallies;
 }
 
-static const Memlet *exchange(Rewrite *rewrite, const Memlet *memlet) {
-  const Memlet **pair = rewrite->user;
-  return memlet == pair[0] ? pair[1] : memlet;
+static __isl_give isl_pw_aff *outside_loop(const Histogram *histogram, const Tasklet *tally, int d, int depth) {
+  isl_multi_aff *to_tally = state_coordinates(histogram->state, depth, tally->depth);
+  return isl_pw_aff_pullback_multi_aff(COPY(tally->write->subscripts[d].affine), to_tally);
+}
+
+static bool is_fixed(const Histogram *histogram, int d) {
+  State *state = histogram->state;
+  int depth = histogram->loop->depth;
+  isl_pw_aff *first = KEEP(state->arena, outside_loop(histogram, histogram->tallies.items[0], d, depth));
+  EACH(tally, histogram->tallies) {
+    Subscript subscript = tally->write->subscripts[d];
+    for (int dim = depth; dim < tally->depth; dim++)
+      if (pw_aff_uses_dim(subscript.affine, dim)) return false;
+    if (subscript.computed ||
+        isl_pw_aff_is_equal(first, KEEP(state->arena, outside_loop(histogram, tally, d, depth))) != isl_bool_true)
+      return false;
+  }
+  return true;
+}
+
+/* The values of one subscript in all tallies; null if they are not known. */
+static isl_set *bins_along(const Histogram *histogram, int d) {
+  State *state = histogram->state;
+  isl_set *all = KEEP(state->arena, isl_set_empty(state_space(state, 1)));
+  EACH(tally, histogram->tallies) {
+    Subscript subscript = tally->write->subscripts[d];
+    isl_set *picked = subscript.computed
+                          ? picked_values(state, scope_tasklets(state, state->root), tally, subscript.computed, true)
+                          : NULL;
+    if (subscript.computed && !picked) return NULL;
+    isl_set *own = isl_set_apply(COPY(tally->domain), isl_map_from_pw_aff(COPY(subscript.affine)));
+    if (picked) {
+      own = isl_set_align_params(own, isl_set_get_space(picked));
+      own = isl_set_sum(own, isl_set_align_params(COPY(picked), isl_set_get_space(own)));
+    }
+    all = KEEP(state->arena, isl_set_coalesce(isl_set_union(COPY(all), own)));
+  }
+  return all;
+}
+
+static __isl_give isl_set *first_numbers(State *state, int64_t count) {
+  return isl_set_upper_bound_si(isl_set_lower_bound_si(state_universe(state, 1), isl_dim_set, 0, 0), isl_dim_set, 0,
+                                (int)count - 1);
+}
+
+/* Dimensions of a constant extent go first, and one that has none gets the room that is left. */
+static bool find_bins(Histogram *histogram, const Container *container) {
+  State *state = histogram->state;
+  isl_set *along[MAX_RANK];
+  int64_t room = MAX_BINS, low, high;
+  int open = -1;
+  for (int d = 0; d < container->rank; d++) {
+    if (is_fixed(histogram, d)) continue;
+    int own = histogram->rank++;
+    histogram->dims[own] = d;
+    if (!(along[own] = bins_along(histogram, d))) return false;
+    bool is_known = set_constant_bounds(along[own], 0, &low, &high) && low >= 0 && high < MAX_BINS;
+    if (!is_known && open >= 0) return false;
+    if (is_known) room /= histogram->extents[own] = high + 1;
+    if (!is_known) open = own;
+  }
+  if (!room) return false;
+  histogram->sizes = KEEP(state->arena, isl_set_params(state_universe(state, 0)));
+  isl_set *box = state_universe(state, 0);
+  for (int own = 0; own < histogram->rank; own++) {
+    if (own == open) histogram->extents[own] = room;
+    isl_set *side = first_numbers(state, histogram->extents[own]);
+    if (own == open) {
+      isl_set *misfits = isl_set_params(isl_set_subtract(COPY(along[own]), COPY(side)));
+      histogram->sizes = KEEP(
+          state->arena, set_tidy(isl_set_intersect(isl_set_complement(misfits), isl_set_params(COPY(along[own])))));
+      isl_set *used = isl_set_intersect_params(COPY(along[own]), COPY(histogram->sizes));
+      side = isl_set_intersect(side, isl_set_from_basic_set(isl_set_simple_hull(isl_set_remove_divs(used))));
+    }
+    box = isl_set_flat_product(box, side);
+  }
+  histogram->bins = KEEP(state->arena, isl_set_intersect_params(box, COPY(histogram->sizes)));
+  histogram->turns = histogram->tallies.count > 1 || histogram->rank > 1 || open >= 0 ? 4 : 8;
+  return open < 0 || set_spans(state, histogram->bins, open, TINY_LOOP);
 }
 
 static isl_pw_aff *as_subscript(State *state, __isl_take isl_aff *aff) {
   return KEEP(state->arena, isl_pw_aff_from_aff(aff));
 }
 
-/* The instances of a further loop of so many iterations. */
-static isl_set *with_loop(State *state, isl_set *around, int64_t trips) {
-  int dim = set_depth(around);
-  isl_set *domain = isl_set_lower_bound_si(set_at_depth(COPY(around), dim + 1), isl_dim_set, dim, 0);
-  return KEEP(state->arena, isl_set_upper_bound_si(domain, isl_dim_set, dim, (int)trips - 1));
+/* The tasklet in one loop for each of its dimensions that the loop of the histogram does not lie in. */
+static const Scope *in_loops(const Histogram *histogram, Tasklet model) {
+  State *state = histogram->state;
+  const Scope *scope = scope_tasklet(state, tasklet_create(state, model));
+  for (int d = scope->depth - 1, own = histogram->rank - 1; d >= histogram->loop->depth; d--, own--) {
+    double trips = own < 0 ? histogram->turns : (double)histogram->extents[own];
+    scope = scope_loop(state, &(Scope){.name = own < 0 ? "copy" : "bin", .trips = trips, .is_settled = true}, d, scope);
+  }
+  return scope;
 }
 
-static const Scope *in_loop(State *state, const Scope *body, const char *name, int64_t trips) {
-  return scope_loop(state, &(Scope){.name = name, .trips = (double)trips, .is_settled = true}, body->depth - 1, body);
-}
-
-static const Scope *clear_copies(State *state, const Container *copies, Tasklet model, int64_t bins) {
-  int dim = set_depth(model.domain);
-  model.domain = with_loop(state, with_loop(state, model.domain, COPIES), bins);
-  model.write = memlet_of_counters(state, copies, dim + 2, (int[]){dim, dim + 1});
+static const Scope *clear_copies(const Histogram *histogram, const Container *copies, Tasklet model) {
+  State *state = histogram->state;
+  int dims[MAX_RANK];
+  for (int d = 0; d < copies->rank; d++) dims[d] = histogram->loop->depth + d;
+  isl_set *turns = isl_set_flat_product(COPY(model.domain), first_numbers(state, histogram->turns));
+  model.domain = KEEP(state->arena, isl_set_flat_product(turns, COPY(histogram->bins)));
+  model.write = memlet_of_counters(state, copies, histogram->loop->depth + copies->rank, dims);
   model.value = expr_constant(state, copies->type, 0);
-  return in_loop(state, in_loop(state, scope_tasklet(state, tasklet_create(state, model)), "bin", bins), "copy",
-                 COPIES);
+  return in_loops(histogram, model);
 }
 
-static const Scope *add_totals(State *state, const Container *copies, Tasklet model, int64_t bins, const Tasklet *tally,
-                               int binned) {
-  int dim = set_depth(model.domain);
-  isl_pw_aff *bin = as_subscript(state, state_counter(state, dim + 1, dim));
+static const Scope *add_totals(const Histogram *histogram, const Container *copies, Tasklet model) {
+  State *state = histogram->state;
+  const Tasklet *tally = histogram->tallies.items[0];
+  int depth = histogram->loop->depth + histogram->rank;
+  Subscript counter[MAX_RANK] = {0}, copy[MAX_RANK] = {0};
+  for (int d = 0; d < tally->write->container->rank; d++)
+    counter[d].affine = KEEP(state->arena, outside_loop(histogram, tally, d, depth));
+  for (int own = 0; own < histogram->rank; own++)
+    counter[histogram->dims[own]].affine = copy[1 + own].affine =
+        as_subscript(state, state_counter(state, depth, histogram->loop->depth + own));
   const Expr *zero = expr_constant(state, copies->type, 0), *total = zero;
-  for (int copy = 0; copy < COPIES; copy++) {
-    Subscript place[] = {{as_subscript(state, aff_constant(state_space(state, dim + 1), copy)), NULL}, {bin, NULL}};
-    total = expr_binary(state, OP_ADD, total, expr_read(state, memlet_create(state, copies, place)));
+  for (int turn = 0; turn < histogram->turns; turn++) {
+    copy[0].affine = as_subscript(state, aff_constant(state_space(state, depth), turn));
+    total = expr_binary(state, OP_ADD, total, expr_read(state, memlet_create(state, copies, copy)));
   }
-  Subscript subscripts[MAX_RANK] = {0};
-  for (int d = 0; d < tally->write->container->rank; d++) {
-    isl_pw_aff *fixed = isl_pw_aff_pullback_multi_aff(COPY(tally->write->subscripts[d].affine),
-                                                      state_coordinates(state, dim + 1, tally->depth));
-    subscripts[d].affine = KEEP(state->arena, d == binned ? isl_pw_aff_add(fixed, COPY(bin)) : fixed);
-  }
-  model.domain = with_loop(state, model.domain, bins);
-  model.write = memlet_create(state, tally->write->container, subscripts);
+  model.domain = KEEP(state->arena, isl_set_flat_product(COPY(model.domain), COPY(histogram->bins)));
+  model.write = memlet_create(state, tally->write->container, counter);
   model.value = expr_binary(state, OP_ADD, expr_read(state, model.write), total);
   model.predicate = expr_compare(state, COMPARE_LESS | COMPARE_GREATER, total, zero);
-  return in_loop(state, scope_tasklet(state, tasklet_create(state, model)), "bin", bins);
+  return in_loops(histogram, model);
+}
+
+/* The copies take turns with the innermost long loop. */
+static const Scope *count_in_copies(const Histogram *histogram, const Container *copies, const Site *site) {
+  State *state = histogram->state;
+  const Tasklet *tally = site->tasklet;
+  int dim = tally->depth - 1;
+  while (dim > histogram->loop->depth && site->loops[dim]->trips <= TINY_LOOP) dim--;
+  isl_aff *turn = state_counter(state, tally->depth, dim);
+  Subscript place[MAX_RANK] = {
+      {as_subscript(state, isl_aff_mod_val(turn, isl_val_int_from_si(state->isl, histogram->turns))), NULL}};
+  for (int own = 0; own < histogram->rank; own++) place[1 + own] = tally->write->subscripts[histogram->dims[own]];
+  const Tasklet *spread = tasklet_exchange(state, tally, tally->write, memlet_create(state, copies, place));
+  isl_set *few = isl_set_intersect_params(state_universe(state, tally->depth), COPY(histogram->sizes));
+  const Tasklet *rest = tasklet_restrict(state, tally, isl_set_complement(COPY(few)));
+  if (rest) {
+    Tasklet rare = *rest;
+    rare.is_border = true;
+    rest = tasklet_create(state, rare);
+  }
+  return scope_pair(state, scope_tasklet(state, tasklet_restrict(state, spread, few)), scope_tasklet(state, rest));
 }
 
 Outcome spread_counters(State *state, const Scope *loop, const Container *container) {
-  const Tasklet *tally = find_tally(state, loop, container);
-  if (!tally || loop->depth + 2 > MAX_DEPTH) return refused("that is no array of a few counters, picked by data");
-  int binned = binned_dim(tally->write, loop, tally->depth), depth = tally->depth;
-  const Expr *bin = tally->write->subscripts[binned].computed;
-  int64_t bins = limit_of(bin);
-  Container *copies = state_add_container(state, STORAGE_TRANSIENT, container->type, 2,
+  Histogram histogram = {state, loop, .tallies = find_tallies(state, loop, container)};
+  if (!histogram.tallies.count || loop->depth + 1 + container->rank >= MAX_RANK || !find_bins(&histogram, container))
+    return refused("that is no array of a few counters, picked by data");
+  Container *copies = state_add_container(state, STORAGE_TRANSIENT, container->type, 1 + histogram.rank,
                                           arena_format(state->arena, "%s.copies", container->name));
   copies->stands_for = container;
-  copies->extent[0] = poly_constant(state->arena, COPIES);
-  copies->extent[1] = poly_constant(state->arena, bins + PADDING);
-  isl_aff *turn = isl_aff_mod_val(state_counter(state, depth, depth - 1), isl_val_int_from_si(state->isl, COPIES));
-  Subscript place[] = {{as_subscript(state, turn), NULL},
-                       {as_subscript(state, aff_constant(state_space(state, depth), 0)), bin}};
-  const Memlet *pair[] = {tally->write, memlet_create(state, copies, place)};
-  const Tasklet *spread = tasklet_rewrite(&(Rewrite){state, (void *)pair, .memlet = exchange}, tally);
-  Tasklet around = {KEEP(state->arena, set_at_depth(COPY(tally->domain), loop->depth)), .location = tally->location};
-  const Scope *counting = scope_replace_tasklet(state, loop, tally, scope_tasklet(state, spread));
-  return (Outcome){
-      .result = scope_pair(state, scope_pair(state, clear_copies(state, copies, around, bins + PADDING), counting),
-                           add_totals(state, copies, around, bins, tally, binned))};
+  copies->extent[0] = poly_constant(state->arena, histogram.turns);
+  for (int own = 0; own < histogram.rank; own++)
+    copies->extent[1 + own] = poly_constant(state->arena, histogram.extents[own] + (own + 1 < histogram.rank ? 0
+                                                                                    : own ? 1
+                                                                                          : PADDING));
+  const Scope *counting = loop;
+  isl_set *runs = isl_set_empty(state_space(state, loop->depth));
+  SiteList sites = scope_sites(state, loop);
+  EACH(tally, histogram.tallies) {
+    counting =
+        scope_replace_tasklet(state, counting, tally, count_in_copies(&histogram, copies, site_of(sites, tally)));
+    runs = isl_set_union(runs, set_at_depth(COPY(tally->domain), loop->depth));
+  }
+  Tasklet around = {KEEP(state->arena, isl_set_coalesce(runs)), .location = histogram.tallies.items[0]->location};
+  return (Outcome){.result = scope_pair(state, scope_pair(state, clear_copies(&histogram, copies, around), counting),
+                                        add_totals(&histogram, copies, around))};
 }

@@ -70,6 +70,8 @@ ScopeList scope_items(State *state, const Scope *scope);
 /* Replaces each tasklet by a scope. Loop depths move by `shift`. */
 typedef const Scope *(*TaskletMapper)(State *state, const Tasklet *tasklet, void *user);
 const Scope *scope_map(State *state, const Scope *scope, int shift, TaskletMapper mapper, void *user);
+/* The same work for when two of the loops around it have traded places. */
+const Scope *scope_exchange_dims(State *state, const Scope *scope, int outer, int inner);
 const Scope *scope_replace(State *state, const Scope *scope, const Scope *old, const Scope *replacement);
 const Scope *scope_replace_tasklet(State *state, const Scope *scope, const Tasklet *old, const Scope *replacement);
 /* Keeps the tasklets that the table holds. */

@@ -40,6 +40,8 @@ typedef VEC(const Tasklet *) TaskletList;
 /* A new tasklet, with no history, from the first group of fields. `model.domain` must be kept. */
 const Tasklet *tasklet_create(State *state, Tasklet model);
 const Tasklet *tasklet_rewrite(Rewrite *rewrite, const Tasklet *tasklet);
+/* The tasklet with one memlet in place of another. */
+const Tasklet *tasklet_exchange(State *state, const Tasklet *tasklet, const Memlet *old, const Memlet *replacement);
 /* The same work on a part of the domain, or null when that part is empty. */
 const Tasklet *tasklet_restrict(State *state, const Tasklet *tasklet, __isl_take isl_set *part);
 /* The same work in new coordinates. `to_old` must map the points of `where` (null: all) one to one. */

@@ -20,8 +20,7 @@ const Poly *distance_of_planes(Lifter *lifter, const Reference *a, const Referen
   return distance && poly_degree(distance) ? distance : NULL;
 }
 
-/* The subscript in the first iteration of all loops, if none of them makes it smaller; or null. */
-static const Poly *least_value(Lifter *lifter, const Reference *reference, const Poly *subscript) {
+const Poly *least_value(Lifter *lifter, const Reference *reference, const Poly *subscript) {
   for (const LoopModel *loop = reference->place.block->loop; subscript && loop->loop; loop = loop->parent) {
     EACH(term, *subscript)
       if (term.degree && term.variables[0] == FIRST_COUNTER + loop->dim && term.coefficient < 0) return NULL;

@@ -204,7 +204,8 @@ static void build_container(Lifter *lifter, ReferenceList references, int bytes,
     return;
   }
 
-  const char *name = first->base->part > 1 ? state_unique_name(state, symbol->name) : symbol->name;
+  const char *name = first->member ? member_name(lifter, first) : symbol->name;
+  if (first->base->part > 1) name = state_unique_name(state, name);
   for (int i = 1; i < first->base->count; i++)
     name = arena_format(lifter->arena, "%s|%s", name, first->base->symbols[i]->name);
   Container *container = state_add_container(state, privacy == PRIVATE ? STORAGE_TRANSIENT : STORAGE_MEMORY,
@@ -277,7 +278,7 @@ static bool share_field(const Reference *a, const Reference *b, int64_t record) 
 }
 
 /* One piece of storage becomes several containers when it holds records, or is read in several shapes. */
-static void build_group(Lifter *lifter, ReferenceList references) {
+static void build_member(Lifter *lifter, ReferenceList references) {
   const Reference *first = references.items[0];
   bool is_mixed = false, is_table = false, is_written = is_any_written(references);
   EACH(reference, references) {
@@ -320,6 +321,18 @@ static void build_group(Lifter *lifter, ReferenceList references) {
     }
     build_container(lifter, group, record > 0 ? (int)record : type_bytes(leader->type), privacy);
     if (leader->container) leader->container->is_field = record >= 0;
+  }
+}
+
+static void build_group(Lifter *lifter, ReferenceList references) {
+  const Base *base = references.items[0]->base;
+  if (base->count == 1 && !base->row && privacy_of(lifter, base->symbols[0]) == SHARED)
+    find_members(lifter, references);
+  EACH(leader, references) {
+    ReferenceList member = {0};
+    EACH(reference, references)
+      if (reference->member == leader->member) PUSH(lifter->arena, member, reference);
+    if (member.items[0] == leader && !lifter_has_failed(lifter)) build_member(lifter, member);
   }
 }
 

@@ -93,9 +93,10 @@ static bool lie_apart(Lifter *lifter, ReferenceList of_a, ReferenceList of_b) {
 static void compare_containers(Lifter *lifter, Container *a, Container *b) {
   ReferenceList of_a = references_of(lifter, a), of_b = references_of(lifter, b);
   bool is_same_storage = same_storage(of_a.items[0]->base, of_b.items[0]->base);
-  bool are_fields = is_same_storage && a->base_count == 1 && !a->rows && !b->rows &&
-                    ((a->is_field && b->is_field) || (!a->is_hoisted && !b->is_hoisted &&
-                                                      !type_equal(a->type, b->type) && lie_apart(lifter, of_a, of_b)));
+  bool are_fields =
+      is_same_storage && a->base_count == 1 && !a->rows && !b->rows && of_a.items[0]->member == of_b.items[0]->member &&
+      ((a->is_field && b->is_field) ||
+       (!a->is_hoisted && !b->is_hoisted && !type_equal(a->type, b->type) && lie_apart(lifter, of_a, of_b)));
   if ((!is_any_written(of_a) && !is_any_written(of_b)) || are_fields || !bases_may_alias(lifter, a, b, of_a, of_b) ||
       is_known_cell(a, b, of_b) || is_known_cell(b, a, of_a))
     return;

@@ -470,8 +470,17 @@ static Shape search_shape(Search search, int bytes) {
   return shape.rank ? cut_constant_rows(&search, shape) : shape;
 }
 
+/* A member begins anywhere in its object. It is taken to begin with the first element that its loops touch. */
+static Shape shape_of_member(Lifter *lifter, ReferenceList references, int bytes, unsigned demands) {
+  int64_t start = INT64_MAX;
+  EACH(reference, references) start = MIN(start, first_byte(lifter, reference));
+  Shape shape = search_shape((Search){lifter, references, demands, .slide = start}, bytes);
+  return shape.rank ? shape : search_shape((Search){lifter, references, .demands = demands}, bytes);
+}
+
 Shape find_shape(Lifter *lifter, ReferenceList references, int bytes, unsigned demands) {
   enum { MAX_SLIDES = 4 };
+  if (references.items[0]->member) return shape_of_member(lifter, references, bytes, demands);
   Shape best = search_shape((Search){lifter, references, .demands = demands}, bytes);
   int64_t tried[MAX_SLIDES];
   int count = 0, most = 0;
