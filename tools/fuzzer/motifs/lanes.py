@@ -198,7 +198,7 @@ def record_steps(b: Builder) -> None:
     with b.loop(span) as i, b.loop(b.whole()) as step:
         for _ in range(b.pick((1, 2, 3))):
             to, source = (f"{records}[{fields} * {i} + {b.random.randrange(fields)}]" for _ in range(2))
-            with b.block("if ({})", condition(b, [step]) if b.chance(0.15) else Expr("1")):
+            with b.block("if ({})", b.pick((condition(b, [step]), data_condition(b, Expr(source)), *[Expr("1")] * 4))):
                 b.assign(to, divided(b, combine(b, [Expr(source), read(b, [step])]), Expr(to)))
 
 

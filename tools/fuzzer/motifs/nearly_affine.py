@@ -18,6 +18,8 @@ def bent(b: Builder, index: Index) -> Index:
              f"({i} - ({i} > 0))", f"({i} + ({i} + 1 < {n}))", f"({i} + {far} < {n} ? {i} + {far} : {n} - 1)", i]
     if b.signed:
         forms += [f"(({i} - {far}) % {n} + {n}) % {n}", f"(({i} - {shift}) % {n} + {n}) % {n}"]
+        # As flang spells MODULO.
+        forms.append(f"(({i} - {far}) % {n} + ((({i} - {far}) % {n} != 0) & ((({i} - {far}) ^ {n}) < 0) ? {n} : 0))")
     return Index(b.pick(forms), index.range)
 
 
