@@ -18,6 +18,9 @@ bool runs_lane_by_lane(const Expr *node);
 bool tasklet_is_widenable(const Tasklet *tasklet);
 /* Whether LLVM can be expected to vectorize the innermost loop. */
 bool loop_vectorizes(State *state, const Scope *loop);
+/* Whether LLVM lacks what the new code has: the vector form of a call, or a guard that spares it loading bounds and
+ * pointers again after each store. */
+bool stays_scalar_as_written(State *state, const Scope *loop);
 /* How the loop touches elements that data picks, on a processor without good instructions for that. LLVM may then find
  * that vectors do not pay, and with masks it will. */
 typedef enum { GATHERS_NONE, GATHERS_PLAIN, GATHERS_MASKED } Gathers;

@@ -16,6 +16,7 @@ typedef enum {
   STEP_INTERCHANGE, /* Makes `loop` and `other`, of which one holds the other, trade places. */
   STEP_RESCHEDULE,  /* Moves the node `loop` before its sibling `other`; with `number` 1, after it. */
   STEP_REVERSE,     /* Makes `loop`, which walks down its arrays, walk up. */
+  STEP_GATHER,      /* Makes a filter that scatters its inputs, in the nest `loop`, gather them. */
   STEP_SINK,        /* Moves `loop` inside `number` levels of loops; 0 means down to the innermost long loops. */
   STEP_SKEW,        /* Adds `number` times the counter of `other`, an outer loop, to that of `loop`. */
   STEP_SPLIT,       /* Cuts `loop` in two, of which the second begins at `cut`. */
@@ -144,6 +145,9 @@ void select_writes(State *state);
 /* A subscript that falls by one in each iteration, without the inner counters; null if none does, or one rises. */
 isl_aff *falling_subscript(State *state, const Scope *loop);
 Outcome reverse_loop(State *state, const Scope *loop);
+/* Whether it writes at the sum of two counters, from `first` on. */
+bool scatters_taps(State *state, const Tasklet *tasklet, int first);
+Outcome gather_taps(State *state, const Scope *loop);
 Outcome unwind_loop(State *state, const Scope *loop);
 Outcome flatten_loop(State *state, const Scope *loop);
 Outcome cut_into_strips(State *state, const Scope *loop, int size);

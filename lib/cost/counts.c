@@ -1,6 +1,6 @@
 /* Counts the points of a domain at given sizes, without isl. The domain's outline lists, for each counter, its bounds
- * in terms of the outer ones. Where inner bounds depend on a counter, its first, middle and last value stand for all,
- * which is exact for tiles and triangles. */
+ * in terms of the outer ones. Where inner bounds depend on a counter, its first and last value and its quartiles stand
+ * for all, which is exact for tiles, triangles and diamonds. */
 #include "model.h"
 
 #include <math.h>
@@ -114,8 +114,11 @@ static void descend(Descent *at, int dim, double weight) {
     at->counters[dim] = end ? high : low;
     descend(at, dim + 1, weight);
   }
-  at->counters[dim] = floor((low + high) / 2);
-  if (trips > 2 * has_ends) descend(at, dim + 1, weight * (trips - 2 * has_ends));
+  int samples = has_ends && trips > 8 ? 2 : 1;
+  for (int s = 0; s < samples && trips > 2 * has_ends; s++) {
+    at->counters[dim] = floor(low + (high - low) * (s + 0.5) / samples + 0.25);
+    descend(at, dim + 1, weight * (trips - 2 * has_ends) / samples);
+  }
 }
 
 /* Most conditions on symbols hold at usual sizes, whatever the model takes those to be. Those of a border need not. */

@@ -89,9 +89,6 @@ bool is_unrolled_fully(State *state, const Scope *loop);
 bool is_small_local(const Container *container);
 /* For a loop whose inner loops are all unrolled. */
 bool vectorizes_when_unrolled(State *state, const Scope *loop);
-/* Whether LLVM lacks what the new code has: the vector form of a call, or a guard that spares it loading bounds and
- * pointers again after each store. */
-bool stays_scalar_as_written(State *state, const Scope *loop);
 /* The share of the tasklet's work that is left once LLVM has joined like statements or terms in short vectors. */
 double share_after_pairing(State *state, const Scope *loop, const Tasklet *tasklet);
 

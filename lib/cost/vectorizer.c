@@ -166,7 +166,7 @@ static bool has_guessed_stride(State *state, const Scope *loop, const Memlet *me
 }
 
 bool stays_scalar_as_written(State *state, const Scope *loop) {
-  if (hidden_division_cycles(loop) > 0) return true;
+  if (hidden_division_cycles(loop) > 0 || loop->hints.may_grow) return true;
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(writer, tasklets) {
     EACH(node, writer->nodes)

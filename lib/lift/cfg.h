@@ -115,6 +115,16 @@ bool type_of(LLVMModuleRef module, LLVMTypeRef ref, Type *type);
 RefusalKind instruction_refusal(LLVMModuleRef module, LLVMValueRef instruction);
 /* Whether it adds to an integer that the element of another array picks. */
 bool is_tally(LLVMValueRef store);
+/* A pointer-sized place at a constant distance from some value. */
+typedef struct {
+  LLVMValueRef root;
+  int64_t offset;
+} Spot;
+
+/* The place that a load or store names, as a constant offset from a pointer. */
+Spot spot_of(LLVMModuleRef module, LLVMValueRef access);
+/* Looks through the phis that only carry a value out of its loop. */
+LLVMValueRef through_exits(LLVMValueRef value);
 /* The operator of an instruction or pure call, or OP_NONE. */
 Operator operator_of(LLVMValueRef instruction);
 unsigned comparison_of(LLVMValueRef instruction);

@@ -249,3 +249,20 @@ LLVMValueRef incoming_value(LLVMValueRef phi, const Block *from) {
   while (LLVMGetIncomingBlock(phi, i) != from->ref) i++;
   return LLVMGetIncomingValue(phi, i);
 }
+
+LLVMValueRef through_exits(LLVMValueRef value) {
+  while (LLVMIsAPHINode(value) && LLVMCountIncoming(value) == 1) value = LLVMGetIncomingValue(value, 0);
+  return value;
+}
+
+Spot spot_of(LLVMModuleRef module, LLVMValueRef access) {
+  Spot spot = {through_exits(LLVMGetOperand(access, LLVMIsAStoreInst(access) != NULL)), 0};
+  LLVMValueRef index;
+  for (int64_t constant, scale; opcode_of(spot.root) == LLVMGetElementPtr &&
+                                !decompose_gep(module, spot.root, &constant, &index, &scale, 1) &&
+                                constant > INT32_MIN && constant < INT32_MAX;) {
+    spot.offset += constant;
+    spot.root = through_exits(LLVMGetOperand(spot.root, 0));
+  }
+  return spot;
+}

@@ -146,6 +146,7 @@ static Hints hints_of(Lifter *lifter, const LoopModel *loop) {
   LLVMBasicBlockRef header = loop->loop->header->ref;
   Hints hints = {.vectorizes = scratch_loop_property(lifter->scratch, header, "llvm.loop.vectorize.enable") != NULL};
   hints.has_guessed_bound = has_guessed_bound(lifter, loop);
+  EACH(edge, lifter->avoided_edges) hints.may_grow |= edge->grows && edge->from->loop == loop->loop;
   for (int i = 0; i < LENGTH(kinds) && !hints.unrolling; i++) {
     hints.unrolling =
         scratch_loop_property(lifter->scratch, header, arena_format(lifter->arena, "llvm.loop.unroll.%s", kinds[i]));

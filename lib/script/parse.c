@@ -14,6 +14,7 @@ static const Verb verbs[] = {
     {"equate", "l", "LOOP", .step = STEP_EQUATE},
     {"flatten", "l", "LOOP", STEP_FLATTEN, .phase = PHASE_FLAT},
     {"fuse", "lo", "LOOP LATER-LOOP", .step = STEP_FUSE},
+    {"gather", "l", "LOOP", .step = STEP_GATHER},
     {"inspect", "lA", "LOOP [all]", .step = STEP_INSPECT},
     {"interchange", "lo", "LOOP LOOP", .step = STEP_INTERCHANGE},
     {"detach", "ln", "LOOP SIZE", STEP_DETACH, 2, .most = 65536},

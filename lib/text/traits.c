@@ -53,6 +53,7 @@ const Trait LOOP_TRAITS[] = {
     FLAG(Scope, hints.unrolls, "unroll hint"),
     FLAG(Scope, hints.vectorizes, "vector hint"),
     FLAG(Scope, hints.has_guessed_bound, "guessed"),
+    FLAG(Scope, hints.may_grow, "appends"),
     FLAG(Scope, has_conditions, "conditions"),
     COUNT(Scope, divisions, "divisions", MANY),
     COUNT(Scope, wraps, "wraps", MANY),

@@ -156,6 +156,7 @@ static Outcome perform(State *state, Step step) {
     return holds_lanes(state, loop) ? refused("it already holds register tiles") : reverse_loop(state, loop);
   case STEP_UNWIND:
     return holds_lanes(state, loop) ? refused("it already holds register tiles") : unwind_loop(state, loop);
+  case STEP_GATHER: return gather_taps(state, loop);
   case STEP_SEPARATE: return separate_loop(state, loop);
   case STEP_TILE: return unless_same(loop, strip_mine(state, loop, step.number), "the budget is spent");
   case STEP_UNROLL:
@@ -202,6 +203,7 @@ static const char *format_step(State *state, Step step) {
       [STEP_INTERCHANGE] = "interchange",
       [STEP_RESCHEDULE] = "reschedule",
       [STEP_REVERSE] = "reverse",
+      [STEP_GATHER] = "gather",
       [STEP_SCREEN] = "screen",
       [STEP_SHED] = "shed",
       [STEP_SINK] = "sink",

@@ -239,6 +239,15 @@ static const Site *next_site(State *state, Table *seen) {
   return busiest;
 }
 
+/* The guard alone may be all that LLVM needs. */
+static void free_for_llvm(State *state, const Scope *loop) {
+  if (state->is_proposed || loop->trips <= 4 * TINY_LOOP || !stays_scalar_as_written(state, loop)) return;
+  state_remark(state, REMARK_PASSED, "Freed", loop->location,
+               "the loop over '%s' can be vectorized, since the guard has tested its bounds and its arrays",
+               loop->name);
+  state_propose(state);
+}
+
 void run_in_lanes(State *state) {
   enum { MAX_NESTS = 24 };
   Table seen = {0};
@@ -248,7 +257,11 @@ void run_in_lanes(State *state) {
   for (int nests = 0;
        nests < MAX_NESTS && !budget_failed(state->isl) && spent + costliest < limit && (site = next_site(state, &seen));
        nests++) {
-    if (is_left_to_llvm(state, site->loops[MAX(1, effective_depth(site)) - 1])) continue;
+    const Scope *line = site->loops[MAX(1, effective_depth(site)) - 1];
+    if (is_left_to_llvm(state, line)) {
+      free_for_llvm(state, line);
+      continue;
+    }
     improve_nest(state, site);
     uint64_t before = spent;
     spent = budget_spent(state->isl);

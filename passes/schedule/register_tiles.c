@@ -221,6 +221,12 @@ static bool finish_tile(State *state, const Tiling *tiling) {
   bool is_dense =
       site->tasklet->write->container->is_value || is_contiguous(state, site->tasklet->write, site->tasklet->depth - 1);
   if (scope_is_lanes(site->loops[dim])) return is_dense;
+  /* The taps of a filter are cut short only near its borders, where its sums can stay in registers all the same. */
+  if (site->loops[dim]->has_conditions && !site->tasklet->write->container->is_value && tiling->row < 0) {
+    const Scope *parts = apply_step(state, (Step){STEP_ACCUMULATE, .loop = site->loops[dim]}).result;
+    if (parts) apply_step(state, (Step){STEP_PEEL, .loop = parts->children.items[1]});
+    if (parts) return true;
+  }
   if (apply_step(state, (Step){STEP_PEEL, .loop = site->loops[dim]}).result)
     apply_step(state, (Step){STEP_DISTRIBUTE, .loop = loop_at(state, tiling, dim)});
   site = descendant_site(state, state->root, tiling->update);
@@ -371,4 +377,26 @@ static bool tile_nest(State *state, const Scope *loop) {
   return attempt(state, nest, true) || attempt_embedded(state, nest) || attempt(state, nest, false);
 }
 
-void tile_registers(State *state) { visit_loops(state, tile_nest); }
+/* The sums of a filter that scatters show only once it gathers. */
+static bool tile_as_gathered(State *state, const Scope *loop) {
+  const Tasklet *scatter = NULL;
+  SiteList sites = scope_sites(state, loop);
+  EACH(site, sites)
+    if (site->tasklet->update && 2 * site_instances(site) >= site_instances(hottest_site(state, loop)) &&
+        scatters_taps(state, site->tasklet, loop->depth))
+      scatter = site->tasklet;
+  if (!scatter) return false;
+  apply_step(state, (Step){STEP_DISTRIBUTE, loop, .number = 1});
+  const Scope *nest =
+      apply_step(state, (Step){STEP_GATHER, .loop = loop_holding(state, state->root, scatter, loop->depth)}).result;
+  if (!nest) return false;
+  state_remark(state, REMARK_PASSED, "Gathered", scatter->location,
+               "each element of '%s' gathers its terms, in the order in which they were scattered",
+               scatter->write->container->name);
+  return tile_nest(state, nest);
+}
+
+void tile_registers(State *state) {
+  visit_loops(state, tile_as_gathered);
+  visit_loops(state, tile_nest);
+}

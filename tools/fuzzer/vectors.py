@@ -171,6 +171,24 @@ class Kernel:
                  f'if (verbose) std::fprintf(stderr, "%g\\n", double({to}[0][0] /= 2));']
         return self.pick(*forms, *[f"{vector}.push_back(1);", f"{head}{row}.push_back(2);"] * self.is_ragged)
 
+    def appends(self) -> str:
+        """A loop fills a new vector, or adds to an old one, which it may read meanwhile."""
+        (to, source), matrix, name = self.two(self.vectors), self.pick(*self.matrices), self.fresh("t")
+        total, is_new = self.fresh("t"), self.pick(True, True, False)
+        outer, i = self.loop(matrix) if is_new else (f"for (int i{total} = 0; i{total} < n; i{total}++) ", Counter(f"i{total}"))
+        inner, j = self.loop(self.at(matrix, i))
+        filled = name if is_new else to
+        value = self.pick(f"{inner}{total} += {self.at(matrix, i, j)} * {self.at(source, j)};",
+                          f"{total} = {self.at(source, i)} / 2 + {self.at(to, i)};",
+                          f"{total} = {filled}.size() + ({filled}.empty() ? 0 : {filled}.back() / 2);")
+        push = self.pick(*[f"{filled}.push_back({total} / n);"] * 3, f"{filled}.emplace_back({total});",
+                         f"{filled}.push_back({total}); {filled}.push_back(1);",
+                         f"if ({total} > 0) {filled}.push_back({total});")
+        room = self.pick("", "", f"{filled}.reserve(n);", f"{filled}.reserve(n / 2);")
+        ending = f"for (Real e : {name}) result = result / 2 + e;" if is_new else f"{to}.erase({to}.begin(), {to}.end() - size);"
+        return (f"{{ Vector {name}; long size = {to}.size(); {room} {outer}{{ Real {total} = 0; {value} {push} }}\n"
+                f"result += {filled}.capacity(); {ending} }}")
+
     def temporary(self) -> str:
         is_matrix, name = self.pick(True, True, False), self.fresh("t")
         names = self.matrices if is_matrix else self.vectors
@@ -187,7 +205,8 @@ class Kernel:
         return f"for (int {step} = 0; {step} < steps; {step}++) {{\n{self.statements(self.pick(1, 1, 2, 3))}\n}}"
 
     def statements(self, count: int, *likely: Callable[[], str]) -> str:
-        forms = [self.stencil, self.stencil, self.line, self.elements, self.product, self.row_sums, self.whole_rows]
+        forms = [self.stencil, self.stencil, self.line, self.elements, self.product, self.row_sums, self.whole_rows,
+                 self.appends]
         if self.names < 3:
             forms += [self.temporary, self.temporary, self.time_loop, self.time_loop, self.time_loop]
         return "\n".join(self.pick(*forms, *likely * 4)() for _ in range(count))

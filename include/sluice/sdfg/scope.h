@@ -20,6 +20,7 @@ typedef struct {
   Handle unrolling; /* The metadata that says how it is to be unrolled, or null. */
   bool unrolls;     /* It is to be unrolled fully. */
   bool vectorizes;
+  bool may_grow;          /* In the source, it appends to an array that may be full. */
   bool has_guessed_bound; /* Only this version of the state knows how often it runs. */
 } Hints;
 

@@ -4,36 +4,12 @@
  * graph; only the loads learn what they will see. */
 #include "../lifter.h"
 
-/* A pointer-sized place at a constant distance from some value. */
-typedef struct {
-  LLVMValueRef root;
-  int64_t offset;
-} Cell;
-
 static bool is_pointer_load(const Lifter *lifter, LLVMValueRef value) {
   return LLVMIsALoadInst(value) && value_type(lifter, value).kind == TYPE_POINTER;
 }
 
-/* Looks through the phis that only carry a value out of its loop. */
-static LLVMValueRef through_exits(LLVMValueRef value) {
-  while (LLVMIsAPHINode(value) && LLVMCountIncoming(value) == 1) value = LLVMGetIncomingValue(value, 0);
-  return value;
-}
-
-static Cell cell_of(const Lifter *lifter, LLVMValueRef access) {
-  Cell cell = {through_exits(LLVMGetOperand(access, LLVMIsAStoreInst(access) != NULL)), 0};
-  LLVMValueRef index;
-  for (int64_t constant, scale; opcode_of(cell.root) == LLVMGetElementPtr &&
-                                !decompose_gep(lifter->module, cell.root, &constant, &index, &scale, 1) &&
-                                constant > INT32_MIN && constant < INT32_MAX;) {
-    cell.offset += constant;
-    cell.root = through_exits(LLVMGetOperand(cell.root, 0));
-  }
-  return cell;
-}
-
 bool same_cell(const Lifter *lifter, LLVMValueRef access, LLVMValueRef other) {
-  Cell a = cell_of(lifter, access), b = cell_of(lifter, other);
+  Spot a = spot_of(lifter->module, access), b = spot_of(lifter->module, other);
   return a.root == b.root && a.offset == b.offset;
 }
 
@@ -51,7 +27,7 @@ static LLVMValueRef last_store(const Lifter *lifter, const Block *block, LLVMVal
 
 /* The block of the loop that stores to what the load reads, if each iteration passes through it once. */
 static const Block *turning_block(Lifter *lifter, const LoopModel *loop, LLVMValueRef load) {
-  const Block *root = cfg_block_of(lifter->cfg, cell_of(lifter, load).root);
+  const Block *root = cfg_block_of(lifter->cfg, spot_of(lifter->module, load).root);
   if (root && loop_contains(loop->loop, root)) return NULL;
   EACH(block, loop->loop->members)
     if (block->loop == loop->loop && last_store(lifter, block, load, NULL))

@@ -359,6 +359,8 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
   while (!survey->keeps_numbers && return_loads_to_branches(survey->arena, scratch, builder)) {
   }
   bool cuts_runs = !survey->keeps_numbers && !survey->joins_loops && !survey->exposes_forks;
+  while (cuts_runs && carry_vector_ends(survey->arena, scratch, builder))
+    scratch_run_passes(scratch, "sroa," LOOP_FORM);
   while (cuts_runs && separate_quiet_steps(survey->arena, scratch, builder)) scratch_run_passes(scratch, LOOP_FORM);
   survey->has_lost_shape = inlining.size && collect_instructions(survey->arena, function, may_be_own_copy).count;
   uint64_t frame = frame_bytes(survey->arena, function);

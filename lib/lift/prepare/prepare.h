@@ -21,6 +21,20 @@ void drop_worksharing(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 /* Tells whether there was any. The function must then be simplified again. */
 bool unroll_over_small_objects(Arena *arena, Scratch *scratch);
 
+/* appends.c */
+/* Two phis of the header. Each iteration moves `end` by `step` bytes, and takes a new block if it has reached `limit`.
+ */
+typedef struct {
+  LLVMValueRef end, limit;
+  int64_t step;
+} Appending;
+
+/* Gives one loop variables for the two ends of a vector in memory, and tells whether there was any. SROA must follow.
+ */
+bool carry_vector_ends(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
+/* Without a step if the function has reserved room, since the vector may then never have to grow. */
+Appending appending_of(Scratch *scratch, const Cfg *cfg, const Loop *loop);
+
 /* quiet_steps.c */
 /* Cuts one time loop into runs, and tells whether there was any. The loops must then be brought into form again. */
 bool separate_quiet_steps(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);

@@ -6,7 +6,9 @@
  *   }                                      if (rest == 0) write();
  *                                        }
  *
- * The call now hangs on a flag, so the quiet runs get the version for the usual paths. */
+ * The call now hangs on a flag, so the quiet runs get the version for the usual paths.
+ *
+ * A loop that appends to a vector is cut in the same way, wherever that is full. Within a run it need not grow. */
 #include "prepare.h"
 #include "sluice/bridge_calls.h"
 
@@ -113,6 +115,18 @@ static LLVMValueRef fix_for_run(LLVMBuilderRef builder, Interval interval, LLVMV
                                  LLVMInt32TypeInContext(LLVMGetTypeContext(type)), "");
 }
 
+/* The iterations that fit. The one that grows the vector is a run of its own. */
+static LLVMValueRef steps_with_room(LLVMBuilderRef builder, LLVMValueRef end, LLVMValueRef limit, int64_t step) {
+  LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(end));
+  LLVMTypeRef type = LLVMInt64TypeInContext(context);
+  LLVMValueRef room =
+      LLVMBuildSub(builder, LLVMBuildPtrToInt(builder, limit, type, ""), LLVMBuildPtrToInt(builder, end, type, ""), "");
+  room = LLVMBuildUDiv(builder, LLVMBuildFreeze(builder, room, ""), LLVMConstInt(type, (uint64_t)step, false), "");
+  room = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, room, ""), LLVMConstInt(type, 1, false), room, "");
+  return LLVMBuildTrunc(builder, lesser(builder, room, LLVMConstInt(type, LONGEST_RUN, false)),
+                        LLVMInt32TypeInContext(context), "");
+}
+
 static LLVMValueRef first_after_phis(LLVMBasicBlockRef block) {
   LLVMValueRef instruction = LLVMGetFirstInstruction(block);
   while (LLVMIsAPHINode(instruction)) instruction = LLVMGetNextInstruction(instruction);
@@ -121,7 +135,7 @@ static LLVMValueRef first_after_phis(LLVMBasicBlockRef block) {
 
 /* Gives the header of the loop over the runs. */
 static LLVMBasicBlockRef cut_into_runs(Arena *arena, LLVMBuilderRef builder, const Loop *loop, const Block *exit,
-                                       IntervalList intervals) {
+                                       IntervalList intervals, Appending appending) {
   LLVMValueRef branch = terminator_of(loop->header), condition = LLVMGetCondition(branch);
   LLVMBasicBlockRef before = loop->preheader->ref, header = loop->header->ref, end = exit->ref,
                     latch = loop->latch->ref;
@@ -140,6 +154,9 @@ static LLVMBasicBlockRef cut_into_runs(Arena *arena, LLVMBuilderRef builder, con
     table_put(arena, &firsts, phi, first);
   }
   LLVMValueRef length = NULL;
+  if (appending.step)
+    length = steps_with_room(builder, table_get(&firsts, appending.end), table_get(&firsts, appending.limit),
+                             appending.step);
   EACH(interval, intervals) {
     LLVMValueRef own = fix_for_run(builder, interval, table_get(&firsts, interval.counter));
     length = length ? lesser(builder, length, own) : own;
@@ -167,8 +184,9 @@ bool separate_quiet_steps(Arena *arena, Scratch *scratch, LLVMBuilderRef builder
   EACH(loop, cfg->loops) {
     const Block *exit = only_exit(arena, loop);
     IntervalList intervals = exit ? intervals_of(arena, scratch, cfg, loop) : (IntervalList){0};
-    if (!intervals.count) continue;
-    LLVMBasicBlockRef header = cut_into_runs(arena, builder, loop, exit, intervals);
+    Appending appending = exit && !loop->joins_runs ? appending_of(scratch, cfg, loop) : (Appending){0};
+    if (!intervals.count && !appending.step) continue;
+    LLVMBasicBlockRef header = cut_into_runs(arena, builder, loop, exit, intervals, appending);
     scratch_changed(scratch);
     scratch_loop_add_property(scratch, header, LOOP_OF_RUNS);
     return true;
