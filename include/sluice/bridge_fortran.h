@@ -24,7 +24,7 @@ LLVMValueRef strip_offsets(LLVMModuleRef module, LLVMValueRef pointer, int64_t *
 /* The name of the type in an access's tag for type-based alias analysis, or of the root above it; or "". */
 const char *access_type_name(LLVMValueRef access);
 const char *access_root_name(LLVMValueRef access);
-/* Makes a tag under a root of its own, which so says nothing about aliasing. */
+/* Makes a tag that says nothing about aliasing. Each name has its own root, as tags under one root are disjoint. */
 LLVMValueRef unrelated_access_tag(LLVMContextRef context, const char *name);
 
 #ifdef __cplusplus

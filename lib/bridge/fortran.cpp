@@ -70,6 +70,6 @@ const char *access_root_name(LLVMValueRef access) {
 
 LLVMValueRef unrelated_access_tag(LLVMContextRef context, const char *name) {
   MDBuilder builder(*unwrap(context));
-  MDNode *type = builder.createTBAAScalarTypeNode(name, builder.createTBAARoot("Sluice"));
+  MDNode *type = builder.createTBAAScalarTypeNode(name, builder.createTBAARoot(std::string("Sluice: ") + name));
   return wrap(MetadataAsValue::get(*unwrap(context), builder.createTBAAStructTagNode(type, type, 0)));
 }

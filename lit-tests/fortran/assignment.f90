@@ -47,6 +47,20 @@ contains
     kept = kept(2:, :)
   end subroutine
 
+  ! The library gives 'part' new storage, which the next trip has to use.
+  subroutine shrinks(a)
+    real(8), intent(inout) :: a(:, :)
+    real(8), allocatable :: part(:, :), rest(:, :)
+    integer :: step
+    part = a * 2
+    do step = 1, 3
+      rest = part(2:, :) + 1
+      a = a + size(part, 1)
+      part = rest
+    end do
+    a(:size(part, 1), :) = part
+  end subroutine
+
   ! The bound is not what it was as the subroutine began.
   subroutine punned(a)
     real(8), intent(inout) :: a(:, :)
@@ -66,7 +80,7 @@ program main
     g%mass = ramp(sizes(1, trial), sizes(2, trial)); g%push = g%mass
     call advance(g); call with_status(g%mass); call to_module(g%mass); call show(total)
     words = 1
-    call remembers(g%push); call punned(g%push); call show(g%push)
+    call remembers(g%push); call shrinks(g%push); call punned(g%push); call show(g%push)
   end do
 contains
   include 'Inputs/show.inc'

@@ -139,7 +139,7 @@ def kernel(random: Random, name: str) -> tuple[list[str], list[str]]:
     for _ in range(random.randint(1, 2)):
         body += writer.update()
     head = [f"subroutine {name}(n, m, k, s{way.parameters})", "integer, intent(in) :: n, m, k", "real(wp) :: s",
-            "integer :: i, j, step, status"]
+            "integer :: i, j, step, status", "real(wp), allocatable :: part(:, :), other(:, :)"]
     return [*head, *declarations, *body, "end subroutine"], ["call fill()", "s = 0", *way.call]
 
 

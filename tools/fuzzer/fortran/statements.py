@@ -108,8 +108,19 @@ class Writer:
                                     f"s = s + dot_product(sum({x}, 2), sum({self.any().name}, 2))",
                                     f"s = s + lbound({x}, 1) + 3 * ubound({x}, 2)"])]
 
+    def reshaped(self, target: Matrix) -> list[str]:
+        """Assignments give the allocatable `part` other shapes, and so other storage."""
+        def some_rows(step: str) -> str:
+            source = self.any()
+            return f"{source.name}({source.index(0, self.random.choice(['1', step, 'n / 2 + 1']))}:, :)"
+
+        use = self.random.choice(["s = s + sum(part)", f"{target.name} = {target.name} + size(part, 1)"])
+        change = self.random.choice([[f"part = {some_rows('step')}"], [f"other = {some_rows('step')} / 2", "part = other"]])
+        return [f"part = {some_rows('1')} * 2", "do step = 1, 3", use, *change, "end do", use]
+
     def update(self) -> list[str]:
         kind = self.random.choice([self.assignment, self.assignment, self.stencil, self.stencil, self.masked, self.nest,
-                                   self.forall, self.concurrent, self.lines, self.planes, self.total])
+                                   self.forall, self.concurrent, self.lines, self.planes, self.total, self.reshaped])
         lines = kind(self.random.choice(self.defined))
-        return ["do step = 1, 2", *lines, "end do"] if self.random.random() < 0.1 else lines
+        is_repeated = kind != self.reshaped and self.random.random() < 0.1
+        return ["do step = 1, 2", *lines, "end do"] if is_repeated else lines
