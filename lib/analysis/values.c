@@ -100,6 +100,13 @@ static isl_set *narrowed(Search *search, const Tasklet *tasklet, const Expr *exp
     values = narrowed(search, tasklet, expr, values, (Known){test->operands[0], .holds = fact.holds});
     return narrowed(search, tasklet, expr, values, (Known){test->operands[1], .holds = fact.holds});
   }
+  /* LLVM's `a && b` and `a || b`. Where the constant is not the outcome, the other side was taken. */
+  for (int side = 1; test->op == OP_SELECT && side <= 2; side++) {
+    const Expr *constant = test->operands[3 - side];
+    if (constant->kind != EXPR_CONSTANT || (constant->bits != 0) == fact.holds) continue;
+    values = narrowed(search, tasklet, expr, values, (Known){test->operands[0], .holds = side == 1});
+    return narrowed(search, tasklet, expr, values, (Known){test->operands[side], .holds = fact.holds});
+  }
   if (test->op != OP_ICMP || (test->operands[0] == expr) == (test->operands[1] == expr)) return values;
   unsigned order = COMPARE_LESS | COMPARE_GREATER;
   unsigned outcomes = ((unsigned)test->bits ^ (fact.holds ? 0 : order | COMPARE_EQUAL)) & (order | COMPARE_EQUAL);

@@ -132,8 +132,11 @@ Outcome privatize_whole(State *state, const Scope *loop, const Container *contai
   if (copies.sizes)
     body = assume_sizes(state, body, copies.sizes, loop->location,
                         arena_format(arena, "'%s' may be read before it is written", container->name));
-  body = scope_pair(state, copy_between(state, loop, container, own, copies.first, false), body);
-  if (container->storage == STORAGE_MEMORY || scope_reads(scope_replace(state, state->root, loop, NULL), container))
+  const Scope *copy_in = copy_between(state, loop, container, own, copies.first, false);
+  body = scope_pair(state, copy_in, body);
+  /* The next run of the loop may copy in what this one leaves. */
+  if (container->storage == STORAGE_MEMORY || copy_in ||
+      scope_reads(scope_replace(state, state->root, loop, NULL), container))
     body = scope_pair(state, body, copy_between(state, loop, container, own, copies.last, true));
   return (Outcome){.result = scope_loop(state, loop, loop->depth, body)};
 }

@@ -79,7 +79,7 @@ def main(clang: str, plugin: str, source: str, flags: list[str]) -> None:
     common, options = split_flags([flag for flag in flags if flag not in enters + keeps])
     driver = [clang, "--driver-mode=g++"] if source.endswith(".cpp") else [clang]
     is_fortran = source.endswith(".f90")
-    verify = [] if is_fortran else ["-fverify-intermediate-code"]
+    verify = [] if is_fortran else ["-fverify-intermediate-code", "-Werror=pass-failed"]
     builds: dict[str, list[str]] = {
         "plain": [],
         "default": verify + with_sluice(plugin, options, common),

@@ -1,5 +1,5 @@
 ! Array intrinsics, masks and elemental functions lift in the order of operations that flang gives them.
-! RUN: %fortran_output %s --enters=shifts,spreads,masked -sluice-only=_QM --remarks=%t
+! RUN: %fortran_output %s --enters=shifts,periodic,spreads,masked -sluice-only=_QM --remarks=%t
 ! RUN: FileCheck %s < %t
 module kernels
   implicit none
@@ -15,6 +15,30 @@ contains
     real(8), intent(out) :: b(:, :)
     integer, intent(in) :: by
     b = cshift(a, by, 1) - cshift(a, 1, 2) + eoshift(a, -1, 2d0, 1)
+  end subroutine
+
+  ! CHECK: loops in 'periodic': {{.*}} 0 approximated, 0 opaque
+  subroutine periodic(a, b)
+    real(8), intent(in) :: a(:, :)
+    real(8), intent(out) :: b(:, :)
+    integer :: i, j, n, m
+    n = size(a, 1); m = size(a, 2)
+    do j = 1, m
+      do i = 1, n
+        b(i, j) = a(modulo(i - 2, n) + 1, j) - a(i, modulo(j, m) + 1)
+      end do
+    end do
+  end subroutine
+
+  ! The remainder has the sign of the divisor.
+  subroutine periodic_twin(a, b)
+    real(8), intent(in) :: a(:, :)
+    real(8), intent(out) :: b(:, :)
+    integer :: i, n
+    n = size(a, 1)
+    do i = 1, n
+      b(i, :) = a(modulo(i, -n) + n, :)
+    end do
   end subroutine
 
   ! CHECK: loops in 'spreads': {{.*}} 0 opaque
@@ -51,6 +75,8 @@ program main
   do trial = 1, 5
     a = ramp(sizes(1, trial), sizes(2, trial)); b = a; c = ramp(sizes(2, trial), sizes(2, trial))
     call shifts(a, b, 3); call show(b)
+    call periodic(a, b); call show(b)
+    call periodic_twin(a, b); call show(b)
     call spreads(b); call show(b)
     call masked(a, b); call show(b)
     call products(a, b, c); call show(c)

@@ -1,6 +1,6 @@
 // Ordered sums and scatters take turns with the vectors that compute their terms, and keep every bit.
 // RUN: %remarks %s -march=x86-64-v3 | FileCheck %s --implicit-check-not='twin Passed {{Lanes|Distributed}}'
-// RUN: %same_output %s %wide --enters=cutoff,edges,elements
+// RUN: %same_output %s %wide --enters=cutoff,distances,edges,elements
 // RUN: %same_output %s -march=native
 // RUN: %same_output %s -march=native -ffp-contract=on -sluice-only=cutoff
 // RUN: %sluice -O2 -g -c %s -o %t.o -march=x86-64-v3 -mllvm -sluice-only=cutoff \
@@ -36,6 +36,18 @@ KERNEL(twin) {
   FOR(i, 0, n * m)
     if (sum < a[i]) sum += 1 / (sum * sum + 1) / (sum + 2);
   b[0] = sum;
+}
+
+// The bins are found in vectors, and counted one by one.
+// CHECK: distances Passed Lanes
+KERNEL(distances) {
+  long counts[MAX_SIZE] = {0};
+  FOR(i, 0, n)
+    FOR(j, 0, n) {
+      double x = a[i] - a[j], y = c[i] - c[j], r = sqrt(x * x + y * y);
+      if (r < 0.9) counts[(int)(r / 0.9 * m)] += 2;
+    }
+  memcpy(b, counts, sizeof counts);
 }
 
 static int nodes[4 * ELEMENTS];
@@ -78,4 +90,4 @@ KERNEL(elements) {
   }
 }
 
-RUN_KERNELS(cutoff, twin, edges, elements)
+RUN_KERNELS(cutoff, twin, distances, edges, elements)

@@ -1,6 +1,6 @@
 // The fields that a gang writes again and again stay in vectors.
 // RUN: %sluice -O2 -g -c %s -o %t.o -march=x86-64-v3 -mllvm -sluice-print-after=lanes 2>&1 | FileCheck %s
-// RUN: %same_output %s %wide --enters=orbits,pairs
+// RUN: %same_output %s %wide --enters=orbits,counted,pairs
 // RUN: %same_output %s -march=native
 // RUN: %same_output %s -march=x86-64
 // REQUIRES: x86_64
@@ -17,6 +17,19 @@ KERNEL(orbits) {
       double *body = b + 3 * i;
       body[1] -= body[2] * body[0] / (1 + body[0] * body[0]);
       body[0] += 0.1 * body[1] + c[t];
+    }
+}
+
+// A field that only some steps write stays in memory, and the others are held all the same.
+// CHECK-LABEL: sdfg counted
+// CHECK:       loop t
+// CHECK:         held[i, {{.*}}] = {{.*}}held[i,
+KERNEL(counted) {
+  FOR(i, 0, n)
+    FOR(t, 0, m) {
+      double *cell = b + 4 * i;
+      cell[0] += 0.1 * (c[t] - cell[0] * cell[2]) / (1 + cell[0] * cell[0]);
+      if (cell[0] > 0.7) cell[0] = cell[1], cell[3] += 1;
     }
 }
 
@@ -49,4 +62,4 @@ KERNEL(twin) {
       if (a[i] > c[t]) b[3 * i] = 1 / (2 + b[3 * i] * b[3 * i]);
 }
 
-RUN_KERNELS(orbits, pairs, twin_of_pairs, twin)
+RUN_KERNELS(orbits, counted, pairs, twin_of_pairs, twin)

@@ -28,6 +28,19 @@ KERNEL(shown) {
   }
 }
 
+// Each pair is met once, and moves both of its bodies.
+// CHOSEN: pairs Passed Planes
+KERNEL(pairs) {
+  Body *bodies = (Body *)a;
+  FOR(i, 0, n)
+    FOR(j, i + 1, n) {
+      double apart[3], square = 0.01;
+      FOR(d, 0, 3) apart[d] = bodies[i].at[d] - bodies[j].at[d], square += apart[d] * apart[d];
+      double pull = 1 / (square * sqrt(square));
+      FOR(d, 0, 3) bodies[i].speed[d] -= pull * apart[d], bodies[j].speed[d] += pull * apart[d];
+    }
+}
+
 // A body may never be written.
 // CHECK: twin Analysis Loops: {{.*}} 0 opaque
 KERNEL(twin) {
@@ -38,4 +51,4 @@ KERNEL(twin) {
   }
 }
 
-RUN_KERNELS(shown, twin)
+RUN_KERNELS(shown, pairs, twin)

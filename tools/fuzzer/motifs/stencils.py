@@ -1,6 +1,7 @@
 """Neighbourhoods: time loops over one or several buffers, filters, and borders."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 
 from ..builder import Builder
@@ -170,6 +171,22 @@ def convolution(b: Builder) -> None:
         b.assign(target(b, at), Expr(total))
 
 
+def scattered_filter(b: Builder) -> None:
+    """A filter that adds each input to its outputs. Now and then the inputs are the outputs."""
+    space, width = b.space(b.pick((1, 2))), b.pick((3, 5, 9))
+    sums = existing(b, [part.narrowed(0, 1 - width) for part in space], reuse=0.2)
+    image = sums if b.chance(0.1) else existing(b, space, reuse=0.2)
+    weights = new_argument(b, [Range("steps", 0, len(space) * width)])
+    taps = b.pick((str(width), f"(int)({b.size('steps')} % {width + 1})"))
+    with b.nest(space) as at, ExitStack() as loops:
+        offsets = [b.fresh("k") for _ in at]
+        for k in offsets:
+            loops.enter_context(b.block(f"for (int {k} = 0; {k} < {taps}; {k}++)"))
+        under = [Index(f"{i} + {k}", i.range.narrowed(0, 1 - width)) for i, k in zip(at, offsets)]
+        weight = load(b, weights, Index(" + ".join(offsets), Range("steps", 0, len(space) * width)))
+        b.assign(sums.at(*under), Expr("{} * {}", (load(b, image, *at), weight)), "+=")
+
+
 def borders(b: Builder) -> None:
     """A stencil over the whole space that pads, clamps or wraps at the edges."""
     space = b.space(b.pick((1, 2)))
@@ -191,6 +208,6 @@ def borders(b: Builder) -> None:
 
 MOTIFS = {
     two_buffers: 4, swapped_buffers: 5, in_place_sweep: 4, usual_paths: 2, clocked: 2, coupled_fields: 2,
-    line_recurrences: 3, convolution: 3,
+    line_recurrences: 3, convolution: 3, scattered_filter: 2,
     borders: 3,
 }
