@@ -187,7 +187,7 @@ static isl_set *own_values(Search *search, const Tasklet *tasklet, const Expr *e
   if (expr->kind == EXPR_INDEX)
     return KEEP(state->arena, isl_set_apply(COPY(tasklet->domain), isl_map_from_pw_aff(COPY(expr->index))));
   /* A wider symbol would need a test of its own before isl may see it. */
-  if (expr->symbol && (expr->symbol->id || (expr->type.bits <= 32 && search->trusts_widths))) {
+  if (expr->symbol && (expr->symbol->id || (expr->type.bits <= 32 && expr->symbol->kind != SYMBOL_INSPECTED))) {
     isl_aff *value = state_affine(state, poly_variable(state->arena, expr->symbol->index), 1);
     return KEEP(state->arena, isl_aff_eq_set(state_counter(state, 1, 0), value));
   }

@@ -111,8 +111,31 @@ static bool spans_lanes(Instance *instance, const Memlet *memlet) {
   return instance->width && memlet_uses_dim(instance->emitter->state, memlet, instance->vector_dim);
 }
 
+/* One base and a vector of positions, as a gather instruction takes them; null unless only data tells the lanes apart,
+ * and only within a row. */
+static Value picked_addresses(Instance *instance, const Memlet *memlet) {
+  Emitter *emitter = instance->emitter;
+  const Container *container = memlet->container;
+  int last = container->rank - 1;
+  if (container->storage != STORAGE_MEMORY || container->rows || container->base_count > 1 || last < 0 ||
+      !memlet->subscripts[last].computed || !LLVMIsAConstantInt(placement_of(emitter, container)->stride[last]))
+    return NULL;
+  int64_t bytes = LLVMConstIntGetSExtValue(placement_of(emitter, container)->stride[last]);
+  Value subscripts[MAX_RANK] = {0}, positions = emit_expr(instance, memlet->subscripts[last].computed);
+  for (int d = 0; d <= last; d++) {
+    Subscript subscript = memlet->subscripts[d];
+    if (pw_aff_uses_dim(subscript.affine, instance->vector_dim) || (d < last && subscript.computed)) return NULL;
+    subscripts[d] = emit_function(emitter, subscript.affine, instance->counters);
+  }
+  if (bytes <= 0 || bytes > INT32_MAX || !is_vector(positions)) return NULL;
+  return LLVMBuildGEP2(emitter->builder, LLVMArrayType2(LLVMInt8TypeInContext(emitter->context), (uint64_t)bytes),
+                       emit_address(emitter, container, subscripts, NULL), &positions, 1, "");
+}
+
 static Value lane_addresses(Instance *instance, const Memlet *memlet, Value mask) {
   Emitter *emitter = instance->emitter;
+  Value picked = picked_addresses(instance, memlet);
+  if (picked) return picked;
   Value addresses = LLVMGetPoison(LLVMVectorType(emitter->pointer, (unsigned)instance->width));
   for (int lane = 0; lane < instance->width; lane++) {
     Value own = LLVMBuildExtractElement(emitter->builder, mask, index_constant(emitter, lane), "");

@@ -257,12 +257,20 @@ static bool finish_tile(State *state, const Tiling *tiling) {
   return true;
 }
 
+/* Whether each lane of the tile would read from another row. */
+static bool reads_across_rows(State *state, const Tiling *tiling) {
+  EACH(node, tiling->update->nodes)
+    if (node->memlet && stride_class(state, node->memlet, tiling->vector) == STRIDE_LONG) return true;
+  return false;
+}
+
 static bool build_tile(State *state, const Scope *nest, const Site *site, Tiling tiling) {
   bool with_rows = tiling.row >= 0;
   double now = estimate_cycles(state, nest) / site_instances(site);
   int lanes = tiling.chunks * tiling.width;
   const Scope *before = state->root;
-  double in_gang = with_rows || state->options->force ? 0 : cycles_in_lanes(state, site->loops[tiling.vector]);
+  bool has_rival = !with_rows && !state->options->force && reads_across_rows(state, &tiling);
+  double in_gang = has_rival ? cycles_in_lanes(state, site->loops[tiling.vector]) : 0;
   if ((tiling.cost > 0.7 * now && !state->options->force) || !arrange(state, &tiling) ||
       !apply_step(state, (Step){STEP_VECTORIZE, loop_at(state, &tiling, tiling.vector), .number = lanes}).result ||
       (with_rows &&
