@@ -296,6 +296,13 @@ static int step_of(const Reference *reference, const LoopModel *loop) {
   return bytes;
 }
 
+/* A plain symbol is no multiple of a row of a constant length. */
+static bool may_span_rows(const Poly *trips, ReferenceList witnesses) {
+  EACH(witness, witnesses)
+    if (poly_degree(witness->offset) > 1) return true;
+  return poly_degree(trips) != 1 || llabs(poly_content(trips)) > 1;
+}
+
 static void unfold_if_flat(Lifter *lifter, LoopModel *loop) {
   Arena *arena = lifter->arena;
   /* No loop over all of an array has that many accesses. */
@@ -303,6 +310,7 @@ static void unfold_if_flat(Lifter *lifter, LoopModel *loop) {
   int references = 0;
   EACH(reference, lifter->references) references += reference->place.block->loop == loop;
   if (references > MAX_REFERENCES) return;
+  Table records = {0};
   EACH(reference, lifter->references) {
     if (reference->place.block->loop != loop || !reference->domain || !is_written(lifter, reference->base)) continue;
     int bytes = step_of(reference, loop);
@@ -317,6 +325,10 @@ static void unfold_if_flat(Lifter *lifter, LoopModel *loop) {
     const Poly *trips =
         has_rows ? poly_add(arena, flat_trip_count(lifter, loop), poly_constant(arena, skips_first)) : NULL;
     if (!trips) continue;
+    /* The search for a shape is costly, and gives the same for each field of a record. */
+    if (bytes > type_bytes(reference->type) && (witnesses.count > MAX_REFERENCES || !may_span_rows(trips, witnesses) ||
+                                                !table_add(arena, &records, reference->base)))
+      continue;
     const Poly *length = poly_scale(arena, trips, bytes);
     bool fills_block = bytes == type_bytes(reference->type) && (skips_first || !start->count) &&
                        is_fill_loop(lifter, loop, reference) && fills_private_block(lifter, reference, length) &&
