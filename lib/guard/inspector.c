@@ -36,7 +36,13 @@ static const Scope *drop_repeated_tests(State *state, const Tasklet *tasklet, vo
   return scope_tasklet(state, tasklet);
 }
 
+static const Scope *quiet_root(State *state, const Tasklet *tasklet, void *user) {
+  (void)user;
+  return scope_tasklet(state, tasklet_quiet_root(state, tasklet));
+}
+
 const Scope *inspector_slice(State *state, const Scope *root, const Table *seeds) {
+  root = scope_map(state, root, 0, quiet_root, NULL);
   SiteList sites = scope_sites(state, root), needed = {0};
   Table kept = {0};
   EACH(site, sites)

@@ -31,9 +31,25 @@ static const Scope *update(State *state, Tasklet model, const Container *bound, 
   return scope_tasklet(state, tasklet_create(state, model));
 }
 
+/* The value that leaves a minimum or a maximum as it is, or one that lies so many steps within. */
+static const Expr *neutral_for(State *state, Operator op, Type type, uint64_t within) {
+  uint64_t least = (uint64_t)1 << (type.bits - 1);
+  return expr_constant(state, type, op == OP_SMIN ? least - 1 - within : least + within);
+}
+
+/* LLVM does not vectorize an extreme that only some iterations update, and would make one of a choice with the neutral
+ * value. Its neighbour can only widen the bounds, by one, at the end of the type's range. */
+static const Scope *update_extreme(State *state, Tasklet model, const Container *bound, Operator op,
+                                   const Expr *value) {
+  if (model.predicate)
+    value = expr_choice(state, OP_CHOOSE, model.predicate, value, neutral_for(state, op, value->type, 1));
+  model.predicate = NULL;
+  return update(state, model, bound, op, value);
+}
+
 static const Scope *update_both(State *state, Tasklet model, const Measure *measure, const Expr *value) {
-  return scope_pair(state, update(state, model, measure->low, OP_SMIN, value),
-                    update(state, model, measure->high, OP_SMAX, value));
+  return scope_pair(state, update_extreme(state, model, measure->low, OP_SMIN, value),
+                    update_extreme(state, model, measure->high, OP_SMAX, value));
 }
 
 static Measure *add_measure(State *state, Measuring *job, Measure model, Type type) {
@@ -179,9 +195,8 @@ static const Scope *in_memory_order(State *state, const Scope *outer) {
 }
 
 static const Scope *start_empty(State *state, Tasklet once, const Container *low, const Container *high) {
-  uint64_t least = (uint64_t)1 << (low->type.bits - 1);
-  return scope_pair(state, update(state, once, low, OP_NONE, expr_constant(state, low->type, least - 1)),
-                    update(state, once, high, OP_NONE, expr_constant(state, low->type, least)));
+  return scope_pair(state, update(state, once, low, OP_NONE, neutral_for(state, OP_SMIN, low->type, 0)),
+                    update(state, once, high, OP_NONE, neutral_for(state, OP_SMAX, low->type, 0)));
 }
 
 static const Expr *result_of(State *state, const Container *bound) {

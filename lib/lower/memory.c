@@ -48,6 +48,20 @@ static bool may_stick_out(Instance *instance, const Memlet *memlet) {
   return memlet->container->storage == STORAGE_MEMORY && tile_mask(instance, memlet, false);
 }
 
+/* The stride, if it can be the size of a type; otherwise 0. */
+static int64_t element_bytes(Value stride) {
+  int64_t bytes = LLVMIsAConstantInt(stride) && !is_vector(stride) ? LLVMConstIntGetSExtValue(stride) : 0;
+  return bytes > 0 && bytes <= INT32_MAX ? bytes : 0;
+}
+
+/* The position may be a vector. Any other stride than such a size must then be one too. */
+static Value advance(Emitter *emitter, Value address, Value position, Value stride) {
+  int64_t bytes = element_bytes(stride);
+  if (!bytes) return build_offset(emitter, address, LLVMBuildMul(emitter->builder, position, stride, ""));
+  return LLVMBuildGEP2(emitter->builder, LLVMArrayType2(LLVMInt8TypeInContext(emitter->context), (uint64_t)bytes),
+                       address, &position, 1, "");
+}
+
 Value emit_address(Emitter *emitter, const Container *container, const Value *subscripts, Value mask) {
   LLVMBuilderRef builder = emitter->builder;
   const Placement *placement = placement_of(emitter, container);
@@ -67,13 +81,7 @@ Value emit_address(Emitter *emitter, const Container *container, const Value *su
   for (; dim < container->rank && subscripts[dim]; dim++) {
     Value position =
         placement->low[dim] ? LLVMBuildSub(builder, subscripts[dim], placement->low[dim], "") : subscripts[dim];
-    Value stride = placement->stride[dim];
-    int64_t bytes = LLVMIsAConstantInt(stride) ? LLVMConstIntGetSExtValue(stride) : 0;
-    if (bytes > 0 && bytes <= INT32_MAX)
-      address = LLVMBuildGEP2(builder, LLVMArrayType2(LLVMInt8TypeInContext(emitter->context), (uint64_t)bytes),
-                              address, &position, 1, "");
-    else
-      address = build_offset(emitter, address, LLVMBuildMul(builder, position, stride, ""));
+    address = advance(emitter, address, position, placement->stride[dim]);
   }
   return address;
 }
@@ -111,25 +119,26 @@ static bool spans_lanes(Instance *instance, const Memlet *memlet) {
   return instance->width && memlet_uses_dim(instance->emitter->state, memlet, instance->vector_dim);
 }
 
-/* One base and a vector of positions, as a gather instruction takes them; null unless only data tells the lanes apart,
- * and only within a row. */
+/* One base and vectors of positions, as a gather instruction takes them; null unless only data tells the lanes apart.
+ */
 static Value picked_addresses(Instance *instance, const Memlet *memlet) {
   Emitter *emitter = instance->emitter;
   const Container *container = memlet->container;
-  int last = container->rank - 1;
-  if (container->storage != STORAGE_MEMORY || container->rows || container->base_count > 1 || last < 0 ||
-      !memlet->subscripts[last].computed || !LLVMIsAConstantInt(placement_of(emitter, container)->stride[last]))
-    return NULL;
-  int64_t bytes = LLVMConstIntGetSExtValue(placement_of(emitter, container)->stride[last]);
-  Value subscripts[MAX_RANK] = {0}, positions = emit_expr(instance, memlet->subscripts[last].computed);
-  for (int d = 0; d <= last; d++) {
-    Subscript subscript = memlet->subscripts[d];
-    if (pw_aff_uses_dim(subscript.affine, instance->vector_dim) || (d < last && subscript.computed)) return NULL;
-    subscripts[d] = emit_function(emitter, subscript.affine, instance->counters);
+  if (container->storage != STORAGE_MEMORY || container->rows || container->base_count > 1) return NULL;
+  Value subscripts[MAX_RANK] = {0};
+  for (int d = 0; d < container->rank; d++) {
+    if (pw_aff_uses_dim(memlet->subscripts[d].affine, instance->vector_dim)) return NULL;
+    subscripts[d] = emit_function(emitter, memlet->subscripts[d].affine, instance->counters);
   }
-  if (bytes <= 0 || bytes > INT32_MAX || !is_vector(positions)) return NULL;
-  return LLVMBuildGEP2(emitter->builder, LLVMArrayType2(LLVMInt8TypeInContext(emitter->context), (uint64_t)bytes),
-                       emit_address(emitter, container, subscripts, NULL), &positions, 1, "");
+  Value address = emit_address(emitter, container, subscripts, NULL);
+  for (int d = 0; d < container->rank; d++) {
+    if (!memlet->subscripts[d].computed) continue;
+    Value positions = emit_expr(instance, memlet->subscripts[d].computed),
+          stride = placement_of(emitter, container)->stride[d];
+    address = advance(emitter, address, positions,
+                      is_vector(positions) && !element_bytes(stride) ? widen(instance, stride) : stride);
+  }
+  return is_vector(address) ? address : NULL;
 }
 
 static Value lane_addresses(Instance *instance, const Memlet *memlet, Value mask) {

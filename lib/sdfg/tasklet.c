@@ -76,6 +76,17 @@ const Tasklet *tasklet_exchange(State *state, const Tasklet *tasklet, const Meml
   return tasklet_rewrite(&(Rewrite){state, (void *)pair, .memlet = exchange}, tasklet);
 }
 
+const Tasklet *tasklet_quiet_root(State *state, const Tasklet *tasklet) {
+  const Expr *call = tasklet->value;
+  if (!call || !call->callee || !call->callee->is_square_root || !call->callee->errno_effect) return tasklet;
+  Tasklet root = *tasklet;
+  Expr operation = *call;
+  operation.op = OP_SQRT;
+  operation.callee = NULL;
+  root.value = expr_operation(state, operation);
+  return tasklet_create(state, root);
+}
+
 typedef struct {
   isl_multi_aff *to_old;
   isl_set *domain;

@@ -11,22 +11,17 @@ typedef struct {
 static const Scope *expose_root(State *state, const Tasklet *tasklet, void *user) {
   Roots *roots = user;
   const Expr *call = tasklet->value;
-  if (!tasklet->depth || !call || !call->callee || !call->callee->is_square_root || !call->callee->errno_effect)
-    return scope_tasklet(state, tasklet);
+  const Tasklet *root = tasklet_quiet_root(state, tasklet);
+  if (!tasklet->depth || root == tasklet) return scope_tasklet(state, tasklet);
   roots->call = call;
-  Tasklet root = *tasklet, note = *tasklet;
-  Expr operation = *call;
-  operation.op = OP_SQRT;
-  operation.callee = NULL;
-  root.value = expr_operation(state, operation);
+  Tasklet note = *tasklet;
   note.write = memlet_create(state, roots->flag, NULL);
   const Expr *is_negative = expr_compare(state, COMPARE_LESS, call->operands[0], expr_float(state, call->type, 0));
   note.value =
       expr_binary(state, OP_OR, expr_read(state, note.write), expr_convert(state, is_negative, roots->flag->type));
   note.update = OP_OR;
   note.may_commute = true;
-  return scope_pair(state, scope_tasklet(state, tasklet_create(state, note)),
-                    scope_tasklet(state, tasklet_create(state, root)));
+  return scope_pair(state, scope_tasklet(state, tasklet_create(state, note)), scope_tasklet(state, root));
 }
 
 void expose_square_roots(State *state) {

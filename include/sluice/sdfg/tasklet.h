@@ -42,6 +42,8 @@ const Tasklet *tasklet_create(State *state, Tasklet model);
 const Tasklet *tasklet_rewrite(Rewrite *rewrite, const Tasklet *tasklet);
 /* The tasklet with one memlet in place of another. */
 const Tasklet *tasklet_exchange(State *state, const Tasklet *tasklet, const Memlet *old, const Memlet *replacement);
+/* With the plain operation in place of a call of sqrt that may set errno. Any other tasklet comes back as it is. */
+const Tasklet *tasklet_quiet_root(State *state, const Tasklet *tasklet);
 /* The same work on a part of the domain, or null when that part is empty. */
 const Tasklet *tasklet_restrict(State *state, const Tasklet *tasklet, __isl_take isl_set *part);
 /* The same work in new coordinates. `to_old` must map the points of `where` (null: all) one to one. */

@@ -116,7 +116,9 @@ class Writer:
 
         use = self.random.choice(["s = s + sum(part)", f"{target.name} = {target.name} + size(part, 1)"])
         change = self.random.choice([[f"part = {some_rows('step')}"], [f"other = {some_rows('step')} / 2", "part = other"]])
-        return [f"part = {some_rows('1')} * 2", "do step = 1, 3", use, *change, "end do", use]
+        # flang's own code fails on some assignments of empty sections.
+        return ["if (n > 3 .and. m > 0) then", f"part = {some_rows('1')} * 2", "do step = 1, 3", use, *change, "end do", use,
+                "end if"]
 
     def update(self) -> list[str]:
         kind = self.random.choice([self.assignment, self.assignment, self.stencil, self.stencil, self.masked, self.nest,

@@ -28,13 +28,15 @@ def binned_samples(b: Builder) -> None:
                 (f"{k} = {k} < 0 ? 0 : {k} > {count} - 1 ? {count} - 1 : {k};", "1"),
                 (f"if ((unsigned){k} >= (unsigned){count}) {k} = 0;", "1"),
                 (f"{k} = ({k} + 120) / 4;", f"{k} < {count}"),
+                (f"{k} = (int)sqrt({k} + 120.0);", f"{k} < {count}"),
                 ("", f"{k} >= 0 && {k} < {count}"), ("", f"(unsigned){k} < (unsigned){count}"),
                 ("", f"!({k} < 0 || {count} <= {k})"),
             ))
             b.emit(fix)
-            place = f"{table}[{row * is_fixed} * 24 + {k}]"
+            start = f"(int)({k} * 0.37) % {rows} * {count}" if b.chance(0.2) else f"{row * is_fixed} * 24"
+            place = f"{table}[{start} + {k}]"
             with b.block(f"if ({test})"):
-                if b.chance(0.3):
+                if b.chance(0.45):
                     b.assign(target(b, at), combine(b, [Expr(f"({b.element.computed}){place}"), cheap(b)]))
                 else:
                     b.assign(place, Expr(b.pick(("1", "1", f"({b.element.computed}){at[0]}"))), "+=")
