@@ -115,14 +115,20 @@ static LLVMValueRef fix_for_run(LLVMBuilderRef builder, Interval interval, LLVMV
                                  LLVMInt32TypeInContext(LLVMGetTypeContext(type)), "");
 }
 
-/* The iterations that fit. The one that grows the vector is a run of its own. */
-static LLVMValueRef steps_with_room(LLVMBuilderRef builder, LLVMValueRef end, LLVMValueRef limit, int64_t step) {
+/* The iterations that fit. The one that grows the vector is a run of its own, except in the first run: a short vector
+ * grows so often that a guard for each time would cost more than its runs gain. The builder stands after the phis of a
+ * block that is entered first from `from[0]`, and then from `from[1]`. */
+static LLVMValueRef steps_with_room(LLVMBuilderRef builder, LLVMValueRef end, LLVMValueRef limit, int64_t step,
+                                    LLVMBasicBlockRef from[2]) {
+  enum { FIRST_RUN = 32 };
   LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(end));
   LLVMTypeRef type = LLVMInt64TypeInContext(context);
+  LLVMValueRef least = LLVMBuildPhi(builder, type, "");
+  LLVMAddIncoming(least, (LLVMValueRef[]){LLVMConstInt(type, FIRST_RUN, false), LLVMConstInt(type, 1, false)}, from, 2);
   LLVMValueRef room =
       LLVMBuildSub(builder, LLVMBuildPtrToInt(builder, limit, type, ""), LLVMBuildPtrToInt(builder, end, type, ""), "");
   room = LLVMBuildUDiv(builder, LLVMBuildFreeze(builder, room, ""), LLVMConstInt(type, (uint64_t)step, false), "");
-  room = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, room, ""), LLVMConstInt(type, 1, false), room, "");
+  room = LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntULT, room, least, ""), least, room, "");
   return LLVMBuildTrunc(builder, lesser(builder, room, LLVMConstInt(type, LONGEST_RUN, false)),
                         LLVMInt32TypeInContext(context), "");
 }
@@ -156,7 +162,7 @@ static LLVMBasicBlockRef cut_into_runs(Arena *arena, LLVMBuilderRef builder, con
   LLVMValueRef length = NULL;
   if (appending.step)
     length = steps_with_room(builder, table_get(&firsts, appending.end), table_get(&firsts, appending.limit),
-                             appending.step);
+                             appending.step, (LLVMBasicBlockRef[]){before, end});
   EACH(interval, intervals) {
     LLVMValueRef own = fix_for_run(builder, interval, table_get(&firsts, interval.counter));
     length = length ? lesser(builder, length, own) : own;
