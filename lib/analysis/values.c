@@ -10,12 +10,16 @@ typedef struct {
   int operation, operations; /* The number of the innermost one around the current expression, and of all so far. */
 } Search;
 
+static isl_set *numbers(State *state, int64_t least, int64_t most) {
+  isl_set *all = state_universe(state, 1);
+  all = isl_set_lower_bound_val(all, isl_dim_set, 0, isl_val_int_from_si(state->isl, least));
+  return KEEP(state->arena, isl_set_upper_bound_val(all, isl_dim_set, 0, isl_val_int_from_si(state->isl, most)));
+}
+
 /* The values after a conversion. For symbols under which one of them does not fit, that may give anything. */
 static isl_set *converted(State *state, isl_set *values, Type type, bool is_signed) {
   int64_t most = (int64_t)(UINT64_MAX >> (65 - MAX(2, type.bits)));
-  isl_set *range =
-      isl_set_upper_bound_val(state_universe(state, 1), isl_dim_set, 0, isl_val_int_from_si(state->isl, most));
-  range = isl_set_lower_bound_val(range, isl_dim_set, 0, isl_val_int_from_si(state->isl, is_signed ? -most - 1 : 0));
+  isl_set *range = numbers(state, is_signed ? -most - 1 : 0, most);
   isl_set *misfits = isl_set_intersect_params(isl_set_subtract(COPY(values), COPY(range)), COPY(state->context));
   EACH(symbol, state->symbols) {
     int at = symbol->id ? isl_set_find_dim_by_id(misfits, isl_dim_param, symbol->id) : -1;
@@ -23,7 +27,6 @@ static isl_set *converted(State *state, isl_set *values, Type type, bool is_sign
     misfits = isl_set_lower_bound_val(misfits, isl_dim_param, at, isl_val_int_from_si(state->isl, INT32_MIN));
     misfits = isl_set_upper_bound_si(misfits, isl_dim_param, at, INT32_MAX);
   }
-  KEEP(state->arena, range);
   if (set_is_empty(KEEP(state->arena, misfits))) return values;
   if (!is_signed || type.bits != 32) return NULL;
   return KEEP(state->arena,
@@ -38,12 +41,6 @@ static isl_set *scaled(State *state, isl_set *values, int64_t factor) {
 
 static isl_set *either(State *state, isl_set *a, isl_set *b) {
   return a && b ? KEEP(state->arena, isl_set_coalesce(isl_set_union(COPY(a), COPY(b)))) : NULL;
-}
-
-static isl_set *numbers(State *state, int64_t least, int64_t most) {
-  isl_set *all = state_universe(state, 1);
-  all = isl_set_lower_bound_val(all, isl_dim_set, 0, isl_val_int_from_si(state->isl, least));
-  return KEEP(state->arena, isl_set_upper_bound_val(all, isl_dim_set, 0, isl_val_int_from_si(state->isl, most)));
 }
 
 /* The numbers that have one of these outcomes in a comparison with some value of the set. */
@@ -108,11 +105,11 @@ static isl_set *narrowed(Search *search, const Tasklet *tasklet, const Expr *exp
     return narrowed(search, tasklet, expr, values, (Known){test->operands[side], .holds = fact.holds});
   }
   if (test->op != OP_ICMP || (test->operands[0] == expr) == (test->operands[1] == expr)) return values;
-  unsigned order = COMPARE_LESS | COMPARE_GREATER;
-  unsigned outcomes = ((unsigned)test->bits ^ (fact.holds ? 0 : order | COMPARE_EQUAL)) & (order | COMPARE_EQUAL);
-  if (test->operands[1] == expr && (outcomes & order) % order) outcomes ^= order;
+  unsigned outcomes =
+      (unsigned)(fact.holds ? test->bits : ~test->bits) & (COMPARE_LESS | COMPARE_EQUAL | COMPARE_GREATER);
+  if (test->operands[1] == expr) outcomes = mirrored_outcomes(outcomes);
   isl_set *other = values_of(search, tasklet, test->operands[test->operands[0] == expr], NULL);
-  bool is_unsigned = test->bits & COMPARE_UNSIGNED && (outcomes & order) % order;
+  bool is_unsigned = test->bits & COMPARE_UNSIGNED && mirrored_outcomes(outcomes) != outcomes;
   if (!other || (is_unsigned && outcomes & COMPARE_GREATER)) return values;
   isl_set *allowed = is_unsigned ? COPY(unsigned_below(state, other, outcomes)) : compared_with(other, outcomes);
   return KEEP(state->arena, isl_set_intersect(allowed, COPY(or_any(state, values))));

@@ -92,6 +92,7 @@ typedef VEC(Edge *) EdgeList;
 EdgeList member_exits(Arena *arena, const Loop *level, const Block *member);
 /* The one edge that leaves the loop and is not cold; null if there are more, or none. */
 const Edge *sole_exit(Arena *arena, const Loop *loop);
+bool is_header_phi(const Loop *loop, LLVMValueRef value);
 bool has_inner_loop(const Loop *loop);
 LLVMValueRef terminator_of(const Block *block);
 

@@ -457,9 +457,6 @@ typedef struct {
 /* Null unless the bool is an affine condition on counters and symbols. */
 const AffineCondition *condition_of(Lifter *lifter, LLVMValueRef value);
 
-/* Those of the comparison with its operands exchanged. */
-unsigned mirrored_outcomes(unsigned outcomes);
-
 /* clocks.c */
 /* If the comparison of reals ends a time loop, how many more times it lets that loop go on; otherwise null. */
 const Poly *ticks_left(Lifter *lifter, LLVMValueRef test, bool *goes_on_if_true);

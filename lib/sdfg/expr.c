@@ -220,6 +220,11 @@ static isl_pw_aff *pull_back_index(Rewrite *rewrite, isl_pw_aff *index) {
   return isl_pw_aff_pullback_multi_aff(index, isl_multi_aff_copy(rewrite->user));
 }
 
+unsigned mirrored_outcomes(unsigned outcomes) {
+  unsigned order = outcomes & (COMPARE_LESS | COMPARE_GREATER);
+  return order == COMPARE_LESS || order == COMPARE_GREATER ? outcomes ^ (COMPARE_LESS | COMPARE_GREATER) : outcomes;
+}
+
 const Expr *leading_conjunct(const Expr *predicate) {
   while (predicate && predicate->op == OP_AND_THEN) predicate = predicate->operands[0];
   return predicate;

@@ -269,9 +269,10 @@ static bool build_tile(State *state, const Scope *nest, const Site *site, Tiling
   double now = estimate_cycles(state, nest) / site_instances(site);
   int lanes = tiling.chunks * tiling.width;
   const Scope *before = state->root;
+  if (tiling.cost > 0.7 * now && !state->options->force) return false;
   bool has_rival = !with_rows && !state->options->force && reads_across_rows(state, &tiling);
   double in_gang = has_rival ? cycles_in_lanes(state, site->loops[tiling.vector]) : 0;
-  if ((tiling.cost > 0.7 * now && !state->options->force) || !arrange(state, &tiling) ||
+  if (!arrange(state, &tiling) ||
       !apply_step(state, (Step){STEP_VECTORIZE, loop_at(state, &tiling, tiling.vector), .number = lanes}).result ||
       (with_rows &&
        !apply_step(state, (Step){STEP_UNROLL, loop_at(state, &tiling, tiling.row), .number = tiling.rows}).result))
@@ -388,10 +389,10 @@ static bool tile_nest(State *state, const Scope *loop) {
 /* The sums of a filter that scatters show only once it gathers. */
 static bool tile_as_gathered(State *state, const Scope *loop) {
   const Tasklet *scatter = NULL;
+  double most = site_instances(hottest_site(state, loop));
   SiteList sites = scope_sites(state, loop);
   EACH(site, sites)
-    if (site->tasklet->update && 2 * site_instances(site) >= site_instances(hottest_site(state, loop)) &&
-        scatters_taps(state, site->tasklet, loop->depth))
+    if (site->tasklet->update && 2 * site_instances(site) >= most && scatters_taps(state, site->tasklet, loop->depth))
       scatter = site->tasklet;
   if (!scatter) return false;
   apply_step(state, (Step){STEP_DISTRIBUTE, loop, .number = 1});

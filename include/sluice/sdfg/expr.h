@@ -73,6 +73,8 @@ const Expr *expr_choice(State *state, Operator op, const Expr *condition, const 
 const Expr *expr_not(State *state, const Expr *a);
 /* Conjunction of predicates, where null means true. */
 const Expr *expr_both(State *state, const Expr *a, const Expr *b);
+/* The outcomes of a comparison with its operands exchanged. */
+unsigned mirrored_outcomes(unsigned outcomes);
 /* The part of a predicate that is always evaluated. */
 const Expr *leading_conjunct(const Expr *predicate);
 /* Sign-extends (a bool is zero-extended), truncates, or reinterprets. */

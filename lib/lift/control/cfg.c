@@ -43,6 +43,10 @@ const Edge *sole_exit(Arena *arena, const Loop *loop) {
   return exits.count == 1 ? exits.items[0] : NULL;
 }
 
+bool is_header_phi(const Loop *loop, LLVMValueRef value) {
+  return LLVMIsAPHINode(value) && LLVMGetInstructionParent(value) == loop->header->ref;
+}
+
 bool has_inner_loop(const Loop *loop) {
   EACH(member, loop->members)
     if (member->loop != loop) return true;

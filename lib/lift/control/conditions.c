@@ -27,11 +27,6 @@ static __isl_give isl_set *sign_set(Lifter *lifter, const Poly *difference, unsi
   }
 }
 
-unsigned mirrored_outcomes(unsigned outcomes) {
-  unsigned order = outcomes & (COMPARE_LESS | COMPARE_GREATER);
-  return order == COMPARE_LESS || order == COMPARE_GREATER ? outcomes ^ (COMPARE_LESS | COMPARE_GREATER) : outcomes;
-}
-
 static bool is_plain(const Base *base) { return base->count == 1 && !base->row; }
 
 static bool is_fresh(const Base *base) { return is_plain(base) && base->symbols[0]->kind == SYMBOL_ALLOCATION; }

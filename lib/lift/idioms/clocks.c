@@ -16,10 +16,8 @@ static bool ends_time_loop(Lifter *lifter, const Block *block) {
 /* The phi of the loop's header that the value is, or to which it adds; otherwise null. */
 static LLVMValueRef clock_in(const Loop *loop, LLVMValueRef value) {
   for (int i = -1; i < (opcode_of(value) == LLVMFAdd ? 2 : 0); i++) {
-    LLVMValueRef phi = LLVMIsAPHINode(i < 0 ? value : LLVMGetOperand(value, i));
-    if (phi && LLVMGetInstructionParent(phi) == loop->header->ref &&
-        (i < 0 || incoming_value(phi, loop->latch) == value))
-      return phi;
+    LLVMValueRef phi = i < 0 ? value : LLVMGetOperand(value, i);
+    if (is_header_phi(loop, phi) && (i < 0 || incoming_value(phi, loop->latch) == value)) return phi;
   }
   return NULL;
 }

@@ -328,12 +328,11 @@ static void build_group(Lifter *lifter, ReferenceList references) {
   const Base *base = references.items[0]->base;
   if (base->count == 1 && !base->row && privacy_of(lifter, base->symbols[0]) == SHARED)
     find_members(lifter, references);
-  EACH(leader, references) {
-    ReferenceList member = {0};
-    EACH(reference, references)
-      if (reference->member == leader->member) PUSH(lifter->arena, member, reference);
-    if (member.items[0] == leader && !lifter_has_failed(lifter)) build_member(lifter, member);
-  }
+  ReferenceList *members = NEW_ARRAY(lifter->arena, ReferenceList, references.count + 1);
+  EACH(reference, references) PUSH(lifter->arena, members[reference->member], reference);
+  EACH(reference, references)
+    if (members[reference->member].items[0] == reference && !lifter_has_failed(lifter))
+      build_member(lifter, members[reference->member]);
 }
 
 void build_containers(Lifter *lifter) {

@@ -109,10 +109,6 @@ bool carry_vector_ends(Arena *arena, Scratch *scratch, LLVMBuilderRef builder) {
   return false;
 }
 
-static bool is_own_phi(const Loop *loop, LLVMValueRef value) {
-  return LLVMIsAPHINode(value) && LLVMGetInstructionParent(value) == loop->header->ref;
-}
-
 /* The bytes by which an iteration moves the pointer, if nothing grows; 0 unless that is a constant. */
 static int64_t step_without_growth(Scratch *scratch, const Cfg *cfg, const Loop *loop, LLVMValueRef phi) {
   LLVMModuleRef module = LLVMGetGlobalParent(scratch_function(scratch));
@@ -139,7 +135,7 @@ Appending appending_of(Scratch *scratch, const Cfg *cfg, const Loop *loop) {
   LLVMValueRef test = growth_test(loop);
   if (!test) return (Appending){0};
   Appending found = {LLVMGetOperand(test, 0), .limit = LLVMGetOperand(test, 1)};
-  if (!is_own_phi(loop, found.end) || !is_own_phi(loop, found.limit)) return (Appending){0};
+  if (!is_header_phi(loop, found.end) || !is_header_phi(loop, found.limit)) return (Appending){0};
   if (!step_without_growth(scratch, cfg, loop, found.end)) found = (Appending){found.limit, .limit = found.end};
   LLVMValueRef first = incoming_value(found.limit, loop->preheader);
   if (LLVMIsAConstantPointerNull(first) || LLVMIsALoadInst(first))

@@ -26,7 +26,7 @@ typedef VEC(Interval) IntervalList;
 static bool is_one(LLVMValueRef value) { return LLVMIsAConstantInt(value) && LLVMConstIntGetSExtValue(value) == 1; }
 
 static bool counts_steps(const Loop *loop, LLVMValueRef value) {
-  if (!LLVMIsAPHINode(value) || LLVMGetInstructionParent(value) != loop->header->ref) return false;
+  if (!is_header_phi(loop, value)) return false;
   LLVMValueRef next = incoming_value(value, loop->latch);
   unsigned bits =
       LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(LLVMTypeOf(value)) : 0;

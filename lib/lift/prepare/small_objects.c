@@ -13,7 +13,7 @@ static bool is_small_variable(LLVMValueRef value) {
 /* An array counts if the loop moves a pointer through it, as through the list in std::max({a, b, c}). */
 static bool is_in_small_object(const Loop *loop, LLVMValueRef pointer) {
   LLVMValueRef object = underlying_object(pointer);
-  bool is_moved = LLVMIsAPHINode(object) && LLVMGetInstructionParent(object) == loop->header->ref && loop->preheader;
+  bool is_moved = is_header_phi(loop, object) && loop->preheader;
   if (is_moved) object = underlying_object(incoming_value(object, loop->preheader));
   return is_small_variable(object) && (is_moved || LLVMGetTypeKind(LLVMGetAllocatedType(object)) == LLVMStructTypeKind);
 }

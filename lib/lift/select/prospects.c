@@ -18,7 +18,7 @@ static bool is_invariant(const Search *search, const Loop *loop, LLVMValueRef va
 
 /* A phi of the loop's header that moves by a fixed step. A loaded step may well be fixed. */
 static bool is_counter(const Search *search, const Loop *loop, LLVMValueRef value) {
-  if (!LLVMIsAPHINode(value) || LLVMGetInstructionParent(value) != loop->header->ref || !loop->latch) return false;
+  if (!is_header_phi(loop, value) || !loop->latch) return false;
   LLVMValueRef next = incoming_value(value, loop->latch);
   /* An inner loop may carry a pointer on. */
   const Block *block = cfg_block_of(search->cfg, next);
