@@ -35,6 +35,8 @@ void diagnose_sizes(State *state);
   X(free_peaks, "peaks")                                                                                               \
   X(detect_updates, "updates")                                                                                         \
   X(expose_square_roots, "square-roots")                                                                               \
+  X(level_windows, "windows")                                                                                          \
+  X(tabulate_repeated_calls, "tabulate")                                                                               \
   X(reverse_loops, "reverse")                                                                                          \
   X(split_borders, "borders")                                                                                          \
   X(join_lines, "lines")                                                                                               \
@@ -67,7 +69,7 @@ void diagnose_sizes(State *state);
 #define LAST_REPEATED_PASS "copies"
 
 /* A script replaces the passes from the one up to the other, which stays, and also the last pass. */
-#define FIRST_SCHEDULE_PASS "reverse"
+#define FIRST_SCHEDULE_PASS "windows"
 #define FIRST_STORAGE_PASS "contract"
 
 #define DECLARE_PASS(function, name) void function(State *state);

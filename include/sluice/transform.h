@@ -15,6 +15,7 @@ typedef enum {
   STEP_SHED,    /* The same for the last loop or statement in the body. */
   STEP_INTERCHANGE, /* Makes `loop` and `other`, of which one holds the other, trade places. */
   STEP_RESCHEDULE,  /* Moves the node `loop` before its sibling `other`; with `number` 1, after it. */
+  STEP_TABULATE,    /* Makes the math calls that `loop` repeats before it, and keeps their results in tables. */
   STEP_REVERSE,     /* Makes `loop`, which walks down its arrays, walk up. */
   STEP_GATHER,      /* Makes a filter that scatters its inputs, in the nest `loop`, gather them. */
   STEP_SINK,        /* Moves `loop` inside `number` levels of loops; 0 means down to the innermost long loops. */
@@ -24,6 +25,7 @@ typedef enum {
   STEP_INSPECT, /* Cuts off the borders of `loop` outside which its index tables are affine. With `number` 1, also takes
                    tables that never are. */
   STEP_TILE,    /* Cuts `loop` into tiles of `number` iterations. */
+  STEP_UNTILE,  /* Removes `loop`, which counts tiles, and lets `other` inside it run through all of them. */
   STEP_UNROLL,  /* Runs `number` iterations of `loop` side by side, through all loops inside it. */
   STEP_UNWIND,  /* Replaces `loop`, which has a few iterations, by a copy of its body for each. */
   STEP_VECTORIZE,   /* The same, as vectors. */
@@ -98,6 +100,8 @@ isl_aff *cut_at(State *state, __isl_take isl_aff *constraint, int dim);
 const Scope *split_loop(State *state, const Scope *loop, __isl_keep isl_aff *cut);
 /* The values that belong to one iteration of the loop each. */
 ContainerList local_values(State *state, const Scope *loop);
+/* Those whose subscripts in all of `dims`, a set of bits, are the counters there. */
+ContainerList values_by_counters(State *state, const Scope *loop, unsigned dims);
 /* The items that have been cut off the loop, marked as too rare for further rewrites, and with their own `locals`. */
 ScopeList as_border(State *state, const Scope *loop, ScopeList items, ContainerList locals);
 /* Two loops, of which the first has the iterations in `early`, a set over the counters up to its own. */
@@ -113,6 +117,8 @@ const Scope *equate_bounds(State *state, const Scope *loop);
 Outcome join_nests(State *state, const Scope *loop, int depth);
 Outcome isolate_loop(State *state, const Scope *loop, int size);
 Outcome shed_last_item(State *state, const Scope *loop, int size);
+/* Has the body read its running variables from copies, one for each iteration. */
+const Scope *record_running_values(State *state, const Scope *loop);
 Outcome detach_recurrences(State *state, const Scope *loop, int size);
 Outcome exchange_loops(State *state, const Scope *outer, const Scope *inner);
 Outcome move_node(State *state, const Scope *node, const Scope *anchor, bool is_after);
@@ -145,9 +151,15 @@ void select_writes(State *state);
 /* A subscript that falls by one in each iteration, without the inner counters; null if none does, or one rises. */
 isl_aff *falling_subscript(State *state, const Scope *loop);
 Outcome reverse_loop(State *state, const Scope *loop);
+const Scope *skew_loop(State *state, const Scope *loop, int outer_dim, int factor);
+/* The first value of a counter whose two bounds move together with outer counters, in terms of those; or null. */
+isl_aff *window_start(State *state, const Scope *loop);
+Outcome untile_loop(State *state, const Scope *tiles, const Scope *points);
 /* Whether it writes at the sum of two counters, from `first` on. */
 bool scatters_taps(State *state, const Tasklet *tasklet, int first);
 Outcome gather_taps(State *state, const Scope *loop);
+bool has_costly_call(State *state, const Scope *scope);
+Outcome tabulate_calls(State *state, const Scope *loop);
 Outcome unwind_loop(State *state, const Scope *loop);
 Outcome flatten_loop(State *state, const Scope *loop);
 Outcome cut_into_strips(State *state, const Scope *loop, int size);

@@ -154,9 +154,7 @@ static Ports price(const Pricing *pricing) {
     /* A vector cannot be forwarded from the stores of its elements. */
     if (is_reloaded && lane_distance(pricing, node->memlet)) ports.memory += TUNING.reload;
     if (node->memlet) add_access(pricing, node->memlet, false, copies, is_vector, &ports);
-    Expr done = *node;
-    if (pricing->gang && node->callee && node->callee->is_square_root) done.op = OP_SQRT, done.callee = NULL;
-    if (node->op) ports.arithmetic += copies * operation_cycles(state->target, &done, is_vector ? pricing->lanes : 1);
+    if (node->op) ports.arithmetic += copies * operation_cycles(state->target, node, is_vector ? pricing->lanes : 1);
     /* A subscript in pieces is a choice. */
     for (int d = 0; node->memlet && d < node->memlet->container->rank; d++)
       ports.arithmetic += 2 * TUNING.operation * (isl_pw_aff_n_piece(node->memlet->subscripts[d].affine) - 1);

@@ -1,6 +1,7 @@
 /* The cycles of a scope tree: for each nest its instructions and its traffic, which overlap, and for its transients
  * their allocation and their fresh pages. */
 #include "model.h"
+#include "sluice/gang.h"
 #include "sluice/threads.h"
 
 #include <math.h>
@@ -46,6 +47,29 @@ static void count_screened(Worker *worker) {
   *points *= fmin(1, TUNING.records + (1 + log(strips)) / strips);
 }
 
+/* A gang runs each loop inside it over the ranges of all its iterations together, and masks the lanes without work. */
+static const Site *as_it_runs(State *state, const Site *site) {
+  const Tasklet *tasklet = site->tasklet;
+  int dim = 0;
+  while (dim < tasklet->depth - 1 && !(site->loops[dim] && site->loops[dim]->gang)) dim++;
+  const GangPlan *plan = dim < tasklet->depth - 1 ? plan_gang(state, site->loops[dim]) : NULL;
+  isl_set *part = plan ? table_get(&plan->parts, tasklet) : NULL;
+  if (!part || isl_set_involves_dims(part, isl_dim_set, dim + 1, tasklet->depth - dim - 1) != isl_bool_true)
+    return site;
+  Site *wide = arena_copy(state->arena, site, sizeof *site);
+  Tasklet model = *tasklet;
+  model.domain = table_get(&plan->reached, part);
+  wide->tasklet = tasklet_create(state, model);
+  for (int d = dim + 1; d < tasklet->depth; d++) {
+    Scope *loop = arena_copy(state->arena, site->loops[d], sizeof *loop);
+    if (loop->loop == LOOP_COUNTED && !tasklet_has_fixed_dim(wide->tasklet, d))
+      loop->trips =
+          MAX(loop->trips, MIN(plan->loop->trips, estimate_trips((TaskletList){&wide->tasklet, 1, 1}, d, false)));
+    wide->loops[d] = loop;
+  }
+  return wide;
+}
+
 static void add_workers(State *state, Model *model, const Scope *scope) {
   SiteList sites = scope_sites(state, scope);
   Worker *last = NULL;
@@ -53,7 +77,8 @@ static void add_workers(State *state, Model *model, const Scope *scope) {
     Worker *worker = NEW(state->arena, Worker);
     worker->site = site;
     worker->twin = last && counts_alike(last->site, site) ? last : NULL;
-    worker->outline = worker->twin ? last->outline : outline_of(state, site->tasklet);
+    worker->counted = worker->twin ? last->counted : as_it_runs(state, site);
+    worker->outline = worker->twin ? last->outline : outline_of(state, worker->counted->tasklet);
     const Scope *loop = site->tasklet->depth ? site->loops[site->tasklet->depth - 1] : NULL;
     worker->search_depth = loop && loop->is_screened ? search_depth(state, loop) : -1;
     PUSH(state->arena, model->workers, worker);
@@ -130,7 +155,7 @@ static double allocation_cycles(const Model *model, Sizes sizes) {
 
 static double running_cycles(Model *model, const Model *original, Sizes sizes) {
   EACH(worker, model->workers) {
-    worker->counts = worker->twin ? worker->twin->counts : count_instances(worker->outline, worker->site, sizes);
+    worker->counts = worker->twin ? worker->twin->counts : count_instances(worker->outline, worker->counted, sizes);
     if (!worker->twin && worker->search_depth >= 0) count_screened(worker);
   }
   double cycles = 0, resident = model->traffic ? touched_bytes(model->traffic, NULL, sizes) : 0;

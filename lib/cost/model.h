@@ -95,6 +95,7 @@ double share_after_pairing(State *state, const Scope *loop, const Tasklet *taskl
 /* A tasklet in its place, with its counts at the sizes that were last asked about. */
 typedef struct Worker {
   const Site *site;
+  const Site *counted; /* The same, with the instances that a gang runs under masks. */
   const Outline *outline;
   const struct Worker *twin; /* An earlier one with the same counts. */
   Counts counts;

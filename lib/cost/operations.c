@@ -83,7 +83,10 @@ int cycle_latency(State *state, const Scope *loop) {
   return MAX(0, latest[ROUNDS - 1] - latest[ROUNDS - 2]);
 }
 
-static bool is_division(const Expr *node) { return node->op == OP_FDIV || node->op == OP_SQRT; }
+/* LLVM calls sqrt only for a negative argument, and so does a gang. */
+static bool is_division(const Expr *node) {
+  return node->op == OP_FDIV || node->op == OP_SQRT || (node->callee && node->callee->is_square_root);
+}
 
 bool runs_lane_by_lane(const Expr *node) {
   bool may_trap = node->op >= OP_SDIV && node->op <= OP_UREM &&
@@ -98,7 +101,7 @@ double vectors_of(const Machine *machine, Type type, int lanes) {
 double operation_cycles(const Machine *machine, const Expr *node, int lanes) {
   Type widest = node->count && node->operands[0]->type.bits > node->type.bits ? node->operands[0]->type : node->type;
   double vectors = vectors_of(machine, widest, lanes);
-  if (is_division(node)) return vectors * (node->op == OP_SQRT ? 1.7 : 1) * (node->type.bits == 64 ? 5 : 3);
+  if (is_division(node)) return vectors * (node->op == OP_FDIV ? 1 : 1.7) * (node->type.bits == 64 ? 5 : 3);
   if (node->callee && !node->callee->cost) return 0;
   if (node->callee && !node->callee->is_widenable)
     return lanes * (node->callee->cost + (lanes > 1) * TUNING.call_in_lane);

@@ -59,7 +59,7 @@ static bool has_objection(const State *state) {
 
 static bool inspects(const State *state) {
   EACH(check, state->checks)
-    if (check->inspector) return true;
+    if (check->kind == CHECK_INSPECTOR) return true;
   return false;
 }
 

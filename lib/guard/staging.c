@@ -115,7 +115,7 @@ void pin_check(State *state, const Check *check, int stage) {
 int stage_of_check(State *state, const Check *check) {
   const int *pinned = table_get(&state->stages, check);
   if (pinned) return *pinned;
-  if (check->kind == CHECK_INSPECTOR) return INT32_MAX;
+  if (check->inspector) return INT32_MAX;
   Needs needs = {.state = state};
   need_check(&needs, check);
   return latest_stage(&needs);

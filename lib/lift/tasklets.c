@@ -174,6 +174,7 @@ static const Scope *nest_effects(Lifter *lifter, const LoopModel *loop, int *nex
                    .header = child->loop->header->ref,
                    .hints = hints_of(lifter, child),
                    .has_conditions = child->has_conditions,
+                   .follows_outer = !poly_is_invariant(child->origin),
                    .divisions = child->divisions,
                    .wraps = child->wraps};
     model.location = location_of(lifter->arena, scratch_loop_location(lifter->scratch, child->loop->header->ref));

@@ -51,13 +51,24 @@ static Value load_symbol(Emitter *emitter, const Symbol *symbol) {
                                                    : build_phi(emitter, LLVMConstNull(type), before, value, loaded);
 }
 
-/* A call that has left its loop must have no effect there. */
-static Value call_quietly(Emitter *emitter, const Symbol *symbol) {
+static SavedErrno clear_errno(Emitter *emitter) {
   SavedErrno saved = save_errno(emitter);
   restore_errno(emitter, (SavedErrno){saved.address, LLVMConstNull(LLVMTypeOf(saved.value))});
-  Value value = emit_symbol(emitter, symbol), error = save_errno(emitter).value;
+  return saved;
+}
+
+/* Puts errno back, and tells whether it has stayed clear. */
+static Value was_quiet(Emitter *emitter, SavedErrno saved) {
+  Value error = save_errno(emitter).value;
   restore_errno(emitter, saved);
-  require(emitter, LLVMBuildIsNull(emitter->builder, error, ""),
+  return LLVMBuildIsNull(emitter->builder, error, "");
+}
+
+/* A call that has left its loop must have no effect there. */
+static Value call_quietly(Emitter *emitter, const Symbol *symbol) {
+  SavedErrno saved = clear_errno(emitter);
+  Value value = emit_symbol(emitter, symbol);
+  require(emitter, was_quiet(emitter, saved),
           arena_format(emitter->arena, "%s sets errno", symbol->definition->callee->name), emitter->state->location);
   return value;
 }
@@ -106,6 +117,11 @@ static Value emit_check(Emitter *emitter, const Check *check) {
   }
   case CHECK_NESTED: return emit_nested(emitter, check->range);
   case CHECK_INSPECTOR: run_inspector(emitter, check); return bool_constant(emitter, true);
+  case CHECK_QUIET: {
+    SavedErrno saved = clear_errno(emitter);
+    run_inspector(emitter, check);
+    return was_quiet(emitter, saved);
+  }
   case CHECK_APART: return emit_apart(emitter, check);
   case CHECK_ROWS: return emit_rows_apart(emitter, check);
   case CHECK_WORK: return emit_work_test(emitter, check);
@@ -128,6 +144,7 @@ static int urgency_of(State *state, const Check *check) {
     return needs_inspector(state, check->first) || needs_inspector(state, check->second) ? 5 : 2;
   case CHECK_INSPECTOR: return check->verdict ? 3 : 4;
   case CHECK_ROWS: return 6;
+  case CHECK_QUIET: return 7;
   default: return 1;
   }
 }
@@ -151,7 +168,7 @@ static Stages find_stages(State *state) {
 }
 
 static void run_stage(Emitter *emitter, const Stages *stages, int stage) {
-  enum { URGENCIES = 7 };
+  enum { URGENCIES = 8 };
   State *state = emitter->state;
   for (int i = 0; i < stages->symbol_count; i++)
     if (stages->symbols[i] == stage) define_symbol(emitter, state->symbols.items[i]);

@@ -224,12 +224,13 @@ static bool copies_bytes_across(State *state, const Scope *loop) {
   return is_across;
 }
 
-/* Whether LLVM is sure to unroll it when asked. */
+/* Whether LLVM is sure to unroll it when asked. A call for each lane would only make that slow to compile. */
 static bool is_short_and_small(State *state, const Scope *loop) {
   enum { MAX_NODES = 4000 };
   double nodes = 0;
   TaskletList tasklets = scope_tasklets(state, loop);
-  EACH(tasklet, tasklets) nodes += loop->trips * tasklet->nodes.count;
+  EACH(tasklet, tasklets)
+    EACH(node, tasklet->nodes) nodes += loop->trips * (runs_lane_by_lane(node) ? MAX_NODES : 1);
   return loop->loop == LOOP_COUNTED && loop->trips <= TINY_LOOP && nodes <= MAX_NODES;
 }
 

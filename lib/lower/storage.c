@@ -2,7 +2,7 @@
  * block that is allocated for the whole state. */
 #include "threads.h"
 
-enum { STACK_LIMIT = 3072, STACK_BLOCK = 1024, LINE = 64 };
+enum { STACK_LIMIT = 3072, STACK_BLOCK = 1024, LINE = 64, LARGEST_TABLE = 64 << 20 };
 
 static void place_memory(Emitter *emitter, const Container *container, Placement *placement) {
   Value offset = emit_poly(emitter, container->offset, false);
@@ -141,6 +141,9 @@ Value allocate_transients(Emitter *emitter) {
       placement->base[0] = stack_bytes(emitter, MAX(1, constant), constant < LINE ? 16 : LINE);
       continue;
     }
+    if (container->is_table)
+      require(emitter, build_compare(emitter, LLVMIntULE, bytes, index_constant(emitter, LARGEST_TABLE)),
+              "a table of results would be too large", state->location);
     if (container->is_per_thread && emitter->threads) bytes = for_each_thread(emitter, placement, bytes);
     const Container *owner = container->shares ? container->shares : container;
     int slot = 0;

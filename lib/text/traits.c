@@ -21,6 +21,7 @@ const Trait STATE_TRAITS[] = {
 const Trait CONTAINER_TRAITS[] = {
     FLAG(Container, is_value, "value"),
     FLAG(Container, is_panel, "panel"),
+    FLAG(Container, is_table, "table"),
     FLAG(Container, is_expanded, "expanded"),
     COUNT(Container, source_rank, "source rank", MAX_RANK),
     {"bytes", TRAIT_POLY, offsetof(Container, original), 0},
@@ -55,6 +56,7 @@ const Trait LOOP_TRAITS[] = {
     FLAG(Scope, hints.has_guessed_bound, "guessed"),
     FLAG(Scope, hints.may_grow, "appends"),
     FLAG(Scope, has_conditions, "conditions"),
+    FLAG(Scope, follows_outer, "follows"),
     COUNT(Scope, divisions, "divisions", MANY),
     COUNT(Scope, wraps, "wraps", MANY),
     FLAG(Scope, is_settled, "settled"),

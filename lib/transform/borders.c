@@ -6,23 +6,28 @@ static bool is_counter_of_loop(State *state, const Tasklet *tasklet, Subscript s
   return !subscript.computed && isl_pw_aff_is_equal(subscript.affine, counter) == isl_bool_true;
 }
 
-ContainerList local_values(State *state, const Scope *loop) {
+ContainerList values_by_counters(State *state, const Scope *loop, unsigned dims) {
   ContainerList locals = {0}, containers = scope_containers(state, loop);
   SiteList sites = scope_sites(state, state->root);
   EACH(container, containers) {
-    int dim = loop->depth, common = 0;
-    SiteList users = container->storage == STORAGE_TRANSIENT && container->rank > dim
+    int common = 0;
+    SiteList users = container->storage == STORAGE_TRANSIENT && !(dims >> container->rank)
                          ? sites_using(state, sites, container, &common)
                          : (SiteList){0};
-    bool is_local = common > dim;
+    bool is_local = !(dims >> common);
     EACH(site, users) {
       MemletList memlets = memlets_of(state, site->tasklet, container);
       EACH(memlet, memlets)
-        is_local = is_local && is_counter_of_loop(state, site->tasklet, memlet->subscripts[dim], dim);
+        for (int d = 0; is_local && dims >> d; d++)
+          is_local = !(dims >> d & 1) || is_counter_of_loop(state, site->tasklet, memlet->subscripts[d], d);
     }
     if (is_local) PUSH(state->arena, locals, container);
   }
   return locals;
+}
+
+ContainerList local_values(State *state, const Scope *loop) {
+  return values_by_counters(state, loop, 1U << loop->depth);
 }
 
 static const Memlet *in_own_container(Rewrite *rewrite, const Memlet *memlet) {

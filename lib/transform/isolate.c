@@ -280,6 +280,7 @@ Outcome isolate_loop(State *state, const Scope *loop, int size) {
 
 Outcome detach_recurrences(State *state, const Scope *loop, int size) {
   enum { FEW_SCATTERS = 16 };
+  if (scope_tasklets(state, loop).count <= MANY_TASKLETS) loop = record_running_values(state, loop);
   if (scope_is_innermost(loop)) loop = scope_map(state, loop, 0, take_apart, NULL);
   /* A term of a long inner loop would need a buffer for all of that. */
   bool is_short = true;

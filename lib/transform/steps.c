@@ -147,7 +147,7 @@ static Outcome perform(State *state, Step step) {
   }
   case STEP_SKEW:
     if (!scope_holds(step.other, loop)) return refused("the second loop must be around the first");
-    return unless_same(loop, shift_loop(state, loop, step.other->depth, step.number, 0), "the factor is 0");
+    return unless_same(loop, skew_loop(state, loop, step.other->depth, step.number), "the factor is 0");
   case STEP_SPLIT:
     return unless_same(loop, drop_single_iterations(state, split_loop(state, loop, step.cut), false),
                        "the budget is spent");
@@ -156,6 +156,10 @@ static Outcome perform(State *state, Step step) {
     return holds_lanes(state, loop) ? refused("it already holds register tiles") : reverse_loop(state, loop);
   case STEP_UNWIND:
     return holds_lanes(state, loop) ? refused("it already holds register tiles") : unwind_loop(state, loop);
+  case STEP_UNTILE:
+    return holds_lanes(state, loop) ? refused("it already holds register tiles") : untile_loop(state, loop, step.other);
+  case STEP_TABULATE:
+    return holds_lanes(state, loop) ? refused("it already holds register tiles") : tabulate_calls(state, loop);
   case STEP_GATHER: return gather_taps(state, loop);
   case STEP_SEPARATE: return separate_loop(state, loop);
   case STEP_TILE: return unless_same(loop, strip_mine(state, loop, step.number), "the budget is spent");
@@ -212,6 +216,8 @@ static const char *format_step(State *state, Step step) {
       [STEP_SEPARATE] = "separate",
       [STEP_INSPECT] = "inspect",
       [STEP_TILE] = "tile",
+      [STEP_UNTILE] = "untile",
+      [STEP_TABULATE] = "tabulate",
       [STEP_UNROLL] = "unroll",
       [STEP_UNWIND] = "unwind",
       [STEP_VECTORIZE] = "vectorize",

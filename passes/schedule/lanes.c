@@ -184,6 +184,16 @@ static double trips_around(const Site *site, int depth) {
   return trips;
 }
 
+/* The state's cycles if the innermost loop only sheds its recurrences, and LLVM vectorizes the rest; or 0. */
+static double cycles_if_distributed(State *state, const Scope *loop) {
+  Checkpoint checkpoint = state_checkpoint(state);
+  const Scope *freed = is_candidate(state, loop) && !is_large(state, loop) ? free_iterations(state, loop) : NULL;
+  double cycles =
+      freed && is_left_to_llvm(state, freed) ? estimate_cycles(state, with_private_storage(state, freed)) : 0;
+  state_restore(state, checkpoint);
+  return cycles;
+}
+
 static void improve_nest(State *state, const Site *site) {
   const Tasklet *busiest = site->tasklet;
   if (only_copies(state, site->loops[0]) && !state->options->force) return;
@@ -206,6 +216,9 @@ static void improve_nest(State *state, const Site *site) {
       break;
   }
   if (!best) return;
+  const Scope *inner = site->loops[busiest->depth - 1];
+  double rival = best != inner && !state->options->force ? cycles_if_distributed(state, inner) : 0;
+  if (rival > 0 && rival < least) return;
   const Scope *plain = with_private_storage(state, best);
   double saved = estimate_cycles(state, plain) - least, own = trips_around(site, best->depth);
   own *= budget_failed(state->isl)

@@ -31,6 +31,7 @@ typedef enum {
   CHECK_RANGE,     /* `range` lies in [low, high]. */
   CHECK_NESTED,    /* Each stride of `range` steps over all that the shorter ones reach. The last is one element. */
   CHECK_INSPECTOR, /* Runs `inspector`, which must leave `verdict` (if any) false. */
+  CHECK_QUIET,     /* The calls that `inspector` makes leave errno alone. */
   CHECK_APART,     /* `first` and `second` share no byte. */
   CHECK_ROWS,      /* The rows of `containers` share no byte with each other or with the other containers there. */
   CHECK_WORK,      /* The sizes lie in `crossing`; without that, the boxes around `work` hold `low` points. */

@@ -38,6 +38,7 @@ typedef struct Container {
   /* Transients. */
   bool is_value;                      /* An SSA value or variable, expanded by the loops around it. */
   bool is_panel;                      /* Such a value that is a packed copy, and may be made long before it is used. */
+  bool is_table;                      /* A panel of results, whose size no array of the program bounds. */
   int private_depth;                  /* No value passes between iterations of that many loops around its uses. */
   bool is_per_thread;                 /* Each thread has its own. */
   int fold[MAX_RANK];                 /* Where not 0, the subscript lies in [0, fold), and all of that is stored. */

@@ -40,6 +40,7 @@ struct Scope {
   int gang;         /* If not 0, its whole body runs for that many iterations at once, in the lanes of vectors. */
   Hints hints;
   bool has_conditions; /* In the source, its body branches on its counter. */
+  bool follows_outer;  /* Its counter still starts where the source has it, at a function of outer ones. */
   /* In one iteration of the source, and affine since lifting: divisions by symbols, and cheaper ways to wrap. */
   int divisions, wraps;
   bool is_settled;  /* Its schedule is final. */

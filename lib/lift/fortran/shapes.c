@@ -36,7 +36,7 @@ static const Poly *first_subscript(Lifter *lifter, ReferenceList references, con
     for (int r = 0; r < references.count; r++) {
       const Poly *subscript = shape->subscripts[r * MAX_RANK + dim];
       if (poly_is_invariant(subscript) != takes_fixed) continue;
-      const Poly *least = least_value(lifter, references.items[r], subscript);
+      const Poly *least = least_value(lifter, references.items[r], extreme_choice(lifter, subscript, false));
       int64_t lead;
       if (least && (!first || (poly_is_constant(poly_sub(lifter->arena, least, first), &lead) && lead < 0)))
         first = least;

@@ -63,6 +63,16 @@ static bool follows_loop(const Cfg *cfg, const Loop *loop, LLVMValueRef value, i
   return false;
 }
 
+/* LLVM vectorizes a loop only if it can unroll all loops inside it, for which it must know their trips. */
+static bool holds_open_loop(const Finder *finder, const Loop *loop) {
+  EACH(member, loop->members)
+    if (member->loop != loop &&
+        (!LLVMIsAConstantInt(evolution_node(scratch_back_edge_count(finder->scratch, member->ref)).value) ||
+         holds_open_loop(finder, member->loop)))
+      return true;
+  return false;
+}
+
 /* A request for vectors lets LLVM reorder a sum in that loop, in a variable or in memory. Only LLVM knows the order. */
 static bool may_hold_sum(const Finder *finder, const Loop *loop, const Loop *part) {
   enum { LONGEST_ADDRESS = 10 };
@@ -92,7 +102,7 @@ static void examine_loop(Finder *finder, const Loop *loop) {
   }
   bool is_vectorized = scratch_loop_property(finder->scratch, header, "llvm.loop.isvectorized");
   if (!is_vectorized && scratch_loop_property(finder->scratch, header, "llvm.loop.vectorize.enable") &&
-      may_hold_sum(finder, loop, loop))
+      may_hold_sum(finder, loop, loop) && !holds_open_loop(finder, loop))
     add_refusal(finder, header, REFUSE_PRAGMA, NULL);
   if (scratch_loop_property(finder->scratch, header, LOOP_DONE)) add_refusal(finder, header, REFUSE_DONE, NULL);
 }
