@@ -300,7 +300,9 @@ static void follow_corner(Search *search, SizeRange *range) {
   for (int k = 0; k < search->count; k++)
     while (range->least[k] > 1) {
       SizeRange wider = one_step_down(*range, k);
-      if (evaluate(search, wider.least) < TUNING.least_gain || !widen_above(search, range, wider, 0.9 / search->doubt))
+      if (evaluate(search, wider.least) < TUNING.least_gain ||
+          !widen_above(search, range, wider,
+                       0.9 / (search->doubt * doubt_of_size(model_of(search->state, search->state->lifted, true)))))
         break;
     }
 }
@@ -403,14 +405,23 @@ static void note_gains(Search *search) {
   search->crossing->gains = text_string(&text);
 }
 
+static bool has_picked_read(const Tasklet *tasklet) {
+  EACH(node, tasklet->nodes)
+    if (node->memlet && !memlet_is_affine(node->memlet)) return true;
+  return false;
+}
+
 /* The model knows neither how often a condition holds, nor where the elements lie that data picks. */
 static double share_left_to_data(State *state) {
   double all = 0, irregular = 0;
+  bool still_picks = false;
+  TaskletList tasklets = scope_tasklets(state, state->root);
+  EACH(tasklet, tasklets) still_picks |= has_picked_read(tasklet);
   SiteList sites = scope_sites(state, state->lifted);
   EACH(site, sites) {
     const Tasklet *tasklet = site->tasklet;
     bool is_regular = tasklet_always_runs(tasklet) && tasklet->write && memlet_is_affine(tasklet->write);
-    EACH(node, tasklet->nodes) is_regular &= !node->memlet || memlet_is_affine(node->memlet);
+    is_regular &= !still_picks || !has_picked_read(tasklet);
     double work = site_instances(site) * (1 + expr_cost(state, tasklet->value));
     all += work;
     irregular += is_regular || (counts_in_bins(tasklet) && !tasklet->predicate) ? 0 : work;
@@ -420,8 +431,7 @@ static double share_left_to_data(State *state) {
 
 const Crossing *find_crossing(State *state) {
   Search search = {state, .crossing = NEW(state->arena, Crossing)};
-  search.doubt = 1 + TUNING.doubt * fmin(1, (double)scope_tasklets(state, state->lifted).count / MANY_TASKLETS);
-  search.doubt += TUNING.doubt_of_data * share_left_to_data(state);
+  search.doubt = 1 + TUNING.doubt_of_data * share_left_to_data(state);
   find_demands(&search);
   choose_sizes(&search);
   bound_sizes(&search);

@@ -153,7 +153,7 @@ static double allocation_cycles(const Model *model, Sizes sizes) {
   return cycles + (is_fresh ? all * TUNING.fresh_byte : 0);
 }
 
-static double running_cycles(Model *model, const Model *original, Sizes sizes) {
+static double running_cycles(Model *model, const Model *original, double doubt, Sizes sizes) {
   EACH(worker, model->workers) {
     worker->counts = worker->twin ? worker->twin->counts : count_instances(worker->outline, worker->counted, sizes);
     if (!worker->twin && worker->search_depth >= 0) count_screened(worker);
@@ -168,7 +168,7 @@ static double running_cycles(Model *model, const Model *original, Sizes sizes) {
   model->resident = resident;
   EACH(nest, model->nests) {
     double busy = 0, moving = traffic_cycles(nest.traffic, resident, sizes);
-    EACH(body, nest.bodies) busy += body_cycles(body, sizes);
+    EACH(body, nest.bodies) busy += doubt * body_cycles(body, sizes);
     double alone = fmax(busy, moving) + TUNING.unhidden * fmin(busy, moving);
     /* The built program forks only where that pays. */
     cycles += nest.has_threads && sizes ? fmin(alone, alone / 2 + TUNING.fork) : alone;
@@ -176,13 +176,17 @@ static double running_cycles(Model *model, const Model *original, Sizes sizes) {
   return cycles;
 }
 
+double doubt_of_size(const Model *original) {
+  return 1 + TUNING.doubt * fmin(1, (double)original->workers.count / MANY_TASKLETS);
+}
+
 double model_cycles(Model *model, const Model *original, Sizes sizes) {
-  double cycles = running_cycles(model, original, sizes);
+  double cycles = running_cycles(model, original, original ? doubt_of_size(original) : 1, sizes);
   return cycles + allocation_cycles(model, sizes);
 }
 
 double estimate_cycles(State *state, const Scope *scope) {
-  return 1 + running_cycles(model_of(state, scope, false), NULL, NULL);
+  return 1 + running_cycles(model_of(state, scope, false), NULL, 1, NULL);
 }
 
 int busy_tasklets(const Model *model) {

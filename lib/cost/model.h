@@ -122,6 +122,8 @@ double traffic_cycles(const Traffic *traffic, double resident, Sizes sizes);
 /* model.c */
 typedef struct Model Model;
 Model *model_of(State *state, const Scope *scope, bool is_original);
+/* The factor by which the instructions of new code may be slower than is known. It moves no further bytes. */
+double doubt_of_size(const Model *original);
 /* `original`, unless null, does the same work, and has just been asked about these sizes. */
 double model_cycles(Model *model, const Model *original, Sizes sizes);
 /* How many tasklets have work, at the sizes that were last asked about. */

@@ -70,4 +70,6 @@ typedef struct {
 /* obstacles.c */
 Explanation explain_refusal(Survey *survey, Scratch *scratch, const Refusal *refusal);
 
+bool has_variable_index(LLVMValueRef address);
+
 #endif

@@ -47,7 +47,7 @@ static const Poly *first_subscript(Lifter *lifter, ReferenceList references, con
 /* For a(1:n, :), the subscripts 1 to n would not fit a row of n. */
 void anchor_subscripts(Lifter *lifter, ReferenceList references, Shape *shape) {
   Arena *arena = lifter->arena;
-  if (!shape->offset || !poly_degree(shape->offset) || !is_fortran(scratch_source(lifter->scratch))) return;
+  if (!shape->offset || !poly_degree(shape->offset)) return;
   for (int d = 1; d < shape->rank; d++) {
     const Poly *first = first_subscript(lifter, references, shape, d);
     const Poly *offset = poly_add(arena, shape->offset, poly_mul(arena, first, shape->stride[d]));

@@ -269,6 +269,26 @@ static bool is_mostly_one(Lifter *lifter, const Symbol *step) {
   return !moves_output;
 }
 
+/* The counters that step by the side of a tile move no array by less, and others walk the tile as it is written. */
+static bool is_side_of_tile(Lifter *lifter, const Symbol *step) {
+  const Poly *side = poly_variable(lifter->arena, step->index);
+  Table stepped = {0}, plain = {0};
+  bool is_walked = false;
+  EACH(reference, lifter->references) {
+    MoveList moves = moves_of(lifter, reference->offset);
+    EACH(move, moves) {
+      bool is_stepped = has_factor(lifter, move.distance, step);
+      table_add(lifter->arena, is_stepped ? &stepped : &plain, loop_at(reference, move.dim));
+      EACH(point, moves)
+        is_walked |= reference->is_write && point.dim > move.dim &&
+                     poly_equal(move.distance, poly_mul(lifter->arena, point.distance, side));
+    }
+  }
+  EACH(loop, lifter->loops)
+    if (table_get(&stepped, loop) && table_get(&plain, loop)) return false;
+  return is_walked;
+}
+
 static Guess find_guess(Lifter *lifter) {
   const Symbol *step = NULL;
   EACH(reference, lifter->references) {
@@ -279,7 +299,7 @@ static Guess find_guess(Lifter *lifter) {
   EACH(reference, lifter->references)
     if (!step) step = find_step(lifter, reference);
   bool is_compared = !step && (step = find_compared_step(lifter));
-  if (!step) return (Guess){0};
+  if (!step || is_side_of_tile(lifter, step)) return (Guess){0};
   if (bounds_a_loop(lifter, step)) return (Guess){step->value, LIKELY_WINDOW, true};
   return (Guess){step->value, LIKELY_STEP, is_compared || !is_mostly_one(lifter, step)};
 }

@@ -3,6 +3,7 @@
  * The coefficients of the counters suggest strides, and dividing each offset by them gives its subscripts. That is
  * always a correct address. It names elements uniquely only while inner subscripts stay within their rows. */
 #include "../lifter.h"
+#include "sluice/fortran.h"
 
 #include <stdlib.h>
 
@@ -15,6 +16,7 @@ typedef struct {
   unsigned demands;
   int64_t slide; /* The bytes before the first row. */
   bool has_ghosts;
+  bool has_lower_bounds; /* As Fortran has, and C that imitates it. */
 } Search;
 
 static const Poly **subscript(const Shape *shape, int reference, int dim) {
@@ -346,7 +348,8 @@ static Shape divide_by_chain(const Search *search, PolyList chain, int bytes) {
     }
     if (rest->count) return (Shape){0};
   }
-  anchor_subscripts(search->lifter, search->references, &shape);
+  if (search->has_lower_bounds || is_fortran(scratch_source(search->lifter->scratch)))
+    anchor_subscripts(search->lifter, search->references, &shape);
   for (int d = shape.rank - 1; d > 0; d--) {
     count_from_lower_bound(search, &shape, d);
     if (search->has_ghosts) include_ghosts(search, &shape, d);
@@ -464,7 +467,9 @@ static Shape search_shape(Search search, int bytes) {
   if (!shape.rank) shape = divide_by_some_chain(search, coefficients, bytes);
   if (!shape.rank && search.demands == (SHAPE_STRICT | SHAPE_MAY_SHIFT)) {
     Search padded = {lifter, references, search.demands, .has_ghosts = true};
+    Search bounded = {lifter, references, search.demands, .has_lower_bounds = true};
     shape = divide_by_some_chain(padded, coefficients, bytes);
+    if (!shape.rank) shape = divide_by_some_chain(bounded, coefficients, bytes);
   }
   if (!shape.rank) shape = divide_by_chain(&search, (PolyList){0}, bytes);
   return shape.rank ? cut_constant_rows(&search, shape) : shape;

@@ -358,6 +358,8 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
     scratch_run_passes(scratch, SIMPLIFY "," LOOP_FORM);
   while (!survey->keeps_numbers && return_loads_to_branches(survey->arena, scratch, builder)) {
   }
+  if (!survey->keeps_numbers && separate_chosen_loads(survey->arena, scratch, builder))
+    scratch_run_passes(scratch, "adce," LOOP_FORM);
   bool cuts_runs = !survey->keeps_numbers && !survey->joins_loops && !survey->exposes_forks;
   while (cuts_runs && carry_vector_ends(survey->arena, scratch, builder))
     scratch_run_passes(scratch, "sroa," LOOP_FORM);

@@ -46,4 +46,7 @@ void split_pairs(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 /* branch_loads.c. Tells whether it has moved any. */
 bool return_loads_to_branches(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 
+/* chosen_loads.c. Tells whether it has split any. What is then dead must be removed. */
+bool separate_chosen_loads(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
+
 #endif

@@ -169,7 +169,7 @@ bool is_small_helper(const Summary *callee) {
   return !callee->has_loop || (!callee->has_nest && !callee->is_opaque && callee->size <= SMALL_HELPER);
 }
 
-static bool has_variable_index(LLVMValueRef address) {
+bool has_variable_index(LLVMValueRef address) {
   for (int i = 1; LLVMIsAGetElementPtrInst(address) && i < LLVMGetNumOperands(address); i++)
     if (!LLVMIsAConstant(LLVMGetOperand(address, i))) return true;
   return false;
