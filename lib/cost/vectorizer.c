@@ -32,6 +32,23 @@ static bool is_recurrent(State *state, const Scope *loop, int sink) {
   return false;
 }
 
+/* Whether the tasklet reads what an earlier one may have stored a moment ago, beside the place that it stores now. No
+ * vector could be forwarded from those stores, so LLVM makes none. It turns a certain store into a variable. */
+static bool waits_for_store(State *state, const Scope *loop, int sink) {
+  TaskletList tasklets = scope_tasklets(state, loop);
+  for (int source = 0; source < sink; source++) {
+    const Tasklet *writer = tasklets.items[source];
+    if (!writer->write || !writer->predicate || writer->write->container->storage != STORAGE_MEMORY ||
+        !tasklet_reads(tasklets.items[sink], writer->write->container))
+      continue;
+    isl_map *pairs = KEEP(state->arena, carried_conflicts(state, writer, tasklets.items[sink], loop->depth));
+    int64_t farthest = INT64_MAX;
+    if (pairs) distance_bounds(pairs, loop->depth, loop->depth, NULL, &farthest);
+    if (farthest < TINY_LOOP) return true;
+  }
+  return false;
+}
+
 typedef struct {
   bool vectorizes;
   int latency;
@@ -46,7 +63,8 @@ static InnerLoop analyze_inner_loop(State *state, const Scope *loop) {
   bool is_long = tasklets.count > LONG_BODY_TASKLETS, is_serial = is_long && find_crossed_container(state, loop).source;
   for (int i = 0; i < tasklets.count; i++) {
     const Tasklet *tasklet = tasklets.items[i];
-    result.vectorizes &= tasklet_is_widenable(tasklet);
+    result.vectorizes =
+        result.vectorizes && tasklet_is_widenable(tasklet) && (is_long || !waits_for_store(state, loop, i));
     if (is_long || !tasklet->write || !is_recurrent(state, loop, i)) continue;
     is_serial = true;
     /* A counter that data picks may be the last one again, unless it has copies that take turns. */

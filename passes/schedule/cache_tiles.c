@@ -10,6 +10,36 @@ static bool crosses(State *state, const Memlet *memlet, int outer, int inner) {
          (stride_class(state, memlet, outer) == STRIDE_UNIT || stride_class(state, memlet, outer) == STRIDE_SHORT);
 }
 
+/* Whether lanes along `dim` store whole vectors, and find all that they read whole too, or in rows along `other`. */
+static bool can_turn_in_registers(State *state, const Scope *nest, int dim, int other) {
+  TaskletList tasklets = scope_tasklets(state, nest);
+  EACH(tasklet, tasklets) {
+    if (!tasklet->write || tasklet->depth != nest->depth + 2) return false;
+    AccessList accesses = tasklet_accesses(state, tasklet);
+    EACH(access, accesses) {
+      const Memlet *memlet = access.memlet;
+      if (!memlet->container->is_value && memlet_uses_dim(state, memlet, dim) && !is_contiguous(state, memlet, dim) &&
+          (scope_writes(nest, memlet->container) || !is_contiguous(state, memlet, other)))
+        return false;
+    }
+  }
+  return true;
+}
+
+/* LLVM would gather or scatter each element of a tile. A gang loads pieces of its rows, and transposes them. */
+static void turn_in_registers(State *state, const Scope *points) {
+  enum { MOST_LANES = 16 };
+  Checkpoint checkpoint = state_checkpoint(state);
+  int dim = points->depth;
+  if (can_turn_in_registers(state, points, dim + 1, dim))
+    points = apply_step(state, (Step){STEP_SINK, points, .number = 1}).result;
+  else if (!can_turn_in_registers(state, points, dim, dim + 1))
+    return;
+  if (!points ||
+      !apply_step(state, (Step){STEP_LANES, points, .number = MIN(MOST_LANES, vector_width(state, points))}).result)
+    state_restore(state, checkpoint);
+}
+
 static bool tile(State *state, const Scope *loop) {
   const Site *site = hottest_site(state, loop);
   const Tasklet *tasklet = site->tasklet;
@@ -33,6 +63,8 @@ static bool tile(State *state, const Scope *loop) {
   /* The fields of a record would be scattered stores each, so those go along the rows. */
   if (writes_across && inner == loop->depth + 1 && tasklet->depth > inner + 1)
     apply_step(state, (Step){STEP_SINK, sunk->children.items[0], .number = 1});
+  else
+    turn_in_registers(state, loop_holding(state, sunk, tasklet, inner + 1));
   state_remark(state, REMARK_PASSED, "CacheTile", loop->location, "tiled the loops over '%s' and '%s' for the cache",
                loop->name, site->loops[inner]->name);
   state_propose(state);

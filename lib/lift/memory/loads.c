@@ -94,11 +94,24 @@ static __isl_give isl_set *where_read(Lifter *lifter, const HoistedLoad *load, B
   return isl_set_intersect(domain, isl_pw_aff_zero_set(turn));
 }
 
-static bool needs_only_earlier_loads(State *state, isl_set *set, const Symbol *symbol) {
-  Needs needs = {.state = state};
+static int first_position(const Lifter *lifter, const Symbol *symbol) {
+  int first = INT32_MAX;
+  EACH(load, lifter->hoisted) {
+    const Place *place = load.symbol == symbol ? table_get(&lifter->places, load.load) : NULL;
+    if (place) first = MIN(first, place->position);
+  }
+  return first;
+}
+
+/* Symbols are not made in the order of the code: the step of a running index asks for the bounds of inner loops. */
+static bool needs_only_earlier_loads(Lifter *lifter, isl_set *set, const Symbol *symbol) {
+  Needs needs = {.state = lifter->state};
   need_set(&needs, set);
-  EACH(load, needs.loads)
-    if (load->index >= symbol->index) return false;
+  int own = first_position(lifter, symbol);
+  EACH(load, needs.loads) {
+    int other = first_position(lifter, load);
+    if (other > own || (other == own && load->index >= symbol->index)) return false;
+  }
   return !needs.is_last;
 }
 
@@ -114,8 +127,7 @@ static bool add_witness(Lifter *lifter, Symbol *symbol, const HoistedLoad *load)
   isl_set *instances = KEEP(arena, load->entry ? at_first_entry(lifter, load, block, COPY(block_domain(lifter, block)))
                                                : where_read(lifter, load, block));
   isl_set *where = KEEP(arena, set_tidy(isl_set_params(COPY(instances))));
-  if (!where || !needs_only_earlier_loads(lifter->state, where, symbol) || set_is_subset(where, symbol->when))
-    return false;
+  if (!where || !needs_only_earlier_loads(lifter, where, symbol) || set_is_subset(where, symbol->when)) return false;
   symbol->when = KEEP(arena, set_tidy(isl_set_union(COPY(symbol->when), COPY(where))));
   const Place *place = table_get(&lifter->places, load->load);
   PUSH(arena, lifter->witnesses, (Witness){symbol, load->load, *place, block, instances});
