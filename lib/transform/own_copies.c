@@ -83,10 +83,20 @@ static isl_set *sizes_outside(State *state, Sizes sizes, isl_set *violation) {
   return KEEP(state->arena, set_tidy(isl_set_subtract(good, COPY(violation))));
 }
 
+/* The sizes at which no row of the array is empty. */
+static __isl_give isl_set *with_elements(State *state, const Container *array) {
+  isl_set *sizes = isl_set_params(state_universe(state, 0));
+  for (int d = 1; d < array->rank; d++)
+    if (array->extent[d] && poly_degree(array->extent[d]) == 1)
+      sizes = isl_set_intersect(
+          sizes, isl_set_params(isl_pw_aff_pos_set(isl_pw_aff_from_aff(state_affine(state, array->extent[d], 0)))));
+  return sizes;
+}
+
 /* Plans for iterations of which none reads what another writes, with their order given by `earlier`. Tells whether
  * that holds at usual sizes. */
-static bool plan_copies(State *state, const Scope *loop, IterationUse use, __isl_take isl_map *earlier,
-                        Copies *copies) {
+static bool plan_copies(State *state, const Scope *loop, const Container *array, IterationUse use,
+                        __isl_take isl_map *earlier, Copies *copies) {
   Arena *arena = state->arena;
   isl_map *later = KEEP(arena, isl_map_apply_range(isl_map_reverse(COPY(earlier)), COPY(use.written)));
   isl_map *shared = isl_map_union(isl_map_apply_range(earlier, COPY(use.written)), COPY(later));
@@ -101,7 +111,9 @@ static bool plan_copies(State *state, const Scope *loop, IterationUse use, __isl
   if (!sizes && is_violated) sizes = sizes_outside(state, all, violation);
   if (!sizes && is_violated) return false;
   /* Accesses that data picks are clear only where the rows are empty, and such sizes are of no use. */
-  if (sizes && set_was_empty(isl_set_intersect(isl_map_params(COPY(use.written)), COPY(sizes)))) return false;
+  if (sizes && set_was_empty(isl_set_intersect(isl_set_intersect(isl_map_params(COPY(use.written)), COPY(sizes)),
+                                               with_elements(state, array))))
+    return false;
   isl_map *first = COPY(use.exposed), *last = COPY(use.written);
   if (sizes) {
     first = isl_map_coalesce(isl_map_intersect_params(first, COPY(sizes)));
@@ -122,8 +134,9 @@ Outcome privatize_whole(State *state, const Scope *loop, const Container *contai
   isl_map *in_run = KEEP(arena, earlier_iterations(state, loop->depth)),
           *outside = KEEP(arena, earlier_runs(state, loop, container));
   Copies copies;
-  if (!plan_copies(state, loop, use, isl_map_union(COPY(in_run), COPY(outside)), &copies) &&
-      (isl_map_plain_is_empty(outside) == isl_bool_true || !plan_copies(state, loop, use, COPY(in_run), &copies)))
+  if (!plan_copies(state, loop, container, use, isl_map_union(COPY(in_run), COPY(outside)), &copies) &&
+      (isl_map_plain_is_empty(outside) == isl_bool_true ||
+       !plan_copies(state, loop, container, use, COPY(in_run), &copies)))
     return refused("an iteration may read what another has written");
   Container *own = state_add_container(state, STORAGE_TRANSIENT, container->type, rank,
                                        arena_format(arena, "%s.private", container->name));

@@ -1,7 +1,6 @@
 /* Makes the math calls that a loop repeats once, before it, and keeps their results in tables.
  *
- *   for i: for k: s[i] += a[i + k] * exp(k * h);   =>   for k: t[k] = exp(k * h);   for i: for k: s[i] += a[i + k] *
- * t[k];
+ *   for i: for k: s[i] += a[i + k] * exp(k);   =>   for k: t[k] = exp(k);   for i: for k: s[i] += a[i + k] * t[k];
  *
  * The calls meet the same errors as before, but in another order. Where that could leave another errno, or where a
  * condition might have spared a call, the guard first makes the calls itself and turns any error away. */
@@ -68,9 +67,13 @@ static Tasklet computed_outside(State *state, const Scope *loop, const Site *sit
   return model;
 }
 
-/* Has the guard show that the calls of the site set no errno. Tells whether it can. */
-static bool rule_out_errors(State *state, const Site *site, const Expr *call, bool is_speculative) {
-  Tasklet trial = computed_outside(state, NULL, site, call, &is_speculative);
+/* Has the guard show that no call of the fill sets errno, also none that the site would have spared. Tells whether it
+ * can. */
+static bool rule_out_errors(State *state, const Site *site, Tasklet fill, bool is_speculative) {
+  const Expr *call = fill.value;
+  Site filling = *site;
+  filling.tasklet = tasklet_create(state, fill);
+  Tasklet trial = computed_outside(state, NULL, &filling, call, &is_speculative);
   if (!trial.value) return false;
   trial.write = memlet_create(state, state_add_container(state, STORAGE_OUTPUT, call->type, 0, "trial"), NULL);
   const Scope *inspector = in_used_loops(state, site, tasklet_create(state, trial), 0);
@@ -112,9 +115,10 @@ static const Expr *make_table(Tabulation *job, const Site *site, const Expr *val
   table->is_value = true;
   table->is_panel = table->is_table = rank > first;
   fill.write = memlet_of_counters(state, table, site->tasklet->depth, dims);
-  if (needs_trial) fill.value = without_errors(state, fill.value);
-  const Scope *fills = in_used_loops(state, site, tasklet_create(state, fill), first);
-  if (!fills || (needs_trial && !rule_out_errors(state, site, value, is_speculative))) return NULL;
+  Tasklet quiet = fill;
+  if (needs_trial) quiet.value = without_errors(state, fill.value);
+  const Scope *fills = in_used_loops(state, site, tasklet_create(state, quiet), first);
+  if (!fills || (needs_trial && !rule_out_errors(state, site, fill, is_speculative))) return NULL;
   PUSH(state->arena, job->fills, fills);
   return expr_read(state, fill.write);
 }

@@ -39,7 +39,7 @@ KERNEL(twin) {
 }
 
 // The bins are found in vectors, and counted one by one.
-// CHECK: distances Passed Lanes
+// CHECK: distances Passed Distributed
 KERNEL(distances) {
   long counts[MAX_SIZE] = {0};
   FOR(i, 0, n)

@@ -171,6 +171,21 @@ def upwind(b: Builder) -> None:
         b.assign(target(b, places[0] if b.chance(0.15) else at), formula(b, at, *values))
 
 
+def bent_upwind(b: Builder) -> None:
+    """Data picks among neighbours that wrap around or stop at the ends."""
+    space = b.space(b.pick((1, 2)))
+    source = existing(b, space)
+    with b.nest(space, reorder=0.1) as at:
+        d, k = b.pick((-1, -1, 0)), b.fresh("k")
+        one, other = bent(b, at[d]), bent(b, at[d])
+        b.emit(f"{b.size_type} {k}; " + b.pick((f"{k} = {{}} ? {one} : {other};", f"if ({{}}) {k} = {one}; else {k} = {other};")),
+               data_condition(b, read(b, at)))
+        if b.chance(0.3):
+            b.assign(target(b, at, reuse=0.8), formula(b, at))
+        place = [Index(k, space[d]) if index is at[d] else index for index in at]
+        b.assign(target(b, at), formula(b, at, load(b, source, *place)))
+
+
 def lattice(b: Builder) -> None:
     """Records that stream to their neighbours by a table of directions, and are then mixed under a condition."""
     span, fields, kind = b.whole(), b.pick((5, 9)), b.element.computed
@@ -381,6 +396,6 @@ MOTIFS = {
     strided_windows: 3, pitches: 2, pixels: 1,
     two_grids: 2, layers: 2,
     directions: 2,
-    periodic: 3, flat_clamps: 2, recycled: 3, flat_grid: 2, neighbour_tables: 3, upwind: 3, prefix_sums: 2,
+    periodic: 3, flat_clamps: 2, recycled: 3, flat_grid: 2, neighbour_tables: 3, upwind: 3, bent_upwind: 2, prefix_sums: 2,
     shared_block: 3, flat_volume: 1, wrapped_by_hand: 2, lattice: 2, stepped_records: 1,
 }

@@ -1,0 +1,91 @@
+"""Inner loops that follow an outer one, and values that loops repeat or carry along."""
+
+from contextlib import ExitStack
+
+from ..builder import Builder
+from ..spaces import Index, Range, grouped
+from ..syntax import Expr
+from ..values import cheap, combine, condition, divided, formula, read, target, update
+
+
+def length(b: Builder, span: Range) -> str:
+    return f"(long){grouped(b.size(span.symbol))}"
+
+
+def sliding_window(b: Builder) -> None:
+    """Sums over the neighbours of each point, up to the ends or only where all of them exist."""
+    space = b.space(b.pick((1, 1, 2)))
+    radius = b.pick(("1", "2", "5", "9", f"((long){grouped(b.size('steps'))} + 1)"))
+    with b.nest(space, reorder=0.1) as at:
+        total = b.scalar(cheap(b))
+        with ExitStack() as stack:
+            near = []
+            for index in at:
+                k, n = b.fresh("k"), length(b, index.range)
+                low, high = f"(long){index} - {radius}", f"(long){index} + {radius}"
+                before, first, test, inside = b.pick((
+                    (f"{low} >= 0 && {high} < {n}", low, f"{k} <= {high}", "1"),
+                    ("1", low, f"{k} <= {high}", f"{k} >= 0 && {k} < {n}"),
+                    ("1", f"{low} < 0 ? 0 : {low}", f"{k} <= {high} && {k} < {n}", "1"),
+                    ("1", str(index), f"{k} < ({high} < {n} ? {high} : {n})", "1"),
+                ))
+                stack.enter_context(b.block(f"if ({before}) for (long {k} = {first}; {test}; {k}++) if ({inside})"))
+                near.append(Index(k, index.range))
+            weight = Expr(f"({b.element.computed})({near[-1]} - (long){at[-1]} + 20)")
+            if b.element.real and b.chance(0.4):
+                weight = Expr("exp({} / -16)", (weight,))
+            update(b, b.pick((total, total, target(b, at))), combine(b, [read(b, near), weight]))
+        b.assign(target(b, at), Expr(total))
+
+
+def own_tiles(b: Builder) -> None:
+    """The source cuts its loops into tiles, whose order may matter, and which may leave gaps or overlap."""
+    space = b.space(b.pick((1, 2, 2, 3)))
+    total, points = b.scalar(cheap(b)), []
+    with ExitStack() as stack:
+        for span in space:
+            t, i, n, size = b.fresh("tile"), b.fresh("k"), length(b, span), b.pick((8, 16, 16, 32))
+            width = size + b.pick((0, 0, 0, 0, 1, -1))
+            stack.enter_context(b.block(f"for (long {t} = 0; {t} < {n}; {t} += {size})"))
+            test = b.pick((f"{i} < {t} + {width} && {i} < {n}", f"{i} < ({t} + {width} < {n} ? {t} + {width} : {n})"))
+            points.append((f"for (long {i} = {t}; {test}; {i}++)", Index(i, span)))
+        for head, index in b.shuffled(points):
+            stack.enter_context(b.counting(head, index))
+        at = [index for _, index in points]
+        value = formula(b, at[-2:], read(b, at[:2]))
+        if b.chance(0.3):
+            value = Expr(b.scalar(value))
+        update(b, b.pick((total, target(b, at[::2]), target(b, at[:2]), target(b, at[:2]))), value)
+
+
+def repeated_calls(b: Builder) -> None:
+    """Math calls that use only some of the counters. Some fail, and a condition may spare them."""
+    with b.nest(b.space(b.pick((2, 2, 3)))) as at:
+        calls = []
+        for _ in range(b.pick((1, 2))):
+            index = b.pick(at)
+            argument = b.pick((read(b, [index]), Expr(f"({index} - 2.0) / 32")))
+            form = b.pick(("cos({})", "exp({})", "exp({} * 720.0)", "log({})", "log(fabs({}) + 1)", "sin(sqrt({}))"))
+            call = Expr(form, (Expr("(double)({})", (argument,)),))
+            call = call if b.element.real else Expr("({} > 0.5)", (call,))
+            calls.append(Expr(b.scalar(call)) if b.chance(0.3) else call)
+        seldom = Expr("{} > 0.999" if b.element.real else "{} % 256 == 7", (read(b, at[-2:]),))
+        with b.block("if ({})", b.pick((condition(b, at), seldom, Expr("1"), Expr("1")))):
+            update(b, target(b, b.pick((at[:2], at[-2:], at[:1]))), formula(b, at[-2:], read(b, at[-2:]), *calls))
+
+
+def running_values(b: Builder) -> None:
+    """A variable takes a step in each iteration, between its uses. At times the step needs their results."""
+    x, total = b.scalar(cheap(b)), b.scalar(cheap(b))
+    with b.nest(b.space(b.pick((1, 1, 2))), reorder=0) as at:
+        for part in b.shuffled(("step", "store", b.pick(("store", "sum", "step")))):
+            with b.block("if ({})", condition(b, at) if b.chance(0.15) else Expr("1")):
+                if part == "step":
+                    update(b, x, b.pick((cheap(b), cheap(b), read(b, at))))
+                elif part == "sum":
+                    update(b, total, divided(b, cheap(b), Expr(x)))
+                else:
+                    b.assign(target(b, at), divided(b, formula(b, at), Expr(x)))
+
+
+MOTIFS = {sliding_window: 3, own_tiles: 3, repeated_calls: 4, running_values: 2}
