@@ -105,8 +105,10 @@ static Value emit_call(Emitter *emitter, const Expr *expr, LLVMTypeRef type, Val
     return emit_vector_math(emitter, expr, type, operands);
   if (LLVMGetTypeKind(type) == LLVMVectorTypeKind)
     callee = LLVMGetIntrinsicDeclaration(emitter->module, LLVMGetIntrinsicID(callee), &type, 1);
+  SavedErrno saved = expr->callee->is_muted ? save_errno(emitter) : (SavedErrno){0};
   Value call =
       LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(callee), callee, operands, (unsigned)expr->count, "");
+  restore_errno(emitter, saved);
   LLVMSetInstructionCallConv(call, LLVMGetInstructionCallConv(model));
   /* Attributes that the ABI needs stay. Those that promise something about one call's values must go. */
   static const char *const kept[] = {"signext", "zeroext", "noext", "inreg"};

@@ -83,9 +83,11 @@ static bool rule_out_errors(State *state, const Site *site, Tasklet fill, bool i
   return true;
 }
 
+/* Later rewrites may make such a call where the guard has not tried it. */
 static const Expr *without_errors(State *state, const Expr *call) {
   Callee *callee = arena_copy(state->arena, call->callee, sizeof *callee);
   callee->errno_effect = ERRNO_NONE;
+  callee->is_muted = true;
   Expr quiet = *call;
   quiet.callee = callee;
   return expr_operation(state, quiet);

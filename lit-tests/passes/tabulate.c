@@ -1,5 +1,5 @@
 // RUN: %remarks %s | FileCheck %s --implicit-check-not='twin Passed Tabulated'
-// RUN: %same_output %s --enters=weights,planes,failing,spared,two_errors
+// RUN: %same_output %s --enters=weights,planes,failing,spared,spared_twice,two_errors
 // RUN: %same_output %s -march=native -fno-math-errno -DWITHOUT_ERRORS
 #include "../Inputs/kernels.h"
 
@@ -49,6 +49,15 @@ KERNEL(spared) {
       if (a[i * m + j] > (m == 64 ? 9 : 0)) b[i * m + j] = log(j + (m == 64 ? -3.0 : 1.0));
 }
 
+// The call leaves one loop with its condition, and then another without.
+// CHECK: spared_twice Passed Tabulated
+KERNEL(spared_twice) {
+  FOR(t, 0, 9)
+    FOR(i, 0, n)
+      FOR(j, 0, m)
+        if (a[i * m + j] > (i < 2 ? 9 : 0)) b[t] += log(i - 1.5);
+}
+
 // With 64 columns both calls fail, and errno shows which came last.
 // CHECK: two_errors Passed Tabulated
 KERNEL(two_errors) {
@@ -56,7 +65,7 @@ KERNEL(two_errors) {
     FOR(j, 0, m) b[i * m + j] = exp((i + j) * (i < 2 ? 20.0 : 0.1)) + acos(j * (m == 64 ? 0.1 : 0.001));
 }
 
-RUN_KERNELS(weights, planes, moving_twin, written_twin, failing, spared, two_errors)
+RUN_KERNELS(weights, planes, moving_twin, written_twin, failing, spared, spared_twice, two_errors)
 #else
 RUN_KERNELS(weights, planes, moving_twin, written_twin)
 #endif

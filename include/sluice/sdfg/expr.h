@@ -36,6 +36,7 @@ typedef struct {
   bool is_portable; /* It gives the same result on every thread. */
   int cost;
   ErrnoEffect errno_effect;
+  bool is_muted; /* It could set errno, so lowering puts that back after each call. */
 } Callee;
 
 typedef enum { EXPR_CONSTANT, EXPR_SYMBOL, EXPR_INDEX, EXPR_READ, EXPR_OPERATION } ExprKind;
