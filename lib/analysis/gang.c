@@ -46,12 +46,19 @@ bool has_lane_step(State *state, const GangPlan *plan, const Memlet *memlet, int
   return *step && llabs(*step) <= LONGEST_RECORD;
 }
 
+/* Whether all instances stay in that folded dimension, whatever their conditions say. */
+static bool stays_in_fold(State *state, const Tasklet *tasklet, const Memlet *memlet, int dim) {
+  isl_set *elements = KEEP(state->arena, isl_map_range(memlet_relation(state, memlet, tasklet->domain)));
+  int64_t low, high;
+  return set_constant_bounds(elements, dim, &low, &high) && low >= 0 && high < memlet->container->fold[dim];
+}
+
 bool is_safe_in_gang(State *state, const GangPlan *plan, const Tasklet *tasklet, const Memlet *memlet) {
   isl_set *part = table_get(&plan->parts, tasklet);
   /* A transient has room for all instances of its users, unless its shape is given. */
   bool has_room = memlet->container->storage == STORAGE_TRANSIENT;
   for (int d = 0; d < memlet->container->rank && !memlet->container->is_value; d++)
-    has_room &= !memlet->container->fold[d];
+    has_room = has_room && (!memlet->container->fold[d] || (!part && stays_in_fold(state, tasklet, memlet, d)));
   if (has_room && !part && !tasklet->may_be_cut) return memlet_is_affine(memlet);
   /* A subscript in pieces is only known within the tasklet's domain. */
   for (int d = 0; part && d < memlet->container->rank; d++)

@@ -155,9 +155,10 @@ static Ports price(const Pricing *pricing) {
     if (is_reloaded && lane_distance(pricing, node->memlet)) ports.memory += TUNING.reload;
     if (node->memlet) add_access(pricing, node->memlet, false, copies, is_vector, &ports);
     if (node->op) ports.arithmetic += copies * operation_cycles(state->target, node, is_vector ? pricing->lanes : 1);
-    /* A subscript in pieces is a choice. */
+    /* A subscript in pieces is a choice, which is made before the loop unless it follows the counter. */
     for (int d = 0; node->memlet && d < node->memlet->container->rank; d++)
-      ports.arithmetic += 2 * TUNING.operation * (isl_pw_aff_n_piece(node->memlet->subscripts[d].affine) - 1);
+      if (!pricing->loop || pw_aff_uses_dim(node->memlet->subscripts[d].affine, pricing->loop->depth))
+        ports.arithmetic += 2 * TUNING.operation * (isl_pw_aff_n_piece(node->memlet->subscripts[d].affine) - 1);
   }
   unsigned dims = tasklet->write ? memlet_dims(state, tasklet->write) : 0;
   bool is_vector = pricing->lanes > 1 && (has_dim(dims, pricing->vector_dim) || pricing->gang);

@@ -53,6 +53,37 @@ static isl_set *stored_elements(State *state, const Container *container) {
   return KEEP(state->arena, elements);
 }
 
+/* The column at which the busiest writer begins, if that is a constant. */
+static bool first_column(State *state, const Container *container, int64_t *column) {
+  const Site *busiest = NULL;
+  SiteList sites = scope_sites(state, state->root);
+  EACH(site, sites)
+    if (tasklet_writes(site->tasklet, container) && (!busiest || site_instances(site) > site_instances(busiest)))
+      busiest = site;
+  if (!busiest) return false;
+  isl_set *elements = isl_map_range(memlet_relation(state, busiest->tasklet->write, busiest->tasklet->domain));
+  return val_to_int(isl_set_dim_min_val(elements, container->rank - 1), column);
+}
+
+/* Widens long rows to whole cache lines, of which one begins where most stores do. A vector that is stored across two
+ * lines takes several times as long. */
+static Interval in_whole_lines(Emitter *emitter, const Container *container, Interval row) {
+  enum { LONG_ROW = 4 * LINE };
+  LLVMBuilderRef builder = emitter->builder;
+  int64_t size = type_bytes(container->type), column;
+  if (!first_column(emitter->state, container, &column)) return row;
+  Value start = index_constant(emitter, column), mask = index_constant(emitter, LINE / size - 1);
+  Value before = LLVMBuildAnd(builder, LLVMBuildSub(builder, row.low, start, ""), mask, "");
+  Value after = LLVMBuildAnd(builder, LLVMBuildNot(builder, LLVMBuildSub(builder, row.high, start, ""), ""), mask, "");
+  Value is_long = build_compare(emitter, LLVMIntSGE, LLVMBuildSub(builder, row.high, row.low, ""),
+                                index_constant(emitter, LONG_ROW / size));
+  Value none = index_constant(emitter, 0);
+  row.low = LLVMBuildSub(builder, row.low,
+                         LLVMIsNull(before) ? none : LLVMBuildSelect(builder, is_long, before, none, ""), "");
+  row.high = LLVMBuildAdd(builder, row.high, LLVMBuildSelect(builder, is_long, after, none, ""), "");
+  return row;
+}
+
 /* Fills in the strides and lower bounds, and returns the size in bytes. */
 static Value lay_out(Emitter *emitter, const Container *container, Placement *placement) {
   LLVMBuilderRef builder = emitter->builder;
@@ -66,6 +97,7 @@ static Value lay_out(Emitter *emitter, const Container *container, Placement *pl
       bounds = (Interval){bool_constant(emitter, false), index_constant(emitter, low), index_constant(emitter, high)};
     else
       bounds = emit_bounds(emitter, elements, d);
+    if (d && d == container->rank - 1 && !container->fold[d]) bounds = in_whole_lines(emitter, container, bounds);
     Value count =
         LLVMBuildAdd(builder, LLVMBuildSub(builder, bounds.high, bounds.low, ""), index_constant(emitter, 1), "");
     placement->low[d] = LLVMIsNull(bounds.low) ? NULL : bounds.low;

@@ -91,11 +91,40 @@ static bool find_shift(State *state, const Scope *first, const Scope *second, in
   return true;
 }
 
+/* The iterations of the loop that so many more follow. */
+static isl_set *all_but_last(State *state, const Scope *loop, int count) {
+  isl_set *range = set_at_depth(COPY(hottest_site(state, loop)->tasklet->domain), loop->depth + 1);
+  range = isl_set_from_basic_set(isl_set_simple_hull(range));
+  range = isl_set_drop_constraints_not_involving_dims(range, isl_dim_set, loop->depth, 1);
+  return KEEP(state->arena,
+              isl_set_preimage_multi_aff(range, state_offset(state, loop->depth + 1, loop->depth, count)));
+}
+
+/* On a periodic grid, the last rows are neighbours of the first. Gives two loops: one for those rows, which then runs
+ * ahead, and one for all others, which `second` can follow closely. Null if that does not help. */
+static const Scope *last_rows_first(State *state, const Scope *first, const Scope *second) {
+  enum { MAX_ROWS = 4 };
+  for (int rows = 1; rows <= MAX_ROWS && !scope_is_innermost(first); rows++) {
+    ScopeList parts = scope_items(state, partition_loop(state, first, all_but_last(state, first, rows)));
+    if (parts.count != 2 || !find_shift(state, parts.items[0], second, &(int64_t){0}, &(Obstacle){0})) continue;
+    if (!checked(state, first, scope_pair(state, parts.items[1], parts.items[0])).result) return NULL;
+    ScopeList last = scope_items(state, drop_single_iterations(state, parts.items[1], false));
+    return scope_pair(state, scope_sequence(state, as_border(state, first, last, local_values(state, first))),
+                      parts.items[0]);
+  }
+  return NULL;
+}
+
 Outcome fuse_loops(State *state, const Scope *parent, const Scope *first, const Scope *second) {
   if (first->loop != LOOP_COUNTED || second->loop != LOOP_COUNTED) return refused("only counted loops can be fused");
   Outcome outcome = refused("a dependence leads too far back");
   int64_t shift;
-  if (!find_shift(state, first, second, &shift, &outcome.obstacle)) return outcome;
+  if (!find_shift(state, first, second, &shift, &outcome.obstacle)) {
+    const Scope *parts = last_rows_first(state, first, second);
+    if (!parts) return outcome;
+    return fuse_loops(state, scope_replace(state, parent, first, parts),
+                      parts->children.items[parts->children.count - 1], second);
+  }
   /* What stands between the two goes before the fused loop, unless it must follow the first. */
   ScopeList before = {0}, after = {0};
   int seen = 0;

@@ -15,6 +15,12 @@ typedef struct {
 
 static void widen_by(isl_set **set, isl_set *more) { *set = isl_set_coalesce(isl_set_union(*set, COPY(more))); }
 
+/* isl does not always see that many parts make up a box. */
+static isl_set *in_one_piece(State *state, __isl_take isl_set *set) {
+  isl_set *hull = KEEP(state->arena, isl_set_from_basic_set(isl_set_simple_hull(COPY(set))));
+  return set_is_subset(hull, KEEP(state->arena, set)) ? hull : set;
+}
+
 static Reach reach_of(State *state, const Scope *loop, const Container *container) {
   isl_set *none = KEEP(state->arena, isl_set_empty(state_space(state, container->rank)));
   Reach reach = {COPY(none), COPY(none), COPY(none), COPY(none)};
@@ -33,9 +39,8 @@ static Reach reach_of(State *state, const Scope *loop, const Container *containe
       if (is_exact && is_write && !tasklet->predicate) widen_by(&reach.surely_written, elements);
     }
   }
-  Arena *arena = state->arena;
-  return (Reach){KEEP(arena, reach.read), KEEP(arena, reach.written), KEEP(arena, reach.surely_touched),
-                 KEEP(arena, reach.surely_written)};
+  return (Reach){in_one_piece(state, reach.read), in_one_piece(state, reach.written),
+                 in_one_piece(state, reach.surely_touched), in_one_piece(state, reach.surely_written)};
 }
 
 /* The dimension along which the busiest user's lanes, or else its innermost long loop, move. */

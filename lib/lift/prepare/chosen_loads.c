@@ -111,6 +111,29 @@ static LLVMValueRef on_side(const Side *side, LLVMValueRef value, int hops) {
   return is_changed ? copy : value;
 }
 
+static bool follows_counter(LLVMBasicBlockRef header, LLVMValueRef value, int hops) {
+  Fork fork = hops ? fork_of(value) : (Fork){0};
+  if (fork.test)
+    return follows_counter(header, fork.ways[0], hops - 1) && follows_counter(header, fork.ways[1], hops - 1);
+  bool follows = LLVMIsAPHINode(value) && is_made_in(header, value);
+  for (int i = 0; !follows && hops && is_arithmetic(value) && i < LLVMGetNumOperands(value); i++)
+    follows = follows_counter(header, LLVMGetOperand(value, i), hops - 1);
+  return follows;
+}
+
+/* Whether the loop repeats one division for the value. If that is conditional and leads to a masked load, LLVM 22's
+ * vectorizer takes the address from the first lane, even where that lane has not divided. */
+static bool repeats_division(Scratch *scratch, LLVMBasicBlockRef header, LLVMValueRef value, int hops) {
+  if (!LLVMIsAInstruction(value) || scratch_loop_header(scratch, LLVMGetInstructionParent(value)) != header ||
+      (LLVMIsAPHINode(value) ? is_made_in(header, value) : !is_arithmetic(value) && !LLVMIsASelectInst(value)))
+    return false;
+  bool repeats = !hops || (operator_of(value) >= OP_SDIV && operator_of(value) <= OP_UREM &&
+                           !LLVMIsAConstantInt(LLVMGetOperand(value, 1)) && !follows_counter(header, value, MAX_HOPS));
+  for (int i = 0; !repeats && i < LLVMGetNumOperands(value); i++)
+    repeats = repeats_division(scratch, header, LLVMGetOperand(value, i), hops - 1);
+  return repeats;
+}
+
 static bool is_chosen_load(LLVMValueRef load) {
   return LLVMIsALoadInst(load) && !LLVMGetVolatile(load) && !LLVMGetOrdering(load) &&
          LLVMGetTypeKind(LLVMTypeOf(load)) != LLVMPointerTypeKind &&
@@ -145,8 +168,11 @@ static void load_on_both_sides(LLVMBuilderRef builder, LLVMValueRef load) {
 
 bool separate_chosen_loads(Arena *arena, Scratch *scratch, LLVMBuilderRef builder) {
   ValueList loads = collect_instructions(arena, scratch_function(scratch), is_chosen_load), in_loops = {0};
-  EACH(load, loads)
-    if (scratch_loop_header(scratch, LLVMGetInstructionParent(load))) PUSH(arena, in_loops, load);
+  EACH(load, loads) {
+    LLVMBasicBlockRef header = scratch_loop_header(scratch, LLVMGetInstructionParent(load));
+    if (header && !repeats_division(scratch, header, LLVMGetOperand(load, 0), 2 * MAX_HOPS))
+      PUSH(arena, in_loops, load);
+  }
   EACH(load, in_loops) load_on_both_sides(builder, load);
   if (in_loops.count) scratch_changed(scratch);
   return in_loops.count > 0;

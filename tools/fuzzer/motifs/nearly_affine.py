@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..builder import Builder
 from ..spaces import Array, Index, Range, grouped
-from ..storage import existing, new_argument, new_block
+from ..storage import existing, new_argument, new_block, new_temporary
 from ..syntax import Expr, Statement
 from ..values import cheap, combine, data_condition, formula, load, read, target, update
 
@@ -29,6 +29,28 @@ def periodic(b: Builder) -> None:
     with b.nest(space) as at:
         values = [load(b, source, *(bent(b, index) for index in at)) for _ in range(b.pick((1, 2, 4)))]
         b.assign(target(b, [bent(b, index) for index in at] if b.chance(0.15) else at), combine(b, values))
+
+
+def periodic_stages(b: Builder) -> None:
+    """A temporary is computed from a periodic grid, and the grid then from that. At times its rows depend on each other."""
+    space = b.space(b.pick((2, 2, 3)))
+    grid, stage = existing(b, space), new_temporary(b, space)
+
+    def near(array: Array, at: list[Index]) -> Expr:
+        return load(b, array, *(bent(b, index) if b.chance(0.3 if d else 0.8) else index for d, index in enumerate(at)))
+
+    with b.loop(Range("steps")) if b.chance(0.3) else b.block(""):
+        with b.filling(stage), b.nest(space, reorder=0, plain=True) as at:
+            b.assign(stage.at(*at), combine(b, [near(grid, at), near(grid, at)]))
+            if b.chance(0.15):
+                update(b, target(b, at[1:]), load(b, stage, *at))
+        with b.nest(space, reorder=0) as at:
+            value = combine(b, [b.pick((near(stage, at), load(b, stage, *at))) for _ in range(2)])
+            if b.chance(0.3):
+                value = Expr(b.scalar(value))
+                with b.loop(b.whole()) as k:
+                    update(b, str(value), read(b, [k]))
+            update(b, b.pick((grid.at(*at), target(b, at))), value)
 
 
 def flat_neighbour(b: Builder, cell: str, index: Index, stride: str) -> str:
@@ -396,6 +418,6 @@ MOTIFS = {
     strided_windows: 3, pitches: 2, pixels: 1,
     two_grids: 2, layers: 2,
     directions: 2,
-    periodic: 3, flat_clamps: 2, recycled: 3, flat_grid: 2, neighbour_tables: 3, upwind: 3, bent_upwind: 2, prefix_sums: 2,
+    periodic: 3, periodic_stages: 4, flat_clamps: 2, recycled: 3, flat_grid: 2, neighbour_tables: 3, upwind: 3, bent_upwind: 2, prefix_sums: 2,
     shared_block: 3, flat_volume: 1, wrapped_by_hand: 2, lattice: 2, stepped_records: 1,
 }
