@@ -36,6 +36,7 @@ void diagnose_sizes(State *state);
   X(detect_updates, "updates")                                                                                         \
   X(expose_square_roots, "square-roots")                                                                               \
   X(level_windows, "windows")                                                                                          \
+  X(share_common_calls, "common-calls")                                                                                \
   X(tabulate_repeated_calls, "tabulate")                                                                               \
   X(reverse_loops, "reverse")                                                                                          \
   X(split_borders, "borders")                                                                                          \
@@ -52,6 +53,7 @@ void diagnose_sizes(State *state);
   X(run_in_lanes, "lanes")                                                                                             \
   X(jam_rows, "jam")                                                                                                   \
   X(spread_histograms, "histograms")                                                                                   \
+  X(sift_iterations, "sift")                                                                                           \
   X(isolate_scalar_work, "distribute")                                                                                 \
   X(keep_planes, "planes")                                                                                             \
   X(skip_rare_writes, "rare-writes")                                                                                   \
@@ -97,6 +99,8 @@ const Scope *with_private_storage(State *state, const Scope *nest);
 double try_gang(State *state, const Scope *loop);
 /* The same, and undoes it. */
 double cycles_in_lanes(State *state, const Scope *loop);
+/* Sifts the loop, and gives the state's cycles then; 0 if that cannot be done. */
+double try_sifting(State *state, const Scope *loop);
 /* A part of `privatize`. */
 void dissolve_queues(State *state);
 /* Whether the loop looks for a least or greatest value. */

@@ -14,7 +14,7 @@ typedef struct {
 /* Commands come in this order. Storage is chosen for a final schedule, and a flat loop hides its dependences. */
 typedef enum { PHASE_ORDER, PHASE_STORAGE, PHASE_FLAT } Phase;
 
-typedef enum { ACTION_STEP, ACTION_SELECT, ACTION_CONTRACT, ACTION_THRESHOLD, ACTION_WEIGH } Action;
+typedef enum { ACTION_STEP, ACTION_SELECT, ACTION_SHARE, ACTION_CONTRACT, ACTION_THRESHOLD, ACTION_WEIGH } Action;
 
 typedef struct {
   const char *word;

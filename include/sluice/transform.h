@@ -39,6 +39,7 @@ typedef enum {
   STEP_PRIVATIZE,   /* Gives each iteration of `loop` its own copy of `container`; with `number` 1, of all of it. */
   STEP_HOLD,        /* Keeps the few elements of `container` that an iteration of `loop` works on in a transient. */
   STEP_SCREEN,      /* Runs `loop` only if a test of all its iterations finds one that changes something. */
+  STEP_SIFT,        /* Tests the condition of the work in `loop` ahead, in strips of `number`. */
   STEP_SPREAD,      /* Has `loop` count into several copies of `container` in turn. */
   STEP_STAGE,       /* Keeps `container` in a transient, with the dimension that is walked last, while `loop` runs. */
   STEP_FLATTEN,     /* Merges `loop` and its only child into one loop over contiguous data. */
@@ -140,6 +141,9 @@ Outcome privatize_whole(State *state, const Scope *loop, const Container *contai
 const Scope *in_element_loops(State *state, const Tasklet *tasklet, int first);
 Outcome hold_elements(State *state, const Scope *loop, const Container *array);
 Outcome screen_loop(State *state, const Scope *loop);
+/* Whether some effect of the loop lies under a condition that is fixed in each iteration. */
+bool has_conditional_work(State *state, const Scope *loop);
+Outcome sift_loop(State *state, const Scope *loop, int size);
 Outcome stage_array(State *state, const Scope *loop, const Container *container);
 Outcome inspect_tables(State *state, const Scope *loop, bool may_fall_back);
 /* The tasklets of the loop that use the container, if they are few and each adds to an integer that data picks. */
@@ -158,6 +162,8 @@ Outcome untile_loop(State *state, const Scope *tiles, const Scope *points);
 /* Whether it writes at the sum of two counters, from `first` on. */
 bool scatters_taps(State *state, const Tasklet *tasklet, int first);
 Outcome gather_taps(State *state, const Scope *loop);
+/* Lets math calls take the results of earlier ones, as a line of the script. Gives their number. */
+int share_calls(State *state);
 bool has_costly_call(State *state, const Scope *scope);
 Outcome tabulate_calls(State *state, const Scope *loop);
 Outcome unwind_loop(State *state, const Scope *loop);

@@ -24,6 +24,7 @@ const Tuning TUNING = {
     .unmasked_tile = 7,
     .partial_gang = 2,
     .records = 0.1,
+    .sifted = 0.25,
     .divergence = 1.5,
     .byte_from = {1.0 / 40, 1.0 / 28, 1.0 / 9},
     .cache_share = 0.75,

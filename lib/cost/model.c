@@ -13,6 +13,7 @@ typedef struct {
 } Nest;
 
 struct Model {
+  const State *state;
   bool is_original;
   WorkerList workers;
   VEC(Nest) nests;
@@ -45,6 +46,19 @@ static void count_screened(Worker *worker) {
   double *points = worker->counts.points + worker->site->tasklet->depth;
   double strips = fmax(1, points[-1] / fmax(1, worker->counts.points[worker->search_depth]));
   *points *= fmin(1, TUNING.records + (1 + log(strips)) / strips);
+}
+
+/* A sifted loop visits only some iterations. The original is still taken to do all its work, which stands for the
+ * branches that it mispredicts. That is a guess, so it may not pay for an inspector. */
+static void count_sifted(const State *state, Worker *worker) {
+  EACH(check, state->checks)
+    if (check->kind == CHECK_INSPECTOR) return;
+  const Site *site = worker->site;
+  double share = 1;
+  for (int d = 0; d < site->tasklet->depth; d++) {
+    if (site->loops[d] && site->loops[d]->is_sifted) share *= TUNING.sifted;
+    worker->counts.points[d + 1] *= share;
+  }
 }
 
 /* A gang runs each loop inside it over the ranges of all its iterations together, and masks the lanes without work. */
@@ -90,6 +104,7 @@ Model *model_of(State *state, const Scope *scope, bool is_original) {
   Model *model = scope ? table_get(&state->models, scope) : NULL;
   if (model && model->is_original == is_original) return model;
   model = NEW(state->arena, Model);
+  model->state = state;
   model->is_original = is_original;
   if (!scope) return model;
   add_workers(state, model, scope);
@@ -157,6 +172,7 @@ static double running_cycles(Model *model, const Model *original, double doubt, 
   EACH(worker, model->workers) {
     worker->counts = worker->twin ? worker->twin->counts : count_instances(worker->outline, worker->counted, sizes);
     if (!worker->twin && worker->search_depth >= 0) count_screened(worker);
+    if (!worker->twin) count_sifted(model->state, worker);
   }
   double cycles = 0, resident = model->traffic ? touched_bytes(model->traffic, NULL, sizes) : 0;
   /* The box around a skewed walk is larger than its array. */

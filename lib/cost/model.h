@@ -27,6 +27,7 @@ typedef struct {
   double paired;                  /* The share that is left of two statements which LLVM joins in a short vector. */
   double doubt_of_data;           /* Further doubt, if data decides about all the work. */
   double records;                 /* The least share of its strips in which a screened loop runs. */
+  double sifted;                  /* The share of its iterations that a sifted loop visits. */
   double divergence;              /* The iterations of a while loop that its slowest lane takes, over the mean. */
   double byte_from[CACHE_LEVELS]; /* To bring a byte into that level. */
   double cache_share;             /* Of a cache, which data can fill without evictions. */

@@ -58,7 +58,8 @@ typedef struct {
 
   LLVMBasicBlockRef after_while, after_skipped;
   Value access_group;
-  bool is_in_long_loop; /* The innermost loop around the statement is long, and holds no other. */
+  const Container *sieve; /* Its entry for this iteration is set. */
+  bool is_in_long_loop;   /* The innermost loop around the statement is long, and holds no other. */
 } Emitter;
 
 /* lower.c */
@@ -109,6 +110,11 @@ typedef struct {
 } OpenLoop;
 OpenLoop open_loop(Emitter *emitter, Value low, Value high, Value step);
 void close_loop(Emitter *emitter, OpenLoop loop, LLVMMetadataRef *properties, int count);
+
+/* sieves.c */
+typedef void (*IterationEmitter)(void *user, Value counter);
+void emit_sifted(Emitter *emitter, const Scope *loop, const Container *sieve, Value low, Value high,
+                 IterationEmitter emit, void *user);
 
 /* library.c */
 LLVMTypeRef c_int_type(Emitter *emitter);

@@ -237,7 +237,10 @@ Value emit_expr(Instance *instance, const Expr *expr) {
     if (emitter->in_guard && !LLVMIsAConstant(value)) value = LLVMBuildFreeze(emitter->builder, value, "");
     break;
   case EXPR_INDEX: value = emit_index(instance, expr->index); break;
-  case EXPR_READ: value = emit_load(instance, expr->memlet); break;
+  case EXPR_READ:
+    value =
+        expr->memlet->container == emitter->sieve ? bool_constant(emitter, true) : emit_load(instance, expr->memlet);
+    break;
   default: value = emit_operation(instance, expr);
   }
   table_put(emitter->arena, cache, expr, value);

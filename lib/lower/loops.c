@@ -1,5 +1,6 @@
 /* The isl AST as blocks and branches. */
 #include "gang.h"
+#include "sluice/gates.h"
 #include "threads.h"
 
 typedef struct {
@@ -427,6 +428,12 @@ static void emit_unswitched(Walker *walker, isl_ast_node *body, int depth, Value
   continue_in(emitter, after);
 }
 
+static void emit_iteration(void *user, Value counter) {
+  const Iterations *iterations = user;
+  iterations->walker->iterators[iterations->depth] = counter;
+  emit_body(iterations->walker, iterations->body);
+}
+
 static void emit_range(void *user, Value low, Value high) {
   const Iterations *iterations = user;
   Walker *walker = iterations->walker;
@@ -437,6 +444,12 @@ static void emit_range(void *user, Value low, Value high) {
   if (walker->loops[depth] && walker->loops[depth]->gang) {
     emitter->has_failed |= !high || step != index_constant(emitter, 1);
     if (!emitter->has_failed) emit_gang(emitter, walker->loops[depth], low, high, emit_gang_step, user);
+    return;
+  }
+  bool is_plain = high && step == index_constant(emitter, 1) && !walker->gang;
+  const Container *sieve = is_plain ? sieve_of(emitter->state, walker->loops[depth]) : NULL;
+  if (sieve) {
+    emit_sifted(emitter, walker->loops[depth], sieve, low, high, emit_iteration, user);
     return;
   }
   if (walker->gang) low = emit_transposed(iterations, low, high);

@@ -225,6 +225,7 @@ static void run_command(Runner *runner, bool has_storage) {
   const Scope *before = state->root;
   if (verb->action == ACTION_STEP) run_step(runner);
   if (verb->action == ACTION_SELECT) select_writes(state);
+  if (verb->action == ACTION_SHARE) share_calls(state);
   if (state->root != before && !runner->error)
     PUSH(state->arena, state->history, (Snapshot){state->script.items[state->script.count - 1], state->root});
 }

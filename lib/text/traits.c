@@ -22,6 +22,7 @@ const Trait CONTAINER_TRAITS[] = {
     FLAG(Container, is_value, "value"),
     FLAG(Container, is_panel, "panel"),
     FLAG(Container, is_table, "table"),
+    FLAG(Container, is_sieve, "sieve"),
     FLAG(Container, is_expanded, "expanded"),
     COUNT(Container, source_rank, "source rank", MAX_RANK),
     {"bytes", TRAIT_POLY, offsetof(Container, original), 0},
@@ -61,6 +62,7 @@ const Trait LOOP_TRAITS[] = {
     COUNT(Scope, wraps, "wraps", MANY),
     FLAG(Scope, is_settled, "settled"),
     FLAG(Scope, is_screened, "screened"),
+    FLAG(Scope, is_sifted, "sifted"),
     FLAG(Scope, is_flat, "flat"),
     {0},
 };

@@ -114,7 +114,7 @@ static Outcome perform(State *state, Step step) {
     return refused("it has been flattened");
   bool adds_dim = step.kind == STEP_TILE || step.kind == STEP_STRIP || step.kind == STEP_UNROLL ||
                   step.kind == STEP_VECTORIZE || step.kind == STEP_ISOLATE || step.kind == STEP_DETACH ||
-                  step.kind == STEP_SHED;
+                  step.kind == STEP_SHED || step.kind == STEP_SIFT;
   if (adds_dim && deepest(state, loop) >= MAX_DEPTH) return refused("the nest would be too deep");
   /* Lanes need domains of a simple shape, which these steps do not preserve. */
   if ((step.kind == STEP_SPLIT || step.kind == STEP_INSPECT || step.kind == STEP_EMBED ||
@@ -138,6 +138,8 @@ static Outcome perform(State *state, Step step) {
   case STEP_JOIN: return join_nests(state, loop, step.number - 1);
   case STEP_HOLD: return hold_elements(state, loop, step.container);
   case STEP_SCREEN: return screen_loop(state, loop);
+  case STEP_SIFT:
+    return holds_lanes(state, loop) ? refused("it already holds register tiles") : sift_loop(state, loop, step.number);
   case STEP_DETACH: return detach_recurrences(state, loop, step.number);
   case STEP_ISOLATE: return isolate_loop(state, loop, step.number);
   case STEP_INTERCHANGE: return exchange_loops(state, loop, step.other);
@@ -210,6 +212,7 @@ static const char *format_step(State *state, Step step) {
       [STEP_GATHER] = "gather",
       [STEP_SCREEN] = "screen",
       [STEP_SHED] = "shed",
+      [STEP_SIFT] = "sift",
       [STEP_SINK] = "sink",
       [STEP_SKEW] = "skew",
       [STEP_SPLIT] = "split",

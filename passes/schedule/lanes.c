@@ -194,6 +194,13 @@ static double cycles_if_distributed(State *state, const Scope *loop) {
   return cycles;
 }
 
+static double cycles_if_sifted(State *state, const Scope *loop) {
+  Checkpoint checkpoint = state_checkpoint(state);
+  double cycles = try_sifting(state, loop);
+  state_restore(state, checkpoint);
+  return cycles;
+}
+
 static void improve_nest(State *state, const Site *site) {
   const Tasklet *busiest = site->tasklet;
   if (only_copies(state, site->loops[0]) && !state->options->force) return;
@@ -218,6 +225,8 @@ static void improve_nest(State *state, const Site *site) {
   if (!best) return;
   const Scope *inner = site->loops[busiest->depth - 1];
   double rival = best != inner && !state->options->force ? cycles_if_distributed(state, inner) : 0;
+  if (rival > 0 && rival < least) return;
+  rival = state->options->force ? 0 : cycles_if_sifted(state, site->loops[MAX(1, effective_depth(site)) - 1]);
   if (rival > 0 && rival < least) return;
   const Scope *plain = with_private_storage(state, best);
   double saved = estimate_cycles(state, plain) - least, own = trips_around(site, best->depth);

@@ -10,6 +10,9 @@ typedef enum {
   STORAGE_OUTPUT,    /* A scalar that is used after the state. */
 } Storage;
 
+/* So many entries of a sieve are looked at together. */
+enum { SIEVE_WORD = 64 };
+
 typedef struct Container {
   const char *name;
   int index;
@@ -39,6 +42,7 @@ typedef struct Container {
   bool is_value;                      /* An SSA value or variable, expanded by the loops around it. */
   bool is_panel;                      /* Such a value that is a packed copy, and may be made long before it is used. */
   bool is_table;                      /* A panel of results, whose size no array of the program bounds. */
+  bool is_sieve;                      /* A value that tells which iterations of a sifted loop have work. */
   int private_depth;                  /* No value passes between iterations of that many loops around its uses. */
   bool is_per_thread;                 /* Each thread has its own. */
   int fold[MAX_RANK];                 /* Where not 0, the subscript lies in [0, fold), and all of that is stored. */

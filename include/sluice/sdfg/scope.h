@@ -45,6 +45,7 @@ struct Scope {
   int divisions, wraps;
   bool is_settled;  /* Its schedule is final. */
   bool is_screened; /* It is skipped unless one of its iterations sets a record. */
+  bool is_sifted;   /* An iteration does nothing unless its entry of a sieve is set. */
   bool is_threaded; /* Its iterations are shared among threads. */
   bool is_flat;     /* It runs over the ends of rows, and carries no dependence through memory. */
 };

@@ -12,7 +12,7 @@ from pathlib import Path
 KERNELS = Path(__file__).with_name("kernels.c")
 FUNCTIONS = re.findall(r"^KERNEL void (\w+)", KERNELS.read_text(), re.MULTILINE)
 FORMS = """accumulate L, distribute L, distribute L all, embed L N, fuse L L, interchange L L, isolate L N, overlay A,
-    pack L A, peel L, reschedule L before L, reschedule A after L, reschedule A before A, select, sink L, sink L N,
+    pack L A, peel L, reschedule L before L, reschedule A after L, reschedule A before A, select, share, sift L N, sink L, sink L N,
     skew L L N, skew L L -1, split L at N, split L at n - N, split L at L + 1, strip L N, tile L N, unroll L N,
     vectorize L N, vectorize L 8, privatize L A, separate L, flatten L""".split(",")
 TRIES = 16

@@ -5,7 +5,9 @@ from contextlib import ExitStack
 from ..builder import Builder
 from ..spaces import Index, Range, grouped
 from ..syntax import Expr
-from ..values import cheap, combine, condition, divided, formula, read, target, update
+from ..values import cheap, combine, condition, divided, existing, formula, load, read, target, update
+
+FAILING_CALLS = ("cos({})", "exp({})", "exp({} * 720.0)", "log({})", "log(fabs({}) + 1)", "sin(sqrt({}))")
 
 
 def length(b: Builder, span: Range) -> str:
@@ -58,6 +60,11 @@ def own_tiles(b: Builder) -> None:
         update(b, b.pick((total, target(b, at[::2]), target(b, at[:2]), target(b, at[:2]))), value)
 
 
+def math_call(b: Builder, form: str, argument: Expr) -> Expr:
+    call = Expr(form, (Expr("(double)({})", (argument,)),))
+    return call if b.element.real else Expr("({} > 0.5)", (call,))
+
+
 def repeated_calls(b: Builder) -> None:
     """Math calls that use only some of the counters. Some fail, and a condition may spare them."""
     with b.nest(b.space(b.pick((2, 2, 3)))) as at:
@@ -65,9 +72,7 @@ def repeated_calls(b: Builder) -> None:
         for _ in range(b.pick((1, 2))):
             index = b.pick(at)
             argument = b.pick((read(b, [index]), Expr(f"({index} - 2.0) / 32")))
-            form = b.pick(("cos({})", "exp({})", "exp({} * 720.0)", "log({})", "log(fabs({}) + 1)", "sin(sqrt({}))"))
-            call = Expr(form, (Expr("(double)({})", (argument,)),))
-            call = call if b.element.real else Expr("({} > 0.5)", (call,))
+            call = math_call(b, b.pick(FAILING_CALLS), argument)
             calls.append(Expr(b.scalar(call)) if b.chance(0.3) else call)
         seldom = Expr("{} > 0.999" if b.element.real else "{} % 256 == 7", (read(b, at[-2:]),))
         with b.block("if ({})", b.pick((condition(b, at), seldom, Expr("1"), Expr("1")))):
@@ -88,4 +93,32 @@ def running_values(b: Builder) -> None:
                     b.assign(target(b, at), divided(b, formula(b, at), Expr(x)))
 
 
-MOTIFS = {sliding_window: 3, own_tiles: 3, repeated_calls: 4, running_values: 2}
+def common_calls(b: Builder) -> None:
+    """One call is made again, in the iteration or in a later nest. Its argument may have changed, and others may fail."""
+    space = b.space(b.pick((1, 1, 2)))
+    form, arguments = b.pick(FAILING_CALLS), existing(b, space)
+    for _ in range(b.pick((1, 2, 2))):
+        with b.nest(space, reorder=0.05) as at:
+            call = math_call(b, form, load(b, arguments, *at))
+            for _ in range(b.pick((1, 2))):
+                other = math_call(b, b.pick(FAILING_CALLS), read(b, at)) if b.chance(0.4) else cheap(b)
+                with b.block("if ({})", condition(b, at) if b.chance(0.15) else Expr("1")):
+                    update(b, target(b, at), combine(b, [call, other]))
+
+
+def seldom_work(b: Builder) -> None:
+    """Work under conditions that few or all iterations meet, and that it may change."""
+    total = b.scalar(cheap(b))
+    with b.nest(b.space(b.pick((1, 2, 2))), reorder=0) as at:
+        value = Expr(b.scalar(formula(b, at)))
+        first = b.pick((condition(b, at), Expr("{} > {}", (value, cheap(b))), Expr("{} != 77", (read(b, at),))))
+        second = b.pick((Expr("1"), condition(b, at), Expr("{} < {}", (value, Expr(total)))))
+        with b.block("if (({}) && ({}))", first, second):
+            work = Expr(b.scalar(combine(b, [math_call(b, b.pick(FAILING_CALLS), value), read(b, at)])))
+            for _ in range(b.pick((1, 2, 3))):
+                update(b, b.pick((total, target(b, at[:1]), target(b, at[-1:]), target(b, at))), work)
+        if b.chance(0.2):
+            update(b, b.pick((total, target(b, at))), value)
+
+
+MOTIFS = {sliding_window: 3, own_tiles: 3, repeated_calls: 4, running_values: 2, common_calls: 3, seldom_work: 3}
