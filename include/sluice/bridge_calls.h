@@ -31,6 +31,9 @@ bool scratch_dominates(Scratch *scratch, LLVMBasicBlockRef first, LLVMBasicBlock
 bool can_clone(LLVMValueRef function);
 /* A local copy of the function, with a pointer as a further argument. Replaces `values` by their counterparts in it. */
 LLVMValueRef clone_with_pointer(LLVMValueRef function, const char *suffix, LLVMValueRef *values, int count);
+/* A local copy of the function, in which the arguments have those values that are not null; if there is a list. */
+LLVMValueRef clone_with_constants(LLVMValueRef function, const LLVMValueRef *constants);
+bool is_sized_copy(LLVMValueRef function);
 /* Replaces the call by one of `callee`, with as many of its arguments as that takes before the pointer. */
 void redirect_call(LLVMValueRef call, LLVMValueRef callee, LLVMValueRef pointer, bool keeps_attributes);
 

@@ -15,6 +15,9 @@ extern "C" {
 /* Begins the name of each function attribute that is meant for the link, and that it removes. */
 #define LINK_ATTRIBUTE "sluice-"
 
+/* The attribute by which a copy for constant sizes names its function. */
+#define GENERAL_ATTRIBUTE "sluice.general"
+
 /* ---- Before the link ---- */
 
 /* A text that no other file of a program has, or else "". The caller frees it. */

@@ -4,6 +4,8 @@
 
 #include "sluice/analysis.h"
 
+/* LLVM unrolls a small loop fully up to so many constant trips. */
+enum { UNROLLED_TRIPS = 32 };
 /* In a nest with more tasklets than this, few rewrites are worth an analysis of all pairs. */
 enum { MANY_TASKLETS = 64 };
 /* A body with more counts as long: its own work hides any chain, and only cheap rewrites are tried on it. */

@@ -99,7 +99,10 @@ const Scope *with_private_storage(State *state, const Scope *nest);
 double try_gang(State *state, const Scope *loop);
 /* The same, and undoes it. */
 double cycles_in_lanes(State *state, const Scope *loop);
-/* Sifts the loop, and gives the state's cycles then; 0 if that cannot be done. */
+/* The state's cycles if the innermost loop only sheds its recurrences, and LLVM vectorizes the rest; or 0. */
+double cycles_if_distributed(State *state, const Scope *loop);
+/* Sifts the loop, and gives the state's cycles then, between few and all iterations with work; 0 if that does not pay.
+ */
 double try_sifting(State *state, const Scope *loop);
 /* A part of `privatize`. */
 void dissolve_queues(State *state);

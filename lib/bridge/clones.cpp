@@ -1,7 +1,9 @@
 // Clones functions, redirects their calls, and cleans up after the loops that make those calls.
 #include "host.h"
 #include "sluice/bridge_calls.h"
+#include "sluice/bridge_link.h"
 
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/AttributeMask.h>
@@ -41,6 +43,14 @@ AttributeMask effectAttributes() {
   AttributeMask mask;
   for (auto kind : {Attribute::Memory, Attribute::NoFree, Attribute::Speculatable}) mask.addAttribute(kind);
   return mask;
+}
+
+void makeLocal(Function &clone) {
+  clone.setVisibility(GlobalValue::DefaultVisibility);
+  clone.setDLLStorageClass(GlobalValue::DefaultStorageClass);
+  clone.setLinkage(GlobalValue::InternalLinkage);
+  clone.setComdat(nullptr);
+  clone.eraseMetadata(LLVMContext::MD_type);
 }
 
 } // namespace
@@ -121,14 +131,31 @@ LLVMValueRef clone_with_pointer(LLVMValueRef function, const char *suffix, LLVMV
   for (auto [from, to] : zip(source.args(), clone->args())) map[&from] = &to;
   SmallVector<ReturnInst *> returns;
   CloneFunctionInto(clone, &source, map, CloneFunctionChangeType::LocalChangesOnly, returns);
-  clone->setVisibility(GlobalValue::DefaultVisibility);
-  clone->setDLLStorageClass(GlobalValue::DefaultStorageClass);
-  clone->setLinkage(GlobalValue::InternalLinkage);
+  makeLocal(*clone);
   clone->removeFnAttrs(effectAttributes());
-  clone->eraseMetadata(LLVMContext::MD_type);
   for (int i = 0; i < count; i++) values[i] = wrap(map.lookup(unwrap(values[i])));
   return wrap(clone);
 }
+
+LLVMValueRef clone_with_constants(LLVMValueRef function, const LLVMValueRef *constants) {
+  Function &source = *unwrap<Function>(function);
+  ValueToValueMapTy map;
+  Function *clone = CloneFunction(&source, map);
+  clone->setName(source.getName() + ".sized");
+  clone->addFnAttr(GENERAL_ATTRIBUTE, source.getName());
+  makeLocal(*clone);
+  for (Argument &argument : clone->args())
+    if (constants && constants[argument.getArgNo()])
+      argument.replaceAllUsesWith(unwrap(constants[argument.getArgNo()]));
+  for (Instruction &instruction : instructions(*clone))
+    if (Constant *folded = instruction.isBinaryOp() || instruction.isCast()
+                               ? ConstantFoldInstruction(&instruction, source.getDataLayout())
+                               : nullptr)
+      instruction.replaceAllUsesWith(folded);
+  return wrap(clone);
+}
+
+bool is_sized_copy(LLVMValueRef function) { return unwrap<Function>(function)->hasFnAttribute(GENERAL_ATTRIBUTE); }
 
 void redirect_call(LLVMValueRef call, LLVMValueRef callee, LLVMValueRef pointer, bool keeps_attributes) {
   auto &old = *unwrap<CallBase>(call);

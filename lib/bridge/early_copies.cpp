@@ -238,6 +238,7 @@ bool is_early_copy(LLVMValueRef function) { return isCopy(*unwrap<Function>(func
 const char *source_symbol(LLVMValueRef global) {
   size_t ignored = 0;
   const auto *body = dyn_cast<Function>(unwrap(global));
+  if (body && body->hasFnAttribute(GENERAL_ATTRIBUTE)) return attribute(*body, GENERAL_ATTRIBUTE).data();
   return body && isCopy(*body) ? attribute(*body, sourceKey).data() : LLVMGetValueName2(global, &ignored);
 }
 

@@ -46,7 +46,7 @@ typedef struct {
 /* The way in which one tasklet is to be priced. */
 typedef struct {
   State *state;
-  const Scope *loop;
+  const Scope *loop, *inner; /* The loop that is left after unrolling, and the innermost. */
   const Tasklet *tasklet;
   int vector_dim, lanes, row_dim, rows; /* A dimension is -1 if there is none. */
   const GangPlan *gang;
@@ -73,9 +73,9 @@ static bool reads_local(const Pricing *pricing, const Expr *expr, Table *known) 
   return reads;
 }
 
-/* The elements between those of neighbouring lanes; 0 if that is many, or unknown. */
+/* The elements between those of neighbouring lanes; 0 if that is unknown, or so many that LLVM gathers them. */
 static int64_t lane_distance(const Pricing *pricing, const Memlet *memlet) {
-  enum { LONGEST_RECORD = 16 };
+  enum { LONGEST_RECORD = 7 };
   State *state = pricing->state;
   const Container *container = memlet->container;
   int64_t step;
@@ -113,8 +113,8 @@ static double vector_access(const Pricing *pricing, const Memlet *memlet, bool i
         table_add(pricing->state->arena, &pricing->counted->extracted, memlet->subscripts[d].computed))
       one_by_one += pricing->lanes * TUNING.move_lane;
   /* A gang loads short pieces of its rows, and transposes them. */
-  if (!is_write && pricing->gang && pricing->loop != pricing->gang->loop &&
-      is_transposable(pricing->state, pricing->gang, pricing->loop, pricing->tasklet, memlet))
+  if (!is_write && pricing->gang && (pricing->inner == pricing->loop || pricing->inner->trips >= TINY_LOOP) &&
+      is_transposable(pricing->state, pricing->gang, pricing->inner, pricing->tasklet, memlet))
     return 3 * vectors * TUNING.load;
   bool is_masked = needs_mask(pricing, memlet, is_write);
   bool has_masks = type_bytes(memlet->container->type) >= 4 ? machine->has_masked_memory : machine->has_mask_registers;
@@ -317,6 +317,7 @@ static void add_work(Builder *builder, const Worker *worker) {
   while (depth && site->loops[depth - 1] && work.tile_points == 1 && is_unrolled(builder, site->loops[depth - 1]))
     depth--;
   pricing.loop = depth ? site->loops[depth - 1] : NULL;
+  pricing.inner = work.depth ? site->loops[work.depth - 1] : NULL;
   Body *body = body_of(builder, pricing.loop, work.gang);
   pricing.counted = &builder->counted[0];
   work.plain = price(&pricing);

@@ -429,9 +429,23 @@ static double share_left_to_data(State *state) {
   return all > 0 ? irregular / all : 0;
 }
 
+/* LLVM may unroll short loops into one block, and find vectors of its own in it that no loop shows. */
+static bool vectorizes_small_block(State *state) {
+  const Site *site = hottest_site(state, state->lifted);
+  int short_loops = 0;
+  for (int d = 0; site && d < site->tasklet->depth; d++)
+    short_loops += site->loops[d]->loop == LOOP_COUNTED && site->loops[d]->trips <= UNROLLED_TRIPS &&
+                   has_constant_bounds(state, site->tasklet, d, false);
+  bool has_vectors = false;
+  ScopeList loops = scope_loops(state, state->root);
+  EACH(loop, loops) has_vectors |= loop->gang || scope_is_lanes(loop);
+  return short_loops >= 2 && has_vectors;
+}
+
 const Crossing *find_crossing(State *state) {
   Search search = {state, .crossing = NEW(state->arena, Crossing)};
-  search.doubt = 1 + TUNING.doubt_of_data * share_left_to_data(state);
+  search.doubt =
+      1 + TUNING.doubt_of_data * share_left_to_data(state) + TUNING.doubt_of_unrolling * vectorizes_small_block(state);
   find_demands(&search);
   choose_sizes(&search);
   bound_sizes(&search);

@@ -42,11 +42,11 @@ const Tuning TUNING = {
     .row_check = 30,
     .read_row_check = 12,
     .fork = 20000,
-    .unrolled_trips = 32,
     .unrolled_size = 300,
     .register_array_bytes = 256,
     .doubt = 0.2,
     .doubt_of_data = 0.3,
+    .doubt_of_unrolling = 0.25,
     .least_gain = 1.1,
     .least_tolerated = 1.02,
 };

@@ -26,6 +26,7 @@ typedef struct {
   double call_in_lane;            /* Taking one lane to a scalar call and back, with the vectors that it makes spill. */
   double paired;                  /* The share that is left of two statements which LLVM joins in a short vector. */
   double doubt_of_data;           /* Further doubt, if data decides about all the work. */
+  double doubt_of_unrolling;      /* And if new vectors replace a block of short loops with constant bounds. */
   double records;                 /* The least share of its strips in which a screened loop runs. */
   double sifted;                  /* The share of its iterations that a sifted loop visits. */
   double divergence;              /* The iterations of a while loop that its slowest lane takes, over the mean. */
@@ -40,7 +41,7 @@ typedef struct {
   double products_before_plan[2];           /* For a matrix in the cache, and for a larger one. */
   double entry;                             /* To call the new code, and to set up its bounds. */
   double check, row_check, read_row_check, fork;
-  double unrolled_trips, unrolled_size;
+  double unrolled_size;
   int register_array_bytes;
   double doubt; /* The share that a large state loses to what LLVM does better with its original. */
   double least_gain, least_tolerated; /* A rewrite must reach the one somewhere, and nowhere fall under the other. */

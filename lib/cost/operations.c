@@ -125,7 +125,7 @@ double hidden_division_cycles(const Scope *loop) {
   double cycles = division * loop->divisions + wrap * loop->wraps;
   /* Once unrolled, the loops inside share many of theirs. */
   EACH(child, loop->children)
-    if (child->kind == SCOPE_LOOP && child->trips <= TUNING.unrolled_trips) cycles += hidden_division_cycles(child);
+    if (child->kind == SCOPE_LOOP && child->trips <= UNROLLED_TRIPS) cycles += hidden_division_cycles(child);
   return cycles;
 }
 

@@ -130,8 +130,7 @@ int loop_latency(State *state, const Scope *loop) {
 }
 
 bool is_unrolled_fully(State *state, const Scope *loop) {
-  if (loop->loop != LOOP_COUNTED || loop->gang || (loop->trips > TUNING.unrolled_trips && !loop->hints.unrolls))
-    return false;
+  if (loop->loop != LOOP_COUNTED || loop->gang || (loop->trips > UNROLLED_TRIPS && !loop->hints.unrolls)) return false;
   double size = 0;
   SiteList sites = scope_sites(state, loop);
   EACH(site, sites) {

@@ -20,6 +20,7 @@ typedef struct {
   WorkArrays *work_arrays;
 } Run;
 
+const char *name_of(Run *run, LLVMValueRef function);
 /* Whether the options let Sluice rewrite the function. */
 bool is_chosen(Run *run, LLVMValueRef function);
 /* Optimizes the function if it is chosen and could gain. Gives the copy to commit, or null. */
@@ -35,6 +36,18 @@ bool optimize_at_link(Run *run);
 bool keep_buffers(Run *run);
 /* Whether the options of its compile left the function out, which the link would not know. */
 bool is_excluded_at_compile(LLVMValueRef function);
+
+typedef struct SizedCopy SizedCopy;
+typedef VEC(SizedCopy *) SizedCopyList;
+
+/* Redirects the calls that pass small constants as sizes. It comes before all else. */
+SizedCopyList copy_for_constant_sizes(Run *run);
+/* Whether nothing is left that could call the function. */
+bool is_replaced_by_copies(SizedCopyList copies, LLVMValueRef function);
+/* A copy stays if it or something that it calls is rewritten. Choose before the commit, and drop
+ * the others after it. */
+void choose_sized_copies(Run *run, SizedCopyList copies, const Table *rewritten);
+void drop_unchosen_copies(Run *run, SizedCopyList copies);
 
 Machine target_of(Host *host, LLVMValueRef function);
 /* The copy to commit, or null if the function stays as it is. One that the survey has passed over only gets remarks. */

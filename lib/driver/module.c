@@ -32,7 +32,7 @@ static bool matches(const regex_t *pattern, const char *symbol, const char *name
   return !regexec(pattern, symbol, 0, NULL, 0) || !regexec(pattern, name, 0, NULL, 0);
 }
 
-static const char *name_of(Run *run, LLVMValueRef function) {
+const char *name_of(Run *run, LLVMValueRef function) {
   return arena_own(run->arena, host_demangle(source_symbol(function)), free);
 }
 
@@ -62,14 +62,17 @@ Scratch *consider_function(Run *run, LLVMValueRef function) {
 }
 
 typedef struct {
-  Table seen;
+  SizedCopyList copies;
+  Table seen, rewritten;
   VEC(Scratch *) results;
 } Progress;
 
 /* Whether a `noinline` callee is inlined depends on its own outcome, so it goes first. */
 static void visit_function(Run *run, LLVMValueRef function, Progress *progress, int depth) {
   enum { MAX_CALLS_DEEP = 8 };
-  if (LLVMIsDeclaration(function) || !table_add(run->arena, &progress->seen, function)) return;
+  if (LLVMIsDeclaration(function) || !table_add(run->arena, &progress->seen, function) ||
+      is_replaced_by_copies(progress->copies, function))
+    return;
   EACH_BLOCK(block, function)
     EACH_INSTRUCTION(call, block) {
       LLVMValueRef callee = is_call(call) ? LLVMIsAFunction(LLVMGetCalledValue(call)) : NULL;
@@ -79,12 +82,15 @@ static void visit_function(Run *run, LLVMValueRef function, Progress *progress, 
   if (run->options->describe) describe_loops(function);
   Scratch *result = consider_function(run, function);
   if (result) PUSH(run->arena, progress->results, result);
+  if (result) table_add(run->arena, &progress->rewritten, function);
   if (result && !run->options->parallel) table_add(run->arena, &run->survey.rewritten, function);
 }
 
 static bool optimize_module(Run *run) {
-  Progress progress = {0};
+  Progress progress = {.copies = copy_for_constant_sizes(run)};
+  settle_work_arrays(run);
   EACH_FUNCTION(function, run->module) visit_function(run, function, &progress, 0);
+  choose_sized_copies(run, progress.copies, &progress.rewritten);
   bool has_copies = run->options->step == BUILD_BEFORE_LINK && keep_early_copies(run);
   ValueList owners = progress.results.count ? find_owners(run->arena, run->module) : (ValueList){0};
   /* Committing last lets each function be planned from the original bodies of its callees. */
@@ -92,6 +98,7 @@ static bool optimize_module(Run *run) {
     scratch_commit(result);
     scratch_destroy(result);
   }
+  drop_unchosen_copies(run, progress.copies);
   keep_blocks_apart(run->arena, owners);
   return has_copies || progress.results.count > 0;
 }
@@ -106,8 +113,9 @@ bool claims_thread_runtime(LLVMModuleRef module) {
 
 static bool run_step(Run *run) {
   if (run->options->step == BUILD_LAST) return !run->options->passes && keep_buffers(run);
+  if (run->options->step != BUILD_AT_LINK) return optimize_module(run);
   settle_work_arrays(run);
-  return run->options->step == BUILD_AT_LINK ? optimize_at_link(run) : optimize_module(run);
+  return optimize_at_link(run);
 }
 
 bool sluice_run(Host *host, LLVMModuleRef module, const Options *given) {

@@ -1,6 +1,8 @@
 // Ordered sums and scatters take turns with the vectors that compute their terms, and keep every bit.
 // RUN: %remarks %s -march=x86-64-v3 | FileCheck %s --implicit-check-not='twin Passed {{Lanes|Distributed}}'
 // RUN: %same_output %s %wide --enters=cutoff,distances,edges,elements
+// RUN: %remarks %s -march=x86-64-v3 -sluice-passes=updates,square-roots,distribute | FileCheck %s --check-prefix=UNSIFTED
+// RUN: %same_output %s %wide -sluice-passes=updates,square-roots,distribute --enters=distances
 // RUN: %same_output %s -march=native
 // RUN: %same_output %s -march=native -ffp-contract=on -sluice-only=cutoff
 // RUN: %sluice -O2 -g -c %s -o %t.o -march=x86-64-v3 -mllvm -sluice-only=cutoff \
@@ -39,7 +41,8 @@ KERNEL(twin) {
 }
 
 // The bins are found in vectors, and counted one by one.
-// CHECK: distances Passed Distributed
+// CHECK: distances Passed Sifted
+// UNSIFTED: distances Passed Distributed
 KERNEL(distances) {
   long counts[MAX_SIZE] = {0};
   FOR(i, 0, n)

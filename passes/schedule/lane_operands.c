@@ -20,7 +20,8 @@ static const Scope *if_independent(State *state, const Scope *loop) {
   return loop && is_independent(state, loop) ? loop : NULL;
 }
 
-/* What each lane reads again and again from a row of its own is better read once, into an array of vectors. */
+/* What each lane reads again and again from a row of its own is better read once, into an array of vectors. That
+ * wins a tie, in which the model expects a chain to hide the transposes. */
 static const Scope *pack_rows(State *state, const Scope *loop, Choice *choice) {
   const Tasklet *busiest = hottest_site(state, loop)->tasklet;
   unsigned inner = ((1U << busiest->depth) - 1) & -(2U << loop->depth);
@@ -31,7 +32,7 @@ static const Scope *pack_rows(State *state, const Scope *loop, Choice *choice) {
       continue;
     Checkpoint checkpoint = state_checkpoint(state);
     const Scope *packed = apply_step(state, (Step){STEP_PACK, loop, .container = node->memlet->container}).result;
-    if (keep_if_faster(state, checkpoint, packed, choice, unless_forced(state, 0.98))) loop = packed;
+    if (keep_if_faster(state, checkpoint, packed, choice, unless_forced(state, 1.03))) loop = packed;
   }
   return loop;
 }

@@ -184,8 +184,7 @@ static double trips_around(const Site *site, int depth) {
   return trips;
 }
 
-/* The state's cycles if the innermost loop only sheds its recurrences, and LLVM vectorizes the rest; or 0. */
-static double cycles_if_distributed(State *state, const Scope *loop) {
+double cycles_if_distributed(State *state, const Scope *loop) {
   Checkpoint checkpoint = state_checkpoint(state);
   const Scope *freed = is_candidate(state, loop) && !is_large(state, loop) ? free_iterations(state, loop) : NULL;
   double cycles =

@@ -355,6 +355,20 @@ static bool is_better_without_rows(State *state, const Scope *nest) {
   return with_rows.update && without.update && 2 * without.cost < with_rows.cost;
 }
 
+/* Sums for the few coordinates of a point fill no tile, and the work that feeds them would be torn from them. Gives the
+ * state's cycles if the points run in lanes instead; or 0. */
+static double cycles_across_points(State *state, const Site *site) {
+  enum { COORDINATES = 4 };
+  int last = site->tasklet->depth - 1;
+  if (state->options->force || site->loops[last]->trips > COORDINATES || is_sum_dim(state, site->tasklet, last))
+    return 0;
+  int dim = last - 1;
+  while (dim >= 0 && is_sum_dim(state, site->tasklet, dim)) dim--;
+  return dim >= 0 && site->loops[dim]->loop == LOOP_COUNTED && site->loops[dim]->trips >= TINY_LOOP
+             ? cycles_in_lanes(state, site->loops[dim])
+             : 0;
+}
+
 static bool tile_nest(State *state, const Scope *loop) {
   const Tasklet *update = NULL;
   SiteList sites = scope_sites(state, loop);
@@ -369,6 +383,7 @@ static bool tile_nest(State *state, const Scope *loop) {
     most = site_instances(site);
   }
   if (!update || feeds_search(state, site_of(scope_sites(state, state->root), update))) return false;
+  double in_gang = cycles_across_points(state, site_of(scope_sites(state, state->root), update));
   /* A small array of sums would grow to the size of the result if it left the loops that now reuse it. */
   const Container *sums = update->write->container;
   if (sums->is_expanded && !is_worth_removing(sums) && !sums->is_value) {
@@ -382,8 +397,9 @@ static bool tile_nest(State *state, const Scope *loop) {
   apply_step(state, (Step){STEP_DISTRIBUTE, .loop = loop});
   const Scope *nest = loop_holding(state, state->root, update, loop->depth);
   if (!nest || !is_update(state, hottest_site(state, nest), nest->depth)) return false;
-  if (is_better_without_rows(state, nest) && attempt(state, nest, false)) return true;
-  return attempt(state, nest, true) || attempt_embedded(state, nest) || attempt(state, nest, false);
+  bool is_tiled = (is_better_without_rows(state, nest) && attempt(state, nest, false)) || attempt(state, nest, true) ||
+                  attempt_embedded(state, nest) || attempt(state, nest, false);
+  return is_tiled && !(in_gang > 0 && in_gang < estimate_cycles(state, with_private_storage(state, state->root)));
 }
 
 /* The sums of a filter that scatters show only once it gathers. */

@@ -2,6 +2,8 @@
  * a strip of them first, and no branch is left for the processor to mispredict. */
 #include "sluice/passes.h"
 
+#include <math.h>
+
 enum { STRIP = 4 * SIEVE_WORD, FEW_OPERATIONS = 6, LONG_ITERATION = 200 };
 
 /* LLVM's vectors, or those of a gang if they are faster. Tells whether there are any. */
@@ -59,12 +61,15 @@ static double cycles_at_worst(State *state, const Scope *sifted) {
   return cycles;
 }
 
+static bool is_candidate(State *state, const Scope *loop) {
+  return loop->loop == LOOP_COUNTED && !loop->is_settled && loop->trips >= 4 * TINY_LOOP && !holds_gang(loop) &&
+         scope_tasklets(state, loop).count <= MANY_TASKLETS && has_conditional_work(state, loop) &&
+         (state->options->force || has_costly_branch(state, loop));
+}
+
 double try_sifting(State *state, const Scope *loop) {
   bool is_forced = state->options->force;
-  if (loop->loop != LOOP_COUNTED || loop->is_settled || loop->trips < 4 * TINY_LOOP || holds_gang(loop) ||
-      scope_tasklets(state, loop).count > MANY_TASKLETS || !has_conditional_work(state, loop) ||
-      (!is_forced && !has_costly_branch(state, loop)))
-    return 0;
+  if (!is_candidate(state, loop)) return 0;
   double before = estimate_cycles(state, with_private_storage(state, loop)), own = own_cycles(state, loop);
   const Scope *tiles = apply_step(state, (Step){STEP_SIFT, loop, .number = is_forced ? 70 : STRIP}).result;
   if (!tiles) return 0;
@@ -74,12 +79,15 @@ double try_sifting(State *state, const Scope *loop) {
     return 0;
   double after = estimate_cycles(state, with_private_storage(state, parent_of(state->root, sifted)));
   /* How many iterations have work is up to the data, so the vectors alone must about pay for the sieve. */
-  bool pays = before - after > 0.2 * own && cycles_at_worst(state, sifted) - before < 0.1 * own;
-  return pays || is_forced ? after : 0;
+  double worst = cycles_at_worst(state, sifted);
+  return is_forced || (before - after > 0.2 * own && worst - before < 0.1 * own) ? sqrt(after * worst) : 0;
 }
 
 static bool sift(State *state, const Scope *loop) {
-  if (try_sifting(state, loop) <= 0) return false;
+  if (!is_candidate(state, loop)) return false;
+  double rival = scope_is_innermost(loop) && !state->options->force ? cycles_if_distributed(state, loop) : 0;
+  double cycles = try_sifting(state, loop);
+  if (cycles <= 0 || (rival > 0 && rival < cycles)) return false;
   state_remark(state, REMARK_PASSED, "Sifted", loop->location,
                "tests strips of the loop over '%s' in vectors, and visits only the iterations that have work",
                loop->name);

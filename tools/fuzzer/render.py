@@ -33,6 +33,21 @@ static double softened(double x) { return x / (1 + fabs(x)); }
 static double counted(double x) { return observe(x), -x; }
 static double (*pick_callback(unsigned seed))(double) { return seed % 3 ? seed % 2 ? halved : softened : counted; }
 """,
+    "filter_rows": """static void filter_rows(int rows, int width, int taps, int step) {
+  double *cells = calloc((size_t)rows * (width * step + taps) + 1, sizeof *cells), total = 0;
+  for (int i = 0; i < rows * (width * step + taps); i++) cells[i] = i % 13 / 7.0;
+  for (int i = 0; i < rows; i++)
+    for (int j = 0; j < width; j++) {
+      double sum = 0;
+      for (int k = 0; k < taps; k++) sum += cells[i * (width * step + taps) + j * step + k] / (k + 1);
+      total = total / 2 + sum;
+    }
+  free(cells);
+  observe(total);
+}
+""",
+    "filter_squares": """static void filter_squares(int rows, int side) { filter_rows(rows, side, side / 2 + 1, 1); }
+""",
     "sample": """static int sample(int seed) {
   volatile int table[8192];
   table[seed & 8191] = seed;

@@ -156,7 +156,14 @@ def own_library_names(b: Builder) -> None:
         b.assign(existing(b, space).at(*at), combine(b, [read(b, at), Expr(f"({b.element.computed}){call}")]))
 
 
+def constant_sizes(b: Builder) -> None:
+    """Calls pass small constants as some of the sizes of a helper, directly or through another."""
+    for _ in range(b.pick((1, 2, 4))):
+        rows, width, taps = (b.pick((f"(int)({b.size(b.whole().symbol)})", "0", "1", "3", "8", "16", "32")) for _ in range(3))
+        b.emit(b.pick((f"filter_rows({rows}, {width}, {taps}, {b.pick((0, 1, 2))});", f"filter_squares({rows}, {width});")))
+
+
 MOTIFS = {
     exit_before_load: 3, short_record: 1, pointer_set_first: 1, wrapping_hash: 3, storage_changes_type: 2,
-    mixed_records: 2, pointers_beside_numbers: 1, recursion: 1, own_library_names: 2,
+    mixed_records: 2, pointers_beside_numbers: 1, recursion: 1, own_library_names: 2, constant_sizes: 1,
 }

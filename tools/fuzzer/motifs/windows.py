@@ -4,8 +4,9 @@ from contextlib import ExitStack
 
 from ..builder import Builder
 from ..spaces import Index, Range, grouped
+from ..storage import existing
 from ..syntax import Expr
-from ..values import cheap, combine, condition, divided, existing, formula, load, read, target, update
+from ..values import cheap, combine, condition, divided, formula, load, read, target, update
 
 FAILING_CALLS = ("cos({})", "exp({})", "exp({} * 720.0)", "log({})", "log(fabs({}) + 1)", "sin(sqrt({}))")
 
