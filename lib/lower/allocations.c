@@ -54,7 +54,7 @@ static void undo_unless(Emitter *emitter, Value succeeded) {
   LLVMBasicBlockRef failed = new_block(emitter, "sluice.exhausted"), done = new_block(emitter, "sluice.ready");
   LLVMBuildCondBr(emitter->builder, succeeded, done, failed);
   continue_in(emitter, failed);
-  if (emitter->heap) emit_release(emitter, "free", emitter->heap);
+  release_transients(emitter);
   EACH(symbol, state->symbols)
     if (symbol->allocated)
       emit_release(emitter, library_function(symbol->value)->release, emit_symbol(emitter, symbol));

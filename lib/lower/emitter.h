@@ -47,7 +47,8 @@ typedef struct {
   Value threads;         /* How many a loop may use; null if none runs on threads. */
   Table forks;           /* Of the loops that do. */
   Value has_traced, clock;
-  int *stack_bytes; /* Added to the function so far. */
+  Value saved_stack; /* Where the stack stood before the transients took some. */
+  int *stack_bytes;  /* Added to the function so far. */
 
   bool has_failed;
   bool lacks_heap; /* That is why it has failed. */
@@ -185,6 +186,7 @@ void emit_scope(Emitter *emitter, const Scope *root, isl_set *context);
 Placement *placement_of(Emitter *emitter, const Container *container);
 /* Sizes the transients, and allocates them. Tells whether that succeeded at run time; null if it cannot fail. */
 Value allocate_transients(Emitter *emitter);
+void release_transients(Emitter *emitter);
 void declare_alias_scopes(Emitter *emitter);
 
 /* guard.c */

@@ -141,6 +141,21 @@ static void test_predicate(Instance *instance, const Expr *predicate, LLVMBasicB
               is_leading && emitter->after_skipped ? emitter->after_skipped : skipped);
 }
 
+/* Whether the rows of the tile are ordered sums along distant rows of an array. LLVM would join them into a vector, and
+ * gather its terms more slowly than scalars load them. */
+static bool sums_distant_rows(State *state, const Tile *tile) {
+  const Tasklet *tasklet = tile->tasklet;
+  if (tile->row_dim < 1 || tasklet->may_commute || tasklet->value->type.kind != TYPE_FLOAT ||
+      memlet_uses_dim(state, tasklet->write, tile->row_dim - 1) ||
+      !memlet_uses_dim(state, tasklet->write, tile->row_dim) || !tasklet_reads(tasklet, tasklet->write->container))
+    return false;
+  EACH(node, tasklet->nodes)
+    if (node->memlet && node->memlet->container->storage == STORAGE_MEMORY &&
+        stride_class(state, node->memlet, tile->row_dim) == STRIDE_LONG)
+      return true;
+  return false;
+}
+
 static void emit_scalar(Instance *instance, const Tasklet *tasklet, Value in_domain) {
   Emitter *emitter = instance->emitter;
   LLVMBasicBlockRef after =
@@ -148,6 +163,8 @@ static void emit_scalar(Instance *instance, const Tasklet *tasklet, Value in_dom
   if (in_domain) continue_if(emitter, in_domain, after);
   if (tasklet->predicate) test_predicate(instance, tasklet->predicate, after, true);
   Value value = tasklet->write ? emit_expr(instance, tasklet->value) : NULL;
+  if (value && instance->tile && sums_distant_rows(emitter->state, instance->tile))
+    value = call_intrinsic(emitter, "llvm.arithmetic.fence", (LLVMTypeRef[]){LLVMTypeOf(value)}, 1, &value, 1);
   set_location(emitter, tasklet->location.handle);
   if (!tasklet->write)
     LLVMBuildBr(emitter->builder, emitter->after_while);

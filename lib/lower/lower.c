@@ -41,7 +41,7 @@ static void emit_state(Emitter *emitter, const Region *region, void *stack_bytes
   EACH(container, containers) placement_of(emitter, container);
   declare_alias_scopes(emitter);
   emit_scope(emitter, state->root, state->context);
-  if (emitter->heap) emit_release(emitter, "free", emitter->heap);
+  release_transients(emitter);
   mark_lifetimes(emitter, region->lifetimes, true);
 }
 

@@ -119,6 +119,38 @@ static bool takes_stack(Emitter *emitter, int64_t bytes) {
   return fits;
 }
 
+static Value next_line(Emitter *emitter, Value pointer) {
+  LLVMBuilderRef builder = emitter->builder;
+  Value address = LLVMBuildPtrToInt(builder, pointer, emitter->index, "");
+  return build_offset(emitter, pointer,
+                      LLVMBuildAnd(builder, LLVMBuildNeg(builder, address, ""), index_constant(emitter, LINE - 1), ""));
+}
+
+static bool calls_program(State *state) {
+  TaskletList tasklets = scope_tasklets(state, state->root);
+  EACH(tasklet, tasklets)
+    EACH(node, tasklet->nodes)
+      if (node->callee && !node->callee->is_portable) return true;
+  return false;
+}
+
+/* Buffers for strips that found no room in the frame take stack only while the state runs. A recursion never holds
+ * more than one such block. Null if the block is of another kind. */
+static Value borrow_stack(Emitter *emitter, Value bytes) {
+  if (!LLVMIsAConstantInt(bytes) || LLVMConstIntGetZExtValue(bytes) + LINE > STACK_LIMIT ||
+      calls_program(emitter->state))
+    return NULL;
+  emitter->saved_stack = call_intrinsic(emitter, "llvm.stacksave", &emitter->pointer, 1, NULL, 0);
+  LLVMTypeRef type = LLVMArrayType2(LLVMInt8TypeInContext(emitter->context), LLVMConstIntGetZExtValue(bytes) + LINE);
+  return next_line(emitter, LLVMBuildAlloca(emitter->builder, type, "sluice.borrowed"));
+}
+
+void release_transients(Emitter *emitter) {
+  if (emitter->heap) emit_release(emitter, "free", emitter->heap);
+  if (emitter->saved_stack)
+    call_intrinsic(emitter, "llvm.stackrestore", &emitter->pointer, 1, &emitter->saved_stack, 1);
+}
+
 /* The block for `bytes`: from the stack if it is small at run time, and else from the heap. Null if that fails. */
 static Value allocate_block(Emitter *emitter, Value bytes) {
   LLVMBuilderRef builder = emitter->builder;
@@ -131,10 +163,7 @@ static Value allocate_block(Emitter *emitter, Value bytes) {
         LLVMBuildFreeze(builder, build_compare(emitter, LLVMIntUGT, bytes, index_constant(emitter, STACK_BLOCK)), ""),
         after);
   emitter->heap = emit_malloc(emitter, LLVMBuildAdd(builder, bytes, index_constant(emitter, LINE), ""));
-  Value address = LLVMBuildPtrToInt(builder, emitter->heap, emitter->index, "");
-  Value block =
-      build_offset(emitter, emitter->heap,
-                   LLVMBuildAnd(builder, LLVMBuildNeg(builder, address, ""), index_constant(emitter, LINE - 1), ""));
+  Value block = next_line(emitter, emitter->heap);
   LLVMBasicBlockRef allocated = current_block(emitter);
   continue_in(emitter, after);
   if (!local) return block;
@@ -197,7 +226,8 @@ Value allocate_transients(Emitter *emitter) {
   int64_t limit = largest_size(emitter) - LINE;
   require(emitter, build_compare(emitter, LLVMIntULE, total, index_constant(emitter, limit)),
           "the temporaries are too large", state->location);
-  Value block = allocate_block(emitter, total);
+  Value block = borrow_stack(emitter, total);
+  if (!block) block = allocate_block(emitter, total);
   for (int i = 0; i < reductions.count; i++)
     reductions.items[i]->layout.base[0] = build_offset(emitter, block, slots.items[i].start);
   EACH(container, in_block)
