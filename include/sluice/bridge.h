@@ -68,6 +68,8 @@ bool scratch_loop_must_progress(Scratch *scratch, LLVMBasicBlockRef header);
 /* Unrolls the loops of these headers in full, where that gives no more instructions than `limit`. Tells whether it did.
  */
 bool scratch_unroll(Scratch *scratch, const LLVMBasicBlockRef *headers, int count, int limit);
+/* Whether the loop tests first, and then runs its body exactly once. */
+bool scratch_runs_once(Scratch *scratch, LLVMBasicBlockRef header);
 /* The node of that name among the loop's hints, or null. */
 LLVMMetadataRef scratch_loop_property(Scratch *scratch, LLVMBasicBlockRef header, const char *name);
 void scratch_loop_add_property(Scratch *scratch, LLVMBasicBlockRef header, const char *name);

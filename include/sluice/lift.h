@@ -161,6 +161,8 @@ const char *errno_function(LLVMModuleRef module);
 LLVMValueRef function_of(LLVMValueRef value);
 unsigned operand_index(LLVMUseRef use);
 bool is_call(LLVMValueRef value);
+/* Whether it is a constant for which LLVM would unroll a loop fully. */
+bool is_small_size(LLVMValueRef value);
 bool is_static_alloca(LLVMValueRef value);
 bool is_allocation_call(LLVMValueRef value);
 /* The name of a call's target, or "". */

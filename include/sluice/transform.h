@@ -126,6 +126,8 @@ Outcome move_node(State *state, const Scope *node, const Scope *anchor, bool is_
 Outcome jam_loop(State *state, const Scope *loop, int lanes, bool is_vector);
 Outcome peel_loop(State *state, const Scope *loop);
 Outcome accumulate_loop(State *state, const Scope *loop);
+/* Accumulates those sums of scalar loops that LLVM would leave in memory. */
+const Scope *with_sums_in_registers(State *state, const Scope *scope);
 Outcome carry_values(State *state, const Scope *loop);
 Outcome pack_operand(State *state, const Scope *loop, const Container *container, bool is_before);
 /* The read, with the arithmetic on it that needs nothing else but constants and symbols. */

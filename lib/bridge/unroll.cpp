@@ -36,3 +36,9 @@ bool scratch_unroll(Scratch *scratch, const LLVMBasicBlockRef *headers, int coun
   scratch_changed(scratch);
   return hasChanged;
 }
+
+bool scratch_runs_once(Scratch *scratch, LLVMBasicBlockRef header) {
+  const Loop &loop = *scratch->get<LoopAnalysis>().getLoopFor(unwrap(header));
+  bool testsFirst = loop.getExitingBlock() == loop.getHeader() && loop.getLoopLatch() != loop.getHeader();
+  return testsFirst && scratch->get<ScalarEvolutionAnalysis>().getSmallConstantTripCount(&loop) == 2;
+}

@@ -4,7 +4,6 @@
  * sizes. In the copy, the cost model weighs a rewrite against that code. */
 #include "driver.h"
 #include "sluice/bridge_calls.h"
-#include "sluice/cost.h"
 #include "sluice/passes.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -64,16 +63,11 @@ static bool is_size(Sizer *sizer, LLVMValueRef argument) {
   return *(const bool *)table_get(&sizer->sizes, argument);
 }
 
-static bool is_small_constant(LLVMValueRef value) {
-  return LLVMIsAConstantInt(value) && LLVMGetIntTypeWidth(LLVMTypeOf(value)) >= 16 &&
-         LLVMGetIntTypeWidth(LLVMTypeOf(value)) <= 64 && LLVMConstIntGetZExtValue(value) <= UNROLLED_TRIPS;
-}
-
 /* Null if the call passes none. */
 static LLVMValueRef *constant_sizes(Sizer *sizer, LLVMValueRef call, LLVMValueRef callee) {
   LLVMValueRef *constants = NULL;
   for (unsigned i = 0; i < LLVMCountParams(callee); i++) {
-    if (!is_small_constant(LLVMGetOperand(call, i)) || !is_size(sizer, LLVMGetParam(callee, i))) continue;
+    if (!is_small_size(LLVMGetOperand(call, i)) || !is_size(sizer, LLVMGetParam(callee, i))) continue;
     if (!constants) constants = NEW_ARRAY(sizer->run->arena, LLVMValueRef, LLVMCountParams(callee));
     constants[i] = LLVMGetOperand(call, i);
   }

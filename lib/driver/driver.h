@@ -18,6 +18,7 @@ typedef struct {
   Report *report; /* Null unless one is wanted. */
   regex_t *only, *skip;
   WorkArrays *work_arrays;
+  ValueList small_functions; /* Those that are rewritten, and that LLVM would have inlined. */
 } Run;
 
 const char *name_of(Run *run, LLVMValueRef function);
@@ -48,6 +49,10 @@ bool is_replaced_by_copies(SizedCopyList copies, LLVMValueRef function);
  * the others after it. */
 void choose_sized_copies(Run *run, SizedCopyList copies, const Table *rewritten);
 void drop_unchosen_copies(Run *run, SizedCopyList copies);
+
+bool is_small_enough_to_inline(LLVMValueRef function);
+/* For such a function that has been rewritten. */
+void keep_inlined(Run *run, LLVMValueRef function);
 
 Machine target_of(Host *host, LLVMValueRef function);
 /* The copy to commit, or null if the function stays as it is. One that the survey has passed over only gets remarks. */

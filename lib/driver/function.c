@@ -408,6 +408,7 @@ static Scratch *run_job(Run *run, LLVMValueRef function, const char *name, const
   job.model = (State){job.arena, budget_create_context(job.arena), options, &target, .function = name};
   job.model.may_use_heap = may_call(function, "malloc") && may_call(function, "free");
   job.model.may_use_stack = !survey_may_recurse(&run->survey, function);
+  bool was_small = job.scratch && is_small_enough_to_inline(scratch_function(job.scratch));
   if (job.scratch)
     process(&job, is_asked_for);
   else if (!job.seeks_chains && !job.seeks_products)
@@ -415,6 +416,7 @@ static Scratch *run_job(Run *run, LLVMValueRef function, const char *name, const
                 arena_format(job.arena,
                              "'%s' left alone: it takes the address of a label, or uses an alias of a variable", name));
   arena_destroy(job.arena);
+  if (job.has_lowered && !job.has_failed && was_small) PUSH(run->arena, run->small_functions, function);
   if (job.has_lowered && !job.has_failed) return job.scratch;
   if (job.scratch) scratch_destroy(job.scratch);
   return NULL;

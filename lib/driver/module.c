@@ -99,6 +99,7 @@ static bool optimize_module(Run *run) {
     scratch_destroy(result);
   }
   drop_unchosen_copies(run, progress.copies);
+  EACH(function, run->small_functions) keep_inlined(run, function);
   keep_blocks_apart(run->arena, owners);
   return has_copies || progress.results.count > 0;
 }

@@ -42,7 +42,8 @@ typedef struct Obligation {
 typedef struct {
   LLVMValueRef value;
   int number;
-  bool has_next; /* The next number is likely too. */
+  bool has_next;      /* The next number is likely too. */
+  LLVMValueRef rival; /* Or else this may have the number. */
 } Guess;
 
 typedef VEC(Guess) GuessList;

@@ -86,6 +86,8 @@ void continue_mostly_if(Emitter *emitter, Value condition, LLVMBasicBlockRef oth
 /* Says that the branch which ends the block mostly takes its first way, or nearly always its second. */
 void expect_successor(Emitter *emitter, LLVMBasicBlockRef block, int successor);
 Value build_phi(Emitter *emitter, Value a, LLVMBasicBlockRef from_a, Value b, LLVMBasicBlockRef from_b);
+/* The same value, of which LLVM knows nothing. */
+Value hide_integer(Emitter *emitter, Value value);
 Value build_local(Emitter *emitter, LLVMTypeRef type, int alignment);
 Value build_offset(Emitter *emitter, Value pointer, Value bytes);
 Value build_and(Emitter *emitter, Value a, Value b);

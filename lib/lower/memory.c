@@ -163,23 +163,27 @@ Value call_masked(Emitter *emitter, const Container *container, const char *name
   return strcmp(name, "llvm.masked.load") ? access : LLVMBuildFreeze(emitter->builder, access, "");
 }
 
+Value hide_integer(Emitter *emitter, Value value) {
+  static const char *const facts[] = {"memory", "nounwind", "willreturn"};
+  LLVMTypeRef type = LLVMTypeOf(value), signature = LLVMFunctionType(type, &type, 1, false);
+  Value barrier =
+      LLVMGetInlineAsm(signature, "", 0, "=r,0", strlen("=r,0"), false, false, LLVMInlineAsmDialectATT, false);
+  value = LLVMBuildCall2(emitter->builder, signature, barrier, &value, 1, "");
+  for (int f = 0; f < LENGTH(facts); f++) add_attribute(emitter, value, LLVMAttributeFunctionIndex, facts[f], 0);
+  return value;
+}
+
 /* The same mask, of which no part is known to be constant. */
 static Value hide_mask(Emitter *emitter, Value mask) {
   enum { WORD = 64 };
   LLVMBuilderRef builder = emitter->builder;
   unsigned lanes = LLVMGetVectorSize(LLVMTypeOf(mask)), words = (lanes + WORD - 1) / WORD;
-  LLVMTypeRef word = LLVMInt64TypeInContext(emitter->context), signature = LLVMFunctionType(word, &word, 1, false),
-              bits = LLVMIntTypeInContext(emitter->context, lanes),
+  LLVMTypeRef word = LLVMInt64TypeInContext(emitter->context), bits = LLVMIntTypeInContext(emitter->context, lanes),
               padded = LLVMIntTypeInContext(emitter->context, words * WORD);
-  Value barrier =
-      LLVMGetInlineAsm(signature, "", 0, "=r,0", strlen("=r,0"), false, false, LLVMInlineAsmDialectATT, false);
   Value all = LLVMBuildZExtOrBitCast(builder, LLVMBuildBitCast(builder, mask, bits, ""), padded, "");
   all = LLVMBuildBitCast(builder, all, LLVMVectorType(word, words), "");
   for (unsigned w = 0; w < words; w++) {
-    Value part = LLVMBuildExtractElement(builder, all, index_constant(emitter, w), "");
-    part = LLVMBuildCall2(builder, signature, barrier, &part, 1, "");
-    static const char *const facts[] = {"memory", "nounwind", "willreturn"};
-    for (int f = 0; f < LENGTH(facts); f++) add_attribute(emitter, part, LLVMAttributeFunctionIndex, facts[f], 0);
+    Value part = hide_integer(emitter, LLVMBuildExtractElement(builder, all, index_constant(emitter, w), ""));
     all = LLVMBuildInsertElement(builder, all, part, index_constant(emitter, w), "");
   }
   all = LLVMBuildTruncOrBitCast(builder, LLVMBuildBitCast(builder, all, padded, ""), bits, "");

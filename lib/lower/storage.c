@@ -141,8 +141,10 @@ static Value borrow_stack(Emitter *emitter, Value bytes) {
       calls_program(emitter->state))
     return NULL;
   emitter->saved_stack = call_intrinsic(emitter, "llvm.stacksave", &emitter->pointer, 1, NULL, 0);
-  LLVMTypeRef type = LLVMArrayType2(LLVMInt8TypeInContext(emitter->context), LLVMConstIntGetZExtValue(bytes) + LINE);
-  return next_line(emitter, LLVMBuildAlloca(emitter->builder, type, "sluice.borrowed"));
+  /* With a constant size it would join the frame, once the guard has folded. */
+  Value size = hide_integer(emitter, LLVMConstInt(emitter->size, LLVMConstIntGetZExtValue(bytes) + LINE, false));
+  return next_line(emitter, LLVMBuildArrayAlloca(emitter->builder, LLVMInt8TypeInContext(emitter->context), size,
+                                                 "sluice.borrowed"));
 }
 
 void release_transients(Emitter *emitter) {

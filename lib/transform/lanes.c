@@ -165,8 +165,7 @@ static const Scope *transfer(State *state, const Site *site, const Memlet *to, c
   return has_simple_lanes(state, scope) ? scope : NULL;
 }
 
-Outcome accumulate_loop(State *state, const Scope *loop) {
-  const Site *site = hottest_site(state, loop);
+static Outcome accumulate(State *state, const Scope *loop, const Site *site) {
   const Tasklet *update = site->tasklet;
   int first_lane_dim = update->depth, dims[MAX_DEPTH], rank = 0;
   while (first_lane_dim > loop->depth && scope_is_lanes(site->loops[first_lane_dim - 1])) first_lane_dim--;
@@ -199,4 +198,41 @@ Outcome accumulate_loop(State *state, const Scope *loop) {
   const Scope *inner = scope_tasklet(state, tasklet_exchange(state, update, pair[0], pair[1]));
   return (Outcome){
       .result = scope_pair(state, scope_pair(state, load, scope_replace_tasklet(state, loop, update, inner)), store)};
+}
+
+Outcome accumulate_loop(State *state, const Scope *loop) { return accumulate(state, loop, hottest_site(state, loop)); }
+
+/* Whether the loop uses other elements of the array that the tasklet updates, which LLVM cannot tell from its own. */
+static bool is_sum_among_others(State *state, const Scope *loop, const Tasklet *update) {
+  const Memlet *sum = update->write;
+  if (!sum || !sum->container->rank || sum->container->is_value || memlet_uses_dim(state, sum, loop->depth) ||
+      !tasklet_reads(update, sum->container))
+    return false;
+  EACH(child, loop->children) {
+    MemletList memlets = memlets_of(state, child->tasklet, sum->container);
+    EACH(other, memlets)
+      if (!memlet_distance(state, sum, other, &(int64_t){0})) return true;
+  }
+  return false;
+}
+
+const Scope *with_sums_in_registers(State *state, const Scope *scope) {
+  if (!scope || scope->tasklet || scope->gang || scope->is_threaded || scope_is_lanes(scope)) return scope;
+  if (scope->kind != SCOPE_LOOP || !scope_is_innermost(scope)) {
+    ScopeList items = {0};
+    EACH(child, scope->children) PUSH(state->arena, items, with_sums_in_registers(state, child));
+    return scope_with_children(state, scope, items);
+  }
+  if (scope->loop != LOOP_COUNTED || scope->trips <= TINY_LOOP || scope->children.count > 2 * TINY_LOOP) return scope;
+  const Scope *before = NULL, *after = NULL;
+  for (int i = 0; i < scope->children.count; i++) {
+    const Scope *parts = is_sum_among_others(state, scope, scope->children.items[i]->tasklet)
+                             ? accumulate(state, scope, scope_sites(state, scope).items[i]).result
+                             : NULL;
+    if (!parts) continue;
+    before = scope_pair(state, before, parts->children.items[0]);
+    scope = parts->children.items[1];
+    after = scope_pair(state, after, parts->children.items[2]);
+  }
+  return scope_pair(state, scope_pair(state, before, scope), after);
 }

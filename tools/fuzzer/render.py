@@ -46,7 +46,8 @@ static double (*pick_callback(unsigned seed))(double) { return seed % 3 ? seed %
   observe(total);
 }
 """,
-    "filter_squares": """static void filter_squares(int rows, int side) { filter_rows(rows, side, side / 2 + 1, 1); }
+    "filter_squares": """static int square_step = 2;
+static void filter_squares(int rows, int side) { filter_rows(rows, side, side / 2 + 1, square_step); }
 """,
     "sample": """static int sample(int seed) {
   volatile int table[8192];

@@ -289,19 +289,68 @@ static bool is_side_of_tile(Lifter *lifter, const Symbol *step) {
   return is_walked;
 }
 
+/* The counters that move the reference; none if data does. `*along` is the one that moves it by a constant. */
+static unsigned dims_moving(Lifter *lifter, const Reference *reference, int *along) {
+  unsigned dims = 0;
+  int count = 0;
+  MoveList moves = moves_of(lifter, reference->offset);
+  EACH(move, moves) {
+    dims |= 1U << move.dim;
+    if (!poly_degree(move.distance)) *along = move.dim, count++;
+  }
+  moves = reference->base->row ? moves_of(lifter, reference->base->row) : (MoveList){0};
+  EACH(move, moves) dims |= 1U << move.dim;
+  return count == 1 ? dims : 0;
+}
+
+/* A size that bounds this loop of the three around the reference, and neither of the others. */
+static const Symbol *own_bound(Lifter *lifter, const Reference *reference, int dim) {
+  int last = reference->place.block->loop->dim;
+  EACH(symbol, lifter->state->symbols) {
+    bool is_own = may_be_guessed(symbol);
+    for (int d = last - 2; is_own && d <= last; d++)
+      is_own = is_bounded_by(lifter, loop_at(reference, d), symbol) == (d == dim);
+    if (is_own) return symbol;
+  }
+  return NULL;
+}
+
+/* Programs that have one routine for all products of matrices also pass it a single column, or a single row. The
+ * register tiles of the general code would be nearly empty. */
+static Guess find_vector_operand(Lifter *lifter) {
+  enum { FEW_LOOPS = 6 };
+  ReferenceList references = lifter->loops.count <= FEW_LOOPS ? lifter->references : (ReferenceList){0};
+  EACH(left, references) {
+    const LoopModel *sum = left->place.block->loop;
+    int k = -1, j = -1;
+    unsigned rows = sum->loop && sum->dim >= 2 && !left->is_write ? dims_moving(lifter, left, &k) : 0;
+    if (!rows || k != sum->dim) continue;
+    EACH(right, references) {
+      unsigned columns = right->place.block->loop == sum && !right->is_write ? dims_moving(lifter, right, &j) : 0;
+      if (j < k - 2 || j == k || columns != (1U << k | 1U << j)) continue;
+      int i = 2 * k - 3 - j;
+      const Symbol *width = rows == (1U << k | 1U << i) ? own_bound(lifter, right, j) : NULL,
+                   *height = width ? own_bound(lifter, left, i) : NULL;
+      if (width) return (Guess){width->value, 1, .rival = height ? height->value : NULL};
+    }
+  }
+  return (Guess){0};
+}
+
 static Guess find_guess(Lifter *lifter) {
   const Symbol *step = NULL;
   EACH(reference, lifter->references) {
     const Symbol *channels = find_channels(lifter, reference);
-    if (channels) return (Guess){channels->value, LIKELY_CHANNELS, true};
+    if (channels) return (Guess){channels->value, LIKELY_CHANNELS, .has_next = true};
     if (!step && reference->is_write) step = find_step(lifter, reference);
   }
   EACH(reference, lifter->references)
     if (!step) step = find_step(lifter, reference);
   bool is_compared = !step && (step = find_compared_step(lifter));
-  if (!step || is_side_of_tile(lifter, step)) return (Guess){0};
-  if (bounds_a_loop(lifter, step)) return (Guess){step->value, LIKELY_WINDOW, true};
-  return (Guess){step->value, LIKELY_STEP, is_compared || !is_mostly_one(lifter, step)};
+  if (!step) return lifter->guesses->count ? (Guess){0} : find_vector_operand(lifter);
+  if (is_side_of_tile(lifter, step)) return (Guess){0};
+  if (bounds_a_loop(lifter, step)) return (Guess){step->value, LIKELY_WINDOW, .has_next = true};
+  return (Guess){step->value, LIKELY_STEP, .has_next = is_compared || !is_mostly_one(lifter, step)};
 }
 
 void guess_values(Lifter *lifter) {

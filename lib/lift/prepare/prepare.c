@@ -1,6 +1,7 @@
 /* Brings the scratch copy of a function into the form that lifting expects. Every step keeps its meaning. */
 #include "prepare.h"
 #include "sluice/bridge_versions.h"
+#include "sluice/cost.h"
 #include "sluice/fortran.h"
 #include "sluice/reuse.h"
 
@@ -294,6 +295,35 @@ static void forget_old_values(Arena *arena, LLVMBuilderRef builder, LLVMValueRef
   }
 }
 
+bool is_small_size(LLVMValueRef value) {
+  return LLVMIsAConstantInt(value) && LLVMGetIntTypeWidth(LLVMTypeOf(value)) >= 16 &&
+         LLVMGetIntTypeWidth(LLVMTypeOf(value)) <= 64 && LLVMConstIntGetZExtValue(value) <= UNROLLED_TRIPS;
+}
+
+/* The value of a static integer that is small, and that nothing changes; or null. */
+static LLVMValueRef fixed_size(Scratch *scratch, LLVMValueRef load) {
+  LLVMValueRef address = LLVMIsAGlobalVariable(LLVMGetOperand(load, 0));
+  LLVMValueRef global = address ? LLVMIsAGlobalVariable(scratch_original(scratch, address)) : NULL;
+  LLVMValueRef value = global && LLVMGetLinkage(global) == LLVMInternalLinkage && !LLVMIsExternallyInitialized(global)
+                           ? LLVMGetInitializer(global)
+                           : NULL;
+  if (!value || LLVMTypeOf(value) != LLVMTypeOf(load) || !is_small_size(value) || LLVMGetVolatile(load)) return NULL;
+  EACH_USE(use, global)
+    if (!LLVMIsALoadInst(LLVMGetUser(use)) || LLVMGetVolatile(LLVMGetUser(use))) return NULL;
+  return value;
+}
+
+static bool is_load(LLVMValueRef instruction) { return LLVMIsALoadInst(instruction) != NULL; }
+
+/* LLVM will do the same, and then unroll the loops that they bound. */
+static void fold_fixed_sizes(Arena *arena, Scratch *scratch) {
+  ValueList loads = collect_instructions(arena, scratch_function(scratch), is_load);
+  EACH(load, loads) {
+    LLVMValueRef value = fixed_size(scratch, load);
+    if (value) LLVMReplaceAllUsesWith(load, value);
+  }
+}
+
 static uint64_t frame_bytes(Arena *arena, LLVMValueRef function) {
   uint64_t bytes = 0;
   ValueList locals = collect_instructions(arena, function, is_static_alloca);
@@ -340,6 +370,7 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
         !(survey->exposes_forks && !spares_stack && expose_forks(survey, scratch, builder)))
       break;
   }
+  if (!survey->keeps_numbers) fold_fixed_sizes(survey->arena, scratch);
   ValueList calls = collect_instructions(survey->arena, function, is_posix_memalign);
   EACH(call, calls) expose_posix_memalign(survey->arena, builder, call);
   scratch_changed(scratch);
@@ -354,7 +385,8 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
   if (!has_function_attribute(original, "alwaysinline") && answer_constancy_tests(survey->arena, scratch))
     scratch_run_passes(scratch, CLEAN_UP);
   scratch_run_passes(scratch, LOOP_FORM);
-  while (!survey->keeps_numbers && unroll_over_small_objects(survey->arena, scratch))
+  while (!survey->keeps_numbers &&
+         (unroll_single_runs(survey->arena, scratch) || unroll_over_small_objects(survey->arena, scratch)))
     scratch_run_passes(scratch, SIMPLIFY "," LOOP_FORM);
   while (!survey->keeps_numbers && return_loads_to_branches(survey->arena, scratch, builder)) {
   }

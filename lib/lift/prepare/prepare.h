@@ -20,6 +20,8 @@ void drop_worksharing(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 /* small_objects.c */
 /* Tells whether there was any. The function must then be simplified again. */
 bool unroll_over_small_objects(Arena *arena, Scratch *scratch);
+/* The same for loops that a constant 1 bounds. Their counters have become flags, which would end them as data does. */
+bool unroll_single_runs(Arena *arena, Scratch *scratch);
 
 /* appends.c */
 /* Two phis of the header. Each iteration moves `end` by `step` bytes, and takes a new block if it has reached `limit`.

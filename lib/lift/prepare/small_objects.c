@@ -39,3 +39,10 @@ bool unroll_over_small_objects(Arena *arena, Scratch *scratch) {
     if (walks_small_object(loop)) PUSH(arena, headers, loop->header->ref);
   return headers.count && scratch_unroll(scratch, headers.items, headers.count, MAX_UNROLLED_SIZE);
 }
+
+bool unroll_single_runs(Arena *arena, Scratch *scratch) {
+  BasicBlockList headers = {0};
+  EACH_BLOCK(block, scratch_function(scratch))
+    if (scratch_loop_header(scratch, block) == block && scratch_runs_once(scratch, block)) PUSH(arena, headers, block);
+  return headers.count && scratch_unroll(scratch, headers.items, headers.count, INT32_MAX);
+}

@@ -290,7 +290,8 @@ void finder_next_version(Finder *finder, const Region *region) {
   for (int i = 0; i < versions->guesses.count; i++) {
     Guess *guess = &versions->guesses.items[i];
     guess->number += guess->has_next;
-    has_next |= guess->has_next;
+    has_next |= guess->has_next || guess->rival;
+    if (guess->rival) guess->value = guess->rival;
   }
   versions->stage = versions->stage == FIRST_VALUES && has_next ? NEXT_VALUES : ANY_VALUES;
   /* Its parts would only repeat them. */

@@ -159,7 +159,7 @@ def own_library_names(b: Builder) -> None:
 def constant_sizes(b: Builder) -> None:
     """Calls pass small constants as some of the sizes of a helper, directly or through another."""
     for _ in range(b.pick((1, 2, 4))):
-        rows, width, taps = (b.pick((f"(int)({b.size(b.whole().symbol)})", "0", "1", "3", "8", "16", "32")) for _ in range(3))
+        rows, width, taps = (b.pick((f"(int)({b.size(b.whole().symbol)})", "0", "1", "1", "3", "8", "16", "32")) for _ in range(3))
         b.emit(b.pick((f"filter_rows({rows}, {width}, {taps}, {b.pick((0, 1, 2))});", f"filter_squares({rows}, {width});")))
 
 
