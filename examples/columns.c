@@ -20,7 +20,7 @@ __attribute__((noinline)) void integrate(int n, const double *in, const double *
 }
 
 int main(int argc, char **argv) {
-  int n = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 1000;
+  int n = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 1500;
   if (n < 1 || n > 20000) return 2;
   double *in = malloc(sizeof *in * n * n), *out = malloc(sizeof *out * n * n), total = 0;
   if (!in || !out) abort();

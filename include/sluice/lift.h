@@ -111,7 +111,7 @@ Region *finder_next(Finder *finder, uint64_t limit);
 /* Tells the finder that a region's code has been replaced. */
 void finder_lowered(Finder *finder, const Region *region);
 /* Lets regions be lifted for the likely values of their symbols first. Such a state has a `version`. */
-void finder_allow_versions(Finder *finder);
+void finder_allow_versions(Finder *finder, bool only_rare);
 /* Offers the region of such a state again, for the next values or for all. */
 void finder_next_version(Finder *finder, const Region *region);
 /* Offers the region again in smaller parts. Tells whether it has any. */

@@ -26,6 +26,7 @@ typedef struct {
   bool seeks_products; /* The same for sparse products. */
   Conversion conversion;
   int stack_bytes;
+  bool has_usual_version;
   bool has_lowered, has_failed;
   bool is_hopeless;    /* It is lifted only to tell the user about it. */
   bool is_passed_over; /* The same, and the survey has already said so. */
@@ -209,6 +210,7 @@ static bool optimize_version(Job *job, Region *region) {
   if (is_wanted && run_passes(job, state) && may_pay(state) && generate(job, region)) {
     state_remark(state, REMARK_PASSED, "Version", state->location, "runs a version of the loops that knows it");
     reword(state, state->version);
+    job->has_usual_version |= !state->is_rare_version;
     note_lowered(job, region);
     PUSH(job->arena, job->states, state);
   }
@@ -312,11 +314,10 @@ static bool should_keep_calls(const Run *run, LLVMValueRef function, const Funct
          !survey->joins_loops && !run->options->explore;
 }
 
-/* Scripts, and the tuner that writes them, know one schedule for each region. */
 static bool makes_versions(const Job *job) {
   const Options *options = job->model.options;
-  return is_pass_selected(options, VERSIONS) && !job->script && !options->explore && !options->print_only &&
-         !job->is_hopeless && !job->seeks_chains && !job->seeks_products;
+  return is_pass_selected(options, VERSIONS) && !options->explore && !options->print_only && !job->is_hopeless &&
+         !job->seeks_chains && !job->seeks_products;
 }
 
 static void process(Job *job, bool is_asked_for) {
@@ -328,10 +329,9 @@ static void process(Job *job, bool is_asked_for) {
   RemarkList fusions = fuse_across_calls(job);
   if (job->seeks_chains) job->forks = assume_teams_of_one(job->arena, job->scratch);
   job->finder = finder_create(&job->model, job->scratch, job->run->work_arrays);
-  if (makes_versions(job)) {
-    finder_allow_versions(job->finder);
-    optimize_usual_paths(job, options->budget / 4);
-  }
+  /* A script gives one schedule for each region, which must be the one that usually runs. */
+  if (makes_versions(job)) finder_allow_versions(job->finder, job->script != NULL);
+  if (makes_versions(job) && !job->script) optimize_usual_paths(job, options->budget / 4);
   EACH(header, job->conversion.headers) finder_ignore(job->finder, header);
   for (Region *region; (region = finder_next(job->finder, options->budget - options->budget / 4));) {
     if (region->state->version) {
@@ -342,7 +342,8 @@ static void process(Job *job, bool is_asked_for) {
     PUSH(job->arena, job->states, region->state);
     assign_section(job, region);
     if (!options->print_only && !job->has_failed) optimize_region(job, region);
-    if (region->has_versions && !region->fallback_of) reword(region->state, "no version applies");
+    if (region->has_versions && job->has_usual_version && !region->fallback_of)
+      reword(region->state, "no version applies");
     if (region->fallback_of)
       reword(region->state,
              relies_across_nests(region->fallback_of) ? "the arrays overlap" : "an array has another size");

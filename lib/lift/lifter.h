@@ -44,6 +44,7 @@ typedef struct {
   int number;
   bool has_next;      /* The next number is likely too. */
   LLVMValueRef rival; /* Or else this may have the number. */
+  bool is_rare;       /* Most calls have another. */
 } Guess;
 
 typedef VEC(Guess) GuessList;
@@ -254,6 +255,7 @@ typedef struct {
   Table *refusals;    /* Hint: from basic blocks to the reason that they are opaque. */
   Table *units;       /* Hint: from the end of a range of bytes to the size of its elements. */
   GuessList *guesses; /* Hint; null if none may be made. */
+  bool guesses_only_rare;
   bool follows_usual_paths;
   bool must_retry, has_new_units;
   const Refusal *refusal;

@@ -64,6 +64,7 @@ static void count(Emitter *emitter, CounterKind kind, const char *failure) {
 }
 
 LLVMBasicBlockRef refusing_block(Emitter *emitter, const char *failure, Location location) {
+  if (emitter->state->is_rare_version) return emitter->fallback;
   const State *state = emitter->state;
   if (!state->options->trace_guards && !state->options->count_guards) return emitter->fallback;
   LLVMBasicBlockRef resume = current_block(emitter), trace = new_block(emitter, "sluice.trace");

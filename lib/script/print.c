@@ -6,7 +6,8 @@ const char *state_heading(State *state) {
 }
 
 void print_section(Text *text, State *state) {
-  if (!state->is_lowered && !state->is_proposed) return;
+  /* No script schedules a version. */
+  if (state->version || (!state->is_lowered && !state->is_proposed)) return;
   text_add(text, "%s", state_heading(state));
   if (state->location.line) text_add(text, "  # line %d", state->location.line);
   text_add(text, "\n");

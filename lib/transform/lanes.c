@@ -217,7 +217,8 @@ static bool is_sum_among_others(State *state, const Scope *loop, const Tasklet *
 }
 
 const Scope *with_sums_in_registers(State *state, const Scope *scope) {
-  if (!scope || scope->tasklet || scope->gang || scope->is_threaded || scope_is_lanes(scope)) return scope;
+  if (!scope || scope->tasklet || scope->gang || scope->is_threaded || scope->is_flat || scope_is_lanes(scope))
+    return scope;
   if (scope->kind != SCOPE_LOOP || !scope_is_innermost(scope)) {
     ScopeList items = {0};
     EACH(child, scope->children) PUSH(state->arena, items, with_sums_in_registers(state, child));

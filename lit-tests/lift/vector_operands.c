@@ -6,7 +6,7 @@
 
 // CHECK-DAG: product Passed Lanes: if '{{.*}}' is 1: runs {{.*}} iterations of the loop over 'i'
 // CHECK-DAG: product Passed Interchanged: if '{{.*}}' is 1:
-// CHECK-DAG: product Passed RegisterTile: if no version applies
+// CHECK-DAG: product Passed RegisterTile: runs
 __attribute__((noinline)) void product(int rows, int terms, int columns, double *a, double *b, double *c) {
   FOR(i, 0, rows)
     FOR(j, 0, columns) {

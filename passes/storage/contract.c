@@ -265,5 +265,4 @@ void contract_transients(State *state) {
   EACH(container, containers)
     if (container->storage == STORAGE_TRANSIENT && container->rank && !budget_failed(state->isl))
       contract(state, container);
-  if (state->is_proposed && !state->is_scripted) state->root = with_sums_in_registers(state, state->root);
 }

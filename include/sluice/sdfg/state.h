@@ -25,12 +25,13 @@ struct State {
   int index;
   Location location;
 
-  bool is_in_nest;     /* Two or more loops that are not modelled lie around it. */
-  int first_loop;      /* The number of its first loop among those of the function, from 1. Scripts name it by that. */
-  bool is_alone;       /* It is one nest of an earlier state, which fell back or failed. */
-  const char *version; /* Null, or the likely values that it is lifted for: "'stride' is 1". */
-  bool is_speculative; /* Its guard assumes what may well be false, such as that an array has room. */
-  bool is_scripted;    /* A script replaces the schedule passes in its function. */
+  bool is_in_nest;      /* Two or more loops that are not modelled lie around it. */
+  int first_loop;       /* The number of its first loop among those of the function, from 1. Scripts name it by that. */
+  bool is_alone;        /* It is one nest of an earlier state, which fell back or failed. */
+  const char *version;  /* Null, or the likely values that it is lifted for: "'stride' is 1". */
+  bool is_rare_version; /* That its guard fails is nothing to report. */
+  bool is_speculative;  /* Its guard assumes what may well be false, such as that an array has room. */
+  bool is_scripted;     /* A script replaces the schedule passes in its function. */
   const struct Section *section; /* That script's commands for it, if any. */
   Table contracted;              /* From the script's contract commands to their transients. */
 

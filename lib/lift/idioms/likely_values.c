@@ -331,7 +331,7 @@ static Guess find_vector_operand(Lifter *lifter) {
       int i = 2 * k - 3 - j;
       const Symbol *width = rows == (1U << k | 1U << i) ? own_bound(lifter, right, j) : NULL,
                    *height = width ? own_bound(lifter, left, i) : NULL;
-      if (width) return (Guess){width->value, 1, .rival = height ? height->value : NULL};
+      if (width) return (Guess){width->value, 1, .rival = height ? height->value : NULL, .is_rare = true};
     }
   }
   return (Guess){0};
@@ -357,7 +357,7 @@ void guess_values(Lifter *lifter) {
   GuessList *guesses = lifter->guesses;
   bool has_nest = lifter->loops.count > count_nests(lifter);
   Guess guess = guesses && has_nest && guesses->count < MAX_GUESSES ? find_guess(lifter) : (Guess){0};
-  if (!guess.value) return;
+  if (!guess.value || (lifter->guesses_only_rare && !guess.is_rare)) return;
   PUSH(lifter->arena, *guesses, guess);
   lifter->must_retry = true;
 }
@@ -382,6 +382,7 @@ const Form *guessed_form(Lifter *lifter, const Symbol *symbol) {
   for (int i = 0; !form && lifter->guesses && i < lifter->guesses->count; i++) {
     Guess guess = lifter->guesses->items[i];
     if (guess.value != symbol->value) continue;
+    lifter->state->is_rare_version |= guess.is_rare;
     Obligation equal = {poly_variable(lifter->arena, symbol->index), guess.number, guess.number, guess.value,
                         .check = assume_value(lifter, symbol, guess.number)};
     form = form_create(lifter, (Form){NULL, poly_constant(lifter->arena, guess.number), true, true,

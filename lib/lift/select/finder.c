@@ -35,7 +35,7 @@ struct Finder {
   Table locations; /* Of the original loops. */
   VEC(Region *) pending;
   RemarkList bugs; /* The errors of isl that were no spent budget. */
-  bool is_stale, makes_versions, follows_usual_paths;
+  bool is_stale, makes_versions, makes_only_rare, follows_usual_paths;
   int states;
   uint64_t blocks_walked;
   int first_size, growth; /* In instructions. */
@@ -273,7 +273,10 @@ static void set_taken(Finder *finder, const Region *region, const Region *owner)
   EACH(block, region->blocks) table_put(finder->arena, &finder->taken, block, owner);
 }
 
-void finder_allow_versions(Finder *finder) { finder->makes_versions = true; }
+void finder_allow_versions(Finder *finder, bool only_rare) {
+  finder->makes_versions = true;
+  finder->makes_only_rare = only_rare;
+}
 
 static Versions *versions_of(Finder *finder, const Region *region) {
   Versions *versions = table_get(&finder->versions, region->headers.items[0]);
@@ -359,6 +362,7 @@ static State *attempt(Finder *finder, Region *region, const Refusal **refusal) {
                      .units = &finder->units,
                      .follows_usual_paths = finder->follows_usual_paths,
                      .guesses = versions->stage == ANY_VALUES ? NULL : &versions->guesses,
+                     .guesses_only_rare = finder->makes_only_rare,
                      .work_arrays = finder->work_arrays};
     if (lift_region(&lifter)) {
       region->lifetimes = lifter.lifetimes;
