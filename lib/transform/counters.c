@@ -37,10 +37,11 @@ static const Memlet *by_new_counters(Rewrite *rewrite, const Memlet *memlet) {
   Subscript subscripts[MAX_RANK];
   for (int d = 0; d < value->rank; d++)
     subscripts[d] = memlet->subscripts[d + (recount->is_removed && d >= recount->dim)];
-  isl_aff *counter = state_counter(rewrite->state, isl_pw_aff_dim(subscripts[0].affine, isl_dim_in), recount->dim);
-  KEEP(rewrite->state->arena, counter);
-  if (!recount->is_removed)
-    subscripts[recount->dim].affine = KEEP(rewrite->state->arena, isl_pw_aff_from_aff(COPY(counter)));
+  if (!recount->is_removed) {
+    int depth = isl_pw_aff_dim(memlet->subscripts[recount->dim].affine, isl_dim_in);
+    isl_aff *counter = state_counter(rewrite->state, depth, recount->dim);
+    subscripts[recount->dim].affine = KEEP(rewrite->state->arena, isl_pw_aff_from_aff(counter));
+  }
   return memlet_create(rewrite->state, value, subscripts);
 }
 
