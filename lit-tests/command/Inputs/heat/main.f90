@@ -7,7 +7,7 @@ program heat
   allocate(source(n, n), field(n, n))
   source = 2
   field = 1
-  do step = 1, 60
+  do step = 1, 200
     call sweep(n, source, field)
   end do
   print *, 'total', sum(field)
