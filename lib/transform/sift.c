@@ -42,6 +42,7 @@ typedef struct {
   ExprList conditions;
   Table gates; /* The tasklets that test them. */
   const Container *sieve;
+  bool is_in_while;
 } Sifting;
 
 static const Scope *test_sieve(State *state, const Tasklet *tasklet, void *user) {
@@ -63,10 +64,8 @@ static const Tasklet *fill_sieve(State *state, const Scope *strip, const Sifting
       domain = isl_set_coalesce(isl_set_union(domain, set_at_depth(COPY(tasklet->domain), depth)));
   const Expr *test = NULL;
   EACH(condition, job->conditions) test = expr_both(state, test, condition);
-  bool may_be_cut = true;
-  EACH(tasklet, work) may_be_cut &= tasklet->may_be_cut;
   return tasklet_create(state, (Tasklet){KEEP(state->arena, domain), memlet_of_counters(state, job->sieve, depth, NULL),
-                                         test, .may_be_cut = may_be_cut, .location = strip->location});
+                                         test, .may_be_cut = job->is_in_while, .location = strip->location});
 }
 
 /* The strip, with the tasklet ahead of all its work; null if the conditions might come out otherwise there. */
@@ -92,7 +91,7 @@ static Outcome sift_strip(State *state, const Scope *strip, Sifting job) {
   SiteList sites = scope_sites(state, strip);
   EACH(site, sites) {
     bool is_work = common_length(job.conditions, conditions_in(state, strip, site)) == job.conditions.count;
-    if (!is_work && site->tasklet->may_be_cut != sites.items[0]->tasklet->may_be_cut)
+    if (!is_work && site->tasklet->may_be_cut != job.is_in_while)
       return refused("a while loop in it lies under no condition");
     table_add(state->arena, is_work ? &work : &tests, site->tasklet);
     if (is_work) PUSH(state->arena, workers, site->tasklet);
@@ -121,6 +120,8 @@ Outcome sift_loop(State *state, const Scope *loop, int size) {
   state->root = scope_replace(state, root, loop, tiles);
   Sifting job = {.conditions = shared_conditions(state, strip)};
   state->root = root;
+  for (const Scope *at = loop; at; at = parent_of(root, at))
+    job.is_in_while |= at->kind == SCOPE_LOOP && at->loop == LOOP_WHILE;
   Container *sieve = state_add_container(state, STORAGE_TRANSIENT, BOOL_TYPE, strip->depth + 1, "sieve");
   sieve->is_value = sieve->is_sieve = true;
   sieve->fold[strip->depth] = (size + SIEVE_WORD - 1) / SIEVE_WORD * SIEVE_WORD;

@@ -45,8 +45,8 @@ static const Scope *in_used_loops(State *state, const Site *site, const Tasklet 
   return scope;
 }
 
-static bool has_while_from(const Site *site, int first) {
-  for (int d = first; d < site->tasklet->depth; d++)
+static bool has_while_between(const Site *site, int first, int end) {
+  for (int d = first; d < end; d++)
     if (site->loops[d]->loop == LOOP_WHILE) return true;
   return false;
 }
@@ -59,8 +59,9 @@ static Tasklet computed_outside(State *state, const Scope *loop, const Site *sit
   Tasklet model = {user->domain, .value = invariant_form(&job, value), .location = user->location};
   if (!model.value) return model;
   model.predicate = invariant_condition(&job, user->predicate);
-  model.may_be_cut = loop && user->may_be_cut;
-  *is_speculative |= job.is_speculative || has_while_from(site, loop ? loop->depth : 0);
+  int outside = loop ? loop->depth : 0;
+  model.may_be_cut = has_while_between(site, 0, outside);
+  *is_speculative |= job.is_speculative || has_while_between(site, outside, user->depth);
   if (*is_speculative &&
       !(is_harmless(state, user->domain, model.value) && is_harmless(state, user->domain, model.predicate)))
     model.value = NULL;

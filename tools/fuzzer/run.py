@@ -138,8 +138,20 @@ class Runner:
                           f"-pass-remarks-output={record}", "-pass-remarks-filter=sluice", before, "-o", after])
         return self.output_of(after, ["-O1"])
 
+    def runs_without_plugin(self, name: str, source: Path) -> bool:
+        try:
+            self.output_of(source, MODES[name].flags)
+        except Failure:
+            return False
+        return True
+
     def check_mode(self, name: str, source: Path, record: Path, expected: str) -> None:
-        actual = self.output_in_mode(name, source, record)
+        try:
+            actual = self.output_in_mode(name, source, record)
+        except Failure as failure:
+            if failure.kind == "the program fails" and not self.runs_without_plugin(name, source):
+                raise Failure("the program fails even without Sluice", failure.detail) from failure
+            raise
         # The sanitizers' builds lay their arrays out otherwise, so their hashes differ. They need only run clean.
         if MODES[name].options is not None and actual != expected:
             plain_agrees = self.output_of(source, MODES[name].flags) == expected
