@@ -93,6 +93,16 @@ bool is_search(State *state, const Scope *loop) {
   return false;
 }
 
+bool fills_searched_array(State *state, const Scope *parent, const Scope *loop) {
+  ContainerList containers = scope_containers(state, loop);
+  EACH(container, containers)
+    EACH(later, parent->children)
+      if (container->storage == STORAGE_TRANSIENT && !container->is_value && scope_writes(loop, container) &&
+          later != loop && later->children.count > 1 && scope_reads(later, container) && is_search(state, later))
+        return true;
+  return false;
+}
+
 bool is_innermost_when_unrolled(State *state, const Scope *loop) {
   ScopeList loops = scope_loops(state, loop);
   EACH(inner, loops)

@@ -24,6 +24,14 @@ typedef VEC(LLVMBasicBlockRef) BasicBlockList;
 
 /* ---- Prepare ---- */
 
+typedef VEC(int) NumberList;
+
+/* A function that is expected to gain much by itself. */
+typedef struct {
+  LLVMValueRef function;
+  double gain;
+} Gainer;
+
 /* What is known of the functions in the user's module, found without copying them. */
 typedef struct {
   Arena *arena;
@@ -31,13 +39,17 @@ typedef struct {
   Table joiners;       /* The functions that share a work array with their callees, and so inline them. */
   ValueList callbacks; /* The functions that return a real number, and that a pointer may lead to. */
   bool knows_callbacks;
-  Table rewritten;     /* The functions that gain by themselves. */
-  Table products;      /* Which functions hold sparse products. */
-  bool keeps_calls;    /* Only small helpers are inlined. */
-  bool has_lost_shape; /* The last function had an array whose strides are unknown bytes. */
-  bool keeps_numbers;  /* Scripts number loops as they are with no `noinline` callee inlined. */
-  bool joins_loops;    /* Preparing inlines whatever a loop calls, to show what that writes. */
-  bool exposes_forks;  /* Preparing shows the loops of OpenMP's parallel regions. */
+  Table rewritten;            /* The functions that gain by themselves. */
+  VEC(Gainer) gainers;        /* Those that gain much. */
+  NumberList inlined_gainers; /* Their places in that list, if the last function has their loops. */
+  Table spared;               /* Callees that stay calls. */
+  bool is_beyond_scripts;     /* The last function would have other regions under a script. */
+  Table products;             /* Which functions hold sparse products. */
+  bool keeps_calls;           /* Only small helpers are inlined. */
+  bool has_lost_shape;        /* The last function had an array whose strides are unknown bytes. */
+  bool keeps_numbers;         /* Scripts number loops as they are with no `noinline` callee inlined. */
+  bool joins_loops;           /* Preparing inlines whatever a loop calls, to show what that writes. */
+  bool exposes_forks;         /* Preparing shows the loops of OpenMP's parallel regions. */
 } Survey;
 
 /* Null if the function may be optimized, or else the reason that it is left alone. */
@@ -55,6 +67,9 @@ bool survey_could_serve_others(Survey *survey, LLVMValueRef function);
 bool survey_crosses_files(Survey *survey, LLVMValueRef function);
 /* Whether it runs several worksharing loops, in parallel regions that hold nothing opaque. */
 bool survey_has_chain(Survey *survey, LLVMValueRef function);
+/* Whether the value is a function that can be inlined there, and holds nothing opaque. */
+bool survey_is_plain_callee(Survey *survey, LLVMValueRef caller, LLVMValueRef callee);
+bool survey_has_loop(Survey *survey, LLVMValueRef function);
 bool survey_is_recursive(Survey *survey, LLVMValueRef function);
 bool survey_has_float_loop(Survey *survey, LLVMValueRef function);
 /* Whether it has a loop in a loop, whatever they hold. */
@@ -63,7 +78,9 @@ bool survey_has_any_nest(Survey *survey, LLVMValueRef function);
  * a block of its own. Null if it cannot be copied faithfully. */
 Scratch *prepare_function(Survey *survey, LLVMValueRef original);
 
-typedef VEC(int) NumberList;
+/* Whether the loop of a prepared function was inlined from that one of the survey's gainers. */
+bool comes_from_gainer(Arena *arena, Scratch *scratch, LLVMBasicBlockRef header, int number);
+
 /* Moves opaque calls out from between the loops that share a temporary, with a remark for each. It leaves those that
  * stand just before one of the loops with these numbers. */
 RemarkList fuse_states(Arena *arena, Scratch *scratch, NumberList kept_loops);
@@ -145,9 +162,10 @@ typedef struct {
   const char *name;
   CallKind kind;
   ErrnoEffect errno_effect;
-  const char *like;    /* If LLVM does not know it: one that comes with it, and has the same prototype. */
-  const char *quiet;   /* For an allocation that throws: the form that returns null. */
-  const char *release; /* For an allocation: what undoes it. */
+  const char *like;       /* If LLVM does not know it: one that comes with it, and has the same prototype. */
+  const char *quiet;      /* For an allocation that throws: the form that returns null. */
+  const char *release;    /* For an allocation: what undoes it. Null if only the original may make it. */
+  bool is_beyond_scripts; /* Their regions end at such a call. */
 } LibraryFunction;
 
 /* The function that the call is known to reach, or null. */

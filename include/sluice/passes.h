@@ -23,6 +23,7 @@ void diagnose_sizes(State *state);
 #define VERSIONS "versions"
 #define PASSES(X)                                                                                                      \
   X(remove_dead_states, "dead-states")                                                                                 \
+  X(keep_best_values, "searches")                                                                                      \
   X(privatize_transients, "privatize")                                                                                 \
   X(fold_predicates, "fold-predicates")                                                                                \
   X(remove_dead_dataflow, "dead-dataflow")                                                                             \
@@ -108,6 +109,8 @@ double try_sifting(State *state, const Scope *loop);
 void dissolve_queues(State *state);
 /* Whether the loop looks for a least or greatest value. */
 bool is_search(State *state, const Scope *loop);
+/* Whether the loop writes a workspace, in which a sibling then looks for the place of the least or greatest value. */
+bool fills_searched_array(State *state, const Scope *parent, const Scope *loop);
 /* The first depth from which all loops around the site are tiny, or end by data: what LLVM sees as straight code. */
 int effective_depth(const Site *site);
 /* Whether all loops inside it are short enough for LLVM to unroll, like those over the taps of a filter. */

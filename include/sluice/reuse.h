@@ -36,6 +36,8 @@ BasicBlockList blocks_of_loop(Arena *arena, Scratch *scratch, LLVMBasicBlockRef 
 WriteList find_writes(Arena *arena, Scratch *scratch, LLVMBasicBlockRef header, ProductNestList nests);
 /* Whether the call writes to a stream of the C++ library that the program has from the start. */
 bool is_standard_output(LLVMValueRef call);
+/* Whether the program makes streams of its own memory or functions. Printing may then touch anything. */
+bool has_own_streams(Scratch *scratch);
 /* Whether the call is known to write none of the program's memory. */
 bool writes_nothing(Scratch *scratch, LLVMValueRef call);
 /* Whether the call is of a small function that writes nothing but its own locals and output, as a timer does. */

@@ -22,6 +22,7 @@ typedef struct {
   Location location;
   VEC(OutlineNode) outline;
   int opaque_loops;
+  bool is_beyond_scripts; /* Under a script the function has other regions, so none can describe these. */
   RemarkList remarks;
 } Sdfg;
 

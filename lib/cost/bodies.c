@@ -51,6 +51,7 @@ typedef struct {
   int vector_dim, lanes, row_dim, rows; /* A dimension is -1 if there is none. */
   const GangPlan *gang;
   Counted *counted;
+  bool is_original;
 } Pricing;
 
 bool lives_in_registers(const Container *container) {
@@ -134,6 +135,17 @@ static void add_access(const Pricing *pricing, const Memlet *memlet, bool is_wri
                                         : TUNING.load);
 }
 
+/* A function in pieces is a choice, which is made before the loop unless it follows the counter. The source mostly
+ * finds its piece by a branch or two, and new code by all the conditions. */
+static double choosing_cycles(const Pricing *pricing, isl_pw_aff *function) {
+  int pieces = isl_pw_aff_n_piece(function), parts = 0;
+  if (pieces < 2 || (pricing->loop && !pw_aff_uses_dim(function, pricing->loop->depth))) return 0;
+  PieceList all = pricing->is_original ? (PieceList){0} : pw_aff_pieces(pricing->state->arena, function);
+  EACH(piece, all) parts += isl_set_n_basic_set(piece.where);
+  bool is_per_lane = parts && pricing->lanes > 1 && pw_aff_uses_dim(function, pricing->vector_dim);
+  return 2 * TUNING.operation * (MAX(pieces, parts) - 1) * (is_per_lane ? pricing->lanes : 1);
+}
+
 static Ports price(const Pricing *pricing) {
   State *state = pricing->state;
   const Tasklet *tasklet = pricing->tasklet;
@@ -155,10 +167,9 @@ static Ports price(const Pricing *pricing) {
     if (is_reloaded && lane_distance(pricing, node->memlet)) ports.memory += TUNING.reload;
     if (node->memlet) add_access(pricing, node->memlet, false, copies, is_vector, &ports);
     if (node->op) ports.arithmetic += copies * operation_cycles(state->target, node, is_vector ? pricing->lanes : 1);
-    /* A subscript in pieces is a choice, which is made before the loop unless it follows the counter. */
+    if (node->index) ports.arithmetic += choosing_cycles(pricing, node->index);
     for (int d = 0; node->memlet && d < node->memlet->container->rank; d++)
-      if (!pricing->loop || pw_aff_uses_dim(node->memlet->subscripts[d].affine, pricing->loop->depth))
-        ports.arithmetic += 2 * TUNING.operation * (isl_pw_aff_n_piece(node->memlet->subscripts[d].affine) - 1);
+      ports.arithmetic += choosing_cycles(pricing, node->memlet->subscripts[d].affine);
   }
   unsigned dims = tasklet->write ? memlet_dims(state, tasklet->write) : 0;
   bool is_vector = pricing->lanes > 1 && (has_dim(dims, pricing->vector_dim) || pricing->gang);
@@ -293,7 +304,8 @@ static void add_work(Builder *builder, const Worker *worker) {
   work.partial = !state->target->has_masked_memory       ? TUNING.unmasked_tile
                  : state->target->has_slow_masked_stores ? 2 * TUNING.partial_tile
                                                          : TUNING.partial_tile;
-  Pricing pricing = {state, .tasklet = site->tasklet, .vector_dim = -1, .lanes = 1, .row_dim = -1};
+  Pricing pricing = {state,         .tasklet = site->tasklet,           .vector_dim = -1, .lanes = 1,
+                     .row_dim = -1, .is_original = builder->is_original};
   for (; work.depth && site->loops[work.depth - 1] && scope_is_lanes(site->loops[work.depth - 1]); work.depth--) {
     const Scope *lanes = site->loops[work.depth - 1];
     bool is_vector = lanes->loop == LOOP_VECTOR;

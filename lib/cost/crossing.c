@@ -405,6 +405,21 @@ static void note_gains(Search *search) {
   search->crossing->gains = text_string(&text);
 }
 
+/* A geometric mean. Where the guard would refuse, nothing is gained or lost. */
+static double typical_gain(Search *search) {
+  static const int64_t large[] = {64, 256, 1024, 1 << 16};
+  double sum = 0;
+  int count = 0;
+  for (int g = 0; g < LENGTH(large); g++) {
+    int64_t sizes[MAX_SIZES];
+    for (int k = 0; k < search->count; k++) sizes[k] = MIN(large[g], search->sizes[k].most);
+    double gain = evaluate(search, sizes);
+    sum += log(fmax(1, gain));
+    count += gain > 0;
+  }
+  return exp(sum / MAX(1, count));
+}
+
 static bool has_picked_read(const Tasklet *tasklet) {
   EACH(node, tasklet->nodes)
     if (node->memlet && !memlet_is_affine(node->memlet)) return true;
@@ -456,5 +471,6 @@ const Crossing *find_crossing(State *state) {
   discount_idle_points(&search);
   note_gains(&search);
   for (int r = 0; r < MAX_RANGES; r++) draw_range(&search);
+  search.crossing->typical_gain = typical_gain(&search);
   return search.crossing;
 }

@@ -98,6 +98,20 @@ double vectors_of(const Machine *machine, Type type, int lanes) {
   return MAX(1, (double)type_bytes(type) * lanes / machine->datapath_bytes);
 }
 
+static bool is_small_factor(const Expr *expr) { return expr->kind == EXPR_CONSTANT && expr->bits <= UINT16_MAX; }
+
+/* Before AVX-512, vectors of 64-bit integers have no product, and no conversion to reals or from them. */
+static bool is_long_product(const Expr *node) {
+  return node->op == OP_MUL && node->type.bits == 64 && !is_small_factor(node->operands[0]) &&
+         !is_small_factor(node->operands[1]);
+}
+
+static bool is_long_conversion(const Expr *node) {
+  bool is_to_real = node->op == OP_SITOFP || node->op == OP_UITOFP;
+  return (is_to_real || node->op == OP_FPTOSI || node->op == OP_FPTOUI) &&
+         (is_to_real ? node->operands[0] : node)->type.bits == 64;
+}
+
 double operation_cycles(const Machine *machine, const Expr *node, int lanes) {
   Type widest = node->count && node->operands[0]->type.bits > node->type.bits ? node->operands[0]->type : node->type;
   double vectors = vectors_of(machine, widest, lanes);
@@ -113,6 +127,9 @@ double operation_cycles(const Machine *machine, const Expr *node, int lanes) {
   if (node->op >= OP_SMIN && node->op <= OP_UMAX &&
       (lanes == 1 || (node->type.bits == 64 && !machine->has_mask_registers)))
     return 2 * TUNING.vector_operation * vectors;
+  bool lacks_longs = lanes > 1 && !machine->has_mask_registers;
+  if (lacks_longs && is_long_conversion(node)) return lanes * (TUNING.operation + TUNING.move_lane);
+  if (lacks_longs && is_long_product(node)) return 7 * TUNING.vector_operation * vectors;
   bool is_multiplication = node->op == OP_FMUL || node->op == OP_FMULADD;
   double each = is_multiplication ? TUNING.multiplication : lanes > 1 ? TUNING.vector_operation : TUNING.operation;
   /* Vectors change their width by shuffles. */

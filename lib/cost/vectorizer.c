@@ -49,6 +49,21 @@ static bool waits_for_store(State *state, const Scope *loop, int sink) {
   return false;
 }
 
+static bool is_sum_of_squares(const Expr *expr) {
+  if (expr->kind == EXPR_CONSTANT) return expr_float_value(expr) >= 0;
+  if (expr->op == OP_FADD) return is_sum_of_squares(expr->operands[0]) && is_sum_of_squares(expr->operands[1]);
+  if (expr->op == OP_FPEXT) return is_sum_of_squares(expr->operands[0]);
+  return (expr->op == OP_FMUL || (expr->op == OP_FMULADD && is_sum_of_squares(expr->operands[2]))) &&
+         expr->operands[0] == expr->operands[1];
+}
+
+/* LLVM knows that the root of such a sum sets no errno. */
+static bool llvm_can_widen(State *state, const Tasklet *tasklet) {
+  const Expr *value = tasklet->value;
+  bool is_length = value && value->callee && value->callee->is_square_root && is_sum_of_squares(value->operands[0]);
+  return tasklet_is_widenable(is_length ? tasklet_quiet_root(state, tasklet) : tasklet);
+}
+
 typedef struct {
   bool vectorizes;
   int latency;
@@ -64,7 +79,7 @@ static InnerLoop analyze_inner_loop(State *state, const Scope *loop) {
   for (int i = 0; i < tasklets.count; i++) {
     const Tasklet *tasklet = tasklets.items[i];
     result.vectorizes =
-        result.vectorizes && tasklet_is_widenable(tasklet) && (is_long || !waits_for_store(state, loop, i));
+        result.vectorizes && llvm_can_widen(state, tasklet) && (is_long || !waits_for_store(state, loop, i));
     if (is_long || !tasklet->write || !is_recurrent(state, loop, i)) continue;
     is_serial = true;
     /* A counter that data picks may be the last one again, unless it has copies that take turns. */
@@ -153,7 +168,7 @@ bool vectorizes_when_unrolled(State *state, const Scope *loop) {
   if (scope_is_innermost(loop)) return loop_vectorizes(state, loop);
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(tasklet, tasklets)
-    if (!tasklet_is_widenable(tasklet) || (tasklet->may_commute && !memlet_is_affine(tasklet->write))) return false;
+    if (!llvm_can_widen(state, tasklet) || (tasklet->may_commute && !memlet_is_affine(tasklet->write))) return false;
   /* Pairs of that many take long to test, and LLVM would give up on their checks of overlap. */
   if (loop->loop != LOOP_COUNTED || tasklets.count > MANY_TASKLETS || cycle_latency(state, loop)) return false;
   EACH(a, tasklets)
@@ -182,6 +197,20 @@ static bool has_guessed_stride(State *state, const Scope *loop, const Memlet *me
   return state->version && memlet && stride_class(state, memlet, loop->depth) == STRIDE_SHORT;
 }
 
+/* LLVM tests for overlap once for the whole of the loop around. A row that is updated by a factor from the same row, as
+ * in an elimination, then always seems to overlap that factor. */
+static bool meets_own_factor(State *state, const Scope *loop, const Tasklet *writer) {
+  const Memlet *write = writer->write;
+  if (!loop->depth || write->container->rows || !memlet_uses_dim(state, write, loop->depth) ||
+      !memlet_uses_dim(state, write, loop->depth - 1))
+    return false;
+  EACH(node, writer->nodes)
+    if (node->memlet && node->memlet->container == write->container &&
+        memlet_dims(state, node->memlet) >> (loop->depth - 1) == 1)
+      return true;
+  return false;
+}
+
 bool stays_scalar_as_written(State *state, const Scope *loop) {
   if (hidden_division_cycles(loop) > 0 || loop->hints.may_grow) return true;
   TaskletList tasklets = scope_tasklets(state, loop);
@@ -190,7 +219,7 @@ bool stays_scalar_as_written(State *state, const Scope *loop) {
       if ((node->callee && node->callee->vector_function) || has_guessed_stride(state, loop, node->memlet)) return true;
     const Container *written = writer->write ? writer->write->container : NULL;
     if (!written || written->storage != STORAGE_MEMORY) continue;
-    if (may_overlap_picked(state, loop, written)) return true;
+    if (may_overlap_picked(state, loop, written) || meets_own_factor(state, loop, writer)) return true;
     EACH(cell, state->containers) {
       bool is_reloaded = cell->is_hoisted || (written->rows == cell && type_bytes(written->type) == 1);
       if (is_reloaded && table_get(&written->may_overlap, cell) && cell->last_use >= written->first_use &&

@@ -82,7 +82,7 @@ static bool may_be_large(LLVMValueRef allocation, CallKind kind) {
 static bool is_buffer(Run *run, Customer *buffer) {
   LLVMValueRef call = buffer->call, function = function_of(call);
   const LibraryFunction *allocator = library_function(call);
-  if (!may_be_large(call, allocator->kind) || !may_call(function, allocator->name) ||
+  if (!may_be_large(call, allocator->kind) || !may_call(function, allocator->name) || !allocator->release ||
       !may_call(function, allocator->release) ||
       (allocator->kind == CALL_ALIGNED_ALLOC && !LLVMIsAConstant(LLVMGetOperand(call, 0))))
     return false;

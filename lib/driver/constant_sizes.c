@@ -1,7 +1,8 @@
 /* Gives a call that passes small constants as sizes a copy of its callee that knows them.
  *
  * LLVM would learn them later, when it inlines, and unroll the loops into code that beats any rewrite for unknown
- * sizes. In the copy, the cost model weighs a rewrite against that code. */
+ * sizes. In the copy, the cost model weighs a rewrite against that code. The same goes for a function that is passed,
+ * as the right-hand side is to an integrator: in the copy its calls are no longer opaque. */
 #include "driver.h"
 #include "sluice/bridge_calls.h"
 #include "sluice/passes.h"
@@ -63,11 +64,31 @@ static bool is_size(Sizer *sizer, LLVMValueRef argument) {
   return *(const bool *)table_get(&sizer->sizes, argument);
 }
 
+/* Whether its function calls the argument, or passes it on to one that does. */
+static bool is_called(LLVMValueRef argument, int hops) {
+  EACH_USE(use, argument) {
+    LLVMValueRef user = LLVMGetUser(use), callee = hops ? copyable_callee(user) : NULL;
+    if (is_call(user) && LLVMGetCalledValue(user) == argument) return true;
+    if (callee && operand_index(use) < LLVMCountParams(callee) &&
+        is_called(LLVMGetParam(callee, operand_index(use)), hops - 1))
+      return true;
+  }
+  return false;
+}
+
+static bool is_worth_knowing(Sizer *sizer, LLVMValueRef value, LLVMValueRef argument) {
+  enum { MAX_CALLS = 3 };
+  LLVMValueRef callee = LLVMGetParamParent(argument);
+  if (!LLVMIsAFunction(value)) return is_small_size(value) && is_size(sizer, argument);
+  return is_called(argument, MAX_CALLS) && survey_has_loop(&sizer->survey, callee) &&
+         survey_is_plain_callee(&sizer->survey, callee, value);
+}
+
 /* Null if the call passes none. */
 static LLVMValueRef *constant_sizes(Sizer *sizer, LLVMValueRef call, LLVMValueRef callee) {
   LLVMValueRef *constants = NULL;
   for (unsigned i = 0; i < LLVMCountParams(callee); i++) {
-    if (!is_small_size(LLVMGetOperand(call, i)) || !is_size(sizer, LLVMGetParam(callee, i))) continue;
+    if (!is_worth_knowing(sizer, LLVMGetOperand(call, i), LLVMGetParam(callee, i))) continue;
     if (!constants) constants = NEW_ARRAY(sizer->run->arena, LLVMValueRef, LLVMCountParams(callee));
     constants[i] = LLVMGetOperand(call, i);
   }
@@ -173,7 +194,7 @@ void choose_sized_copies(Run *run, SizedCopyList copies, const Table *rewritten)
     EACH(call, copy->calls)
       if (copy->is_kept && !is_replaced_by_copies(copies, function_of(call)))
         host_report(function_of(call), HOST_PASSED, "ConstantSizes", LLVMInstructionGetDebugLoc(call),
-                    arena_format(run->arena, "calls a copy of '%s' that knows its constant sizes",
+                    arena_format(run->arena, "calls a copy of '%s' that knows its constant arguments",
                                  name_of(run, copy->general)));
 }
 

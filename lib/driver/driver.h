@@ -59,6 +59,22 @@ Machine target_of(Host *host, LLVMValueRef function);
 Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script,
                            bool is_passed_over);
 
+/* How much of a state's work comes from each callee that gains by itself, by their numbers in the survey. */
+typedef struct {
+  State *state;
+  double work;
+  double *of_state, *of_call; /* In one run of the state, and in one call. */
+} Shares;
+
+typedef VEC(Shares) SharesList;
+
+/* Ask before the state is lowered. */
+Shares measure_shares(const Survey *survey, Scratch *scratch, State *state);
+/* The predicted gain of the busiest of its states. */
+double gain_of_function(SharesList states);
+/* Keeps the callees from being inlined whose gains the states have lost. Tells whether there are any. */
+bool spare_gainers(Survey *survey, SharesList states);
+
 typedef struct {
   LLVMValueRef user;
   unsigned index;

@@ -19,6 +19,7 @@ typedef struct {
   State model;
   Sdfg graph;
   VEC(State *) states;
+  SharesList shares;
   const FunctionScript *script;
   Table lifted_loops;
   ForkList forks;
@@ -30,6 +31,7 @@ typedef struct {
   bool has_lowered, has_failed;
   bool is_hopeless;    /* It is lifted only to tell the user about it. */
   bool is_passed_over; /* The same, and the survey has already said so. */
+  bool has_lost_gains; /* It must be tried again with calls of some callees. */
   bool is_faulty;      /* A warning has shown that the function is wrong. */
 } Job;
 
@@ -205,7 +207,9 @@ static void reword(State *state, const char *cause) {
 static bool optimize_version(Job *job, Region *region) {
   State *state = region->state;
   bool is_wanted = !job->has_failed && !job->is_faulty && scope_tasklets(state, state->root).count <= MANY_TASKLETS;
+  PUSH(job->arena, job->shares, measure_shares(&job->run->survey, job->scratch, state));
   state->is_alone = true;
+  state->is_scripted = false;
   state_propose(state);
   if (is_wanted && run_passes(job, state) && may_pay(state) && generate(job, region)) {
     state_remark(state, REMARK_PASSED, "Version", state->location, "runs a version of the loops that knows it");
@@ -340,6 +344,8 @@ static void process(Job *job, bool is_asked_for) {
       continue;
     }
     PUSH(job->arena, job->states, region->state);
+    if (!region->fallback_of)
+      PUSH(job->arena, job->shares, measure_shares(&job->run->survey, job->scratch, region->state));
     assign_section(job, region);
     if (!options->print_only && !job->has_failed) optimize_region(job, region);
     if (region->has_versions && job->has_usual_version && !region->fallback_of)
@@ -356,12 +362,16 @@ static void process(Job *job, bool is_asked_for) {
     job->states.items[i]->is_lowered = job->has_lowered = false;
   }
   restore_forks(job->forks);
-  if (should_keep_calls(job->run, job->original, job->script)) {
+  bool may_spare = job->has_lowered && !job->script && !job->seeks_chains && !job->seeks_products && !options->force &&
+                   !options->passes && !options->explore && !table_get(&job->run->survey.joiners, job->original);
+  job->has_lost_gains = may_spare && !job->run->survey.spared.count && spare_gainers(&job->run->survey, job->shares);
+  if (job->has_lost_gains || should_keep_calls(job->run, job->original, job->script)) {
     job->has_lowered = false;
     return;
   }
   if (job->seeks_chains && !job->has_lowered) return;
   for (int i = 0; job->has_lowered && i < fusions.count; i++) PUSH(job->arena, job->graph.remarks, fusions.items[i]);
+  EACH(state, job->states) job->graph.is_beyond_scripts |= state->is_beyond_scripts;
   summarize_loops(job);
   if (job->script) report_unused_sections(job);
   if (job->has_lowered) generalize_fortran(job->arena, job->scratch);
@@ -390,11 +400,12 @@ static void process(Job *job, bool is_asked_for) {
 
 static Scratch *run_job(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script,
                         bool is_passed_over) {
+  Scratch *scratch = prepare_function(&run->survey, function);
   Job job = {run,
              arena_create(),
              function,
-             .scratch = prepare_function(&run->survey, function),
-             .graph.function = name,
+             scratch,
+             .graph = {name, .is_beyond_scripts = run->survey.is_beyond_scripts},
              .script = script,
              .seeks_chains = run->survey.exposes_forks,
              .seeks_products = run->survey.joins_loops,
@@ -408,6 +419,7 @@ static Scratch *run_job(Run *run, LLVMValueRef function, const char *name, const
   if (!is_asked_for && !job.seeks_products && !survey_is_numerical(&run->survey, function)) options->budget /= 16;
   job.model = (State){job.arena, budget_create_context(job.arena), options, &target, .function = name};
   job.model.may_use_heap = may_call(function, "malloc") && may_call(function, "free");
+  job.model.is_scripted = run->survey.keeps_numbers;
   job.model.may_use_stack = !survey_may_recurse(&run->survey, function);
   bool was_small = job.scratch && is_small_enough_to_inline(scratch_function(job.scratch));
   if (job.scratch)
@@ -416,6 +428,9 @@ static Scratch *run_job(Run *run, LLVMValueRef function, const char *name, const
     host_report(function, HOST_MISSED, "FunctionSkipped", NULL,
                 arena_format(job.arena,
                              "'%s' left alone: it takes the address of a label, or uses an alias of a variable", name));
+  const double much = 1.5;
+  double gain = job.has_lowered && !job.has_failed ? gain_of_function(job.shares) : 1;
+  if (gain >= much) PUSH(run->arena, run->survey.gainers, (Gainer){function, gain});
   arena_destroy(job.arena);
   if (job.has_lowered && !job.has_failed && was_small) PUSH(run->arena, run->small_functions, function);
   if (job.has_lowered && !job.has_failed) return job.scratch;
@@ -437,7 +452,9 @@ Scratch *optimize_function(Run *run, LLVMValueRef function, const char *name, co
   if (converted) return converted;
   Scratch *result = run_job(run, function, name, script, is_passed_over);
   run->survey.keeps_calls = should_keep_calls(run, function, script);
-  if (run->survey.keeps_calls) result = run_job(run, function, name, script, is_passed_over);
+  if (run->survey.keeps_calls || run->survey.spared.count)
+    result = run_job(run, function, name, script, is_passed_over);
   run->survey.keeps_calls = false;
+  run->survey.spared = (Table){0};
   return result;
 }

@@ -67,7 +67,7 @@ typedef struct {
   VEC(Scratch *) results;
 } Progress;
 
-/* Whether a `noinline` callee is inlined depends on its own outcome, so it goes first. */
+/* Whether a callee is inlined depends on its own outcome, so it goes first. */
 static void visit_function(Run *run, LLVMValueRef function, Progress *progress, int depth) {
   enum { MAX_CALLS_DEEP = 8 };
   if (LLVMIsDeclaration(function) || !table_add(run->arena, &progress->seen, function) ||
@@ -76,8 +76,7 @@ static void visit_function(Run *run, LLVMValueRef function, Progress *progress, 
   EACH_BLOCK(block, function)
     EACH_INSTRUCTION(call, block) {
       LLVMValueRef callee = is_call(call) ? LLVMIsAFunction(LLVMGetCalledValue(call)) : NULL;
-      if (callee && depth < MAX_CALLS_DEEP && has_function_attribute(callee, "noinline"))
-        visit_function(run, callee, progress, depth + 1);
+      if (callee && depth < MAX_CALLS_DEEP) visit_function(run, callee, progress, depth + 1);
     }
   if (run->options->describe) describe_loops(function);
   Scratch *result = consider_function(run, function);

@@ -41,6 +41,22 @@ static const Scope *quiet_root(State *state, const Tasklet *tasklet, void *user)
   return scope_tasklet(state, tasklet_quiet_root(state, tasklet));
 }
 
+static bool has_only_affine_uses(State *state, const Tasklet *tasklet, const Container *container) {
+  MemletList memlets = memlets_of(state, tasklet, container);
+  EACH(memlet, memlets)
+    if (!memlet_is_affine(memlet)) return false;
+  return true;
+}
+
+/* Whether each element is written only after the reader is done with it, so that the reader can run ahead. */
+static bool writes_afterwards(State *state, const Site *writer, const Site *reader) {
+  const Container *array = writer->tasklet->write->container;
+  if (array->rows || array->base_count > 1 || !has_only_affine_uses(state, writer->tasklet, array) ||
+      !has_only_affine_uses(state, reader->tasklet, array))
+    return false;
+  return !KEEP(state->arena, dependences(state, writer, reader, 0)) && !budget_failed(state->isl);
+}
+
 const Scope *inspector_slice(State *state, const Scope *root, const Table *seeds) {
   root = scope_map(state, root, 0, quiet_root, NULL);
   SiteList sites = scope_sites(state, root), needed = {0};
@@ -62,7 +78,12 @@ const Scope *inspector_slice(State *state, const Scope *root, const Table *seeds
     EACH(site, sites) {
       const Memlet *write = site->tasklet->write;
       bool feeds = write && tasklet_reads(user->tasklet, write->container);
-      if (feeds && write->container->storage == STORAGE_MEMORY) return NULL;
+      if (feeds && write->container->storage == STORAGE_MEMORY) {
+        /* The regions of scripts end at such a test. */
+        if (state->is_scripted || !writes_afterwards(state, site, user)) return NULL;
+        state->is_beyond_scripts = true;
+        continue;
+      }
       if ((feeds || is_exit_around(site, user)) && table_add(state->arena, &kept, site->tasklet))
         PUSH(state->arena, needed, site);
     }

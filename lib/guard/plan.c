@@ -17,9 +17,10 @@ static bool is_table_of(const Container *table, const Container *container) {
 }
 
 static __isl_give isl_set *bounded_elements(State *state, const Container *container) {
-  isl_set *elements = elements_used(state, state->lifted, container);
+  const Scope *root = state->with_fewer_picks ? state->with_fewer_picks : state->lifted;
+  isl_set *elements = elements_used(state, root, container);
   return isl_set_is_bounded(elements) == isl_bool_false
-             ? isl_set_intersect(elements, elements_in_reach(state, state->lifted, container))
+             ? isl_set_intersect(elements, elements_in_reach(state, root, container))
              : elements;
 }
 

@@ -101,13 +101,28 @@ LLVMValueRef terminator_of(const Block *block);
 
 /* Begins the names of functions that stand for a path which is hardly ever taken. */
 #define RARE_PREFIX "sluice.rare."
+/* These begin the names of functions that draw a random number or print, and that depend on the last such call. */
+#define DRAW_PREFIX "sluice.draw."
+#define PRINT_PREFIX "sluice.print."
+
+typedef struct {
+  const char *name;
+  bool prints;
+  int stream; /* The argument that holds it, or -1. */
+} OrderedFunction;
+
+/* The function of the library that the call reaches, if all that it changes is a generator or a stream; or null. */
+const OrderedFunction *ordered_function(LLVMValueRef call);
 /* Marks the call through a pointer that is left once its likely callees have been tried. */
 #define UNFORESEEN "sluice.unforeseen"
 
 bool is_unforeseen_call(LLVMValueRef value);
 /* Whether it calls the run-time library's product of two complex numbers. */
 bool is_complex_product(LLVMValueRef call);
+bool calls_library(LLVMValueRef call, const char *name);
 bool is_math_name(const char *name);
+/* Whether it calls a function of the library that is opaque under a script. */
+bool is_beyond_scripts(LLVMValueRef instruction);
 bool is_errno_address(LLVMValueRef value);
 
 /* Whether it is a float or a double. */

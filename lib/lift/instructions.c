@@ -48,6 +48,7 @@ Location location_of(Arena *arena, LLVMMetadataRef location) {
 static bool starts_with(const char *text, const char *prefix) { return !strncmp(text, prefix, strlen(prefix)); }
 
 CallKind classify_call(LLVMValueRef call) {
+  enum { MAX_PURE_OPERANDS = 4 };
   const char *name = callee_name(call);
   if (!*name) return CALL_OPAQUE;
   if (starts_with(name, "llvm.lifetime.")) return CALL_LIFETIME;
@@ -60,11 +61,12 @@ CallKind classify_call(LLVMValueRef call) {
                   : starts_with(name, "llvm.memmove.p") ? CALL_MEMMOVE
                                                         : CALL_OPAQUE;
   if (bulk != CALL_OPAQUE) return LLVMIsNull(LLVMGetOperand(call, 3)) ? bulk : CALL_OPAQUE;
+  if (starts_with(name, DRAW_PREFIX) || starts_with(name, PRINT_PREFIX)) return CALL_PURE;
   CallFacts facts = call_facts(call);
   /* These answer differently wherever they stand. */
   bool is_contextual = starts_with(name, "llvm.is.constant") || starts_with(name, "llvm.objectsize") ||
                        (starts_with(name, "llvm.") && strstr(name, "address")) || is_errno_address(call);
-  if (facts.is_pure && LLVMIsACallInst(call) && !is_contextual && LLVMGetNumArgOperands(call) <= MAX_OPERANDS &&
+  if (facts.is_pure && LLVMIsACallInst(call) && !is_contextual && LLVMGetNumArgOperands(call) <= MAX_PURE_OPERANDS &&
       LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind)
     return CALL_PURE;
   const LibraryFunction *known = library_function(call);
@@ -81,6 +83,8 @@ Callee describe_callee(LLVMValueRef call) {
   const LibraryFunction *math = library_function(call);
   Callee callee = {name, call, .is_widenable = facts.is_widenable, .cost = 30};
   if (!facts.is_pure) callee.errno_effect = math ? math->errno_effect : ERRNO_ANY;
+  /* A generator sets no error, but as if it did, no pass repeats or drops its calls. */
+  if (starts_with(name, DRAW_PREFIX)) callee.errno_effect = ERRNO_RANGE;
   callee.is_square_root = math && starts_with(math->name, "sqrt");
   /* A function that touches no memory may still answer for its thread, as pthread_self does. */
   callee.is_portable = facts.is_arithmetic || math || is_library_call(call, NULL);
@@ -96,6 +100,11 @@ Callee describe_callee(LLVMValueRef call) {
   callee.is_widenable = !is_math_name(stem);
   if (callee.is_widenable) callee.cost = 1;
   return callee;
+}
+
+bool is_beyond_scripts(LLVMValueRef instruction) {
+  const LibraryFunction *function = is_call(instruction) ? library_function(instruction) : NULL;
+  return function && function->is_beyond_scripts;
 }
 
 bool is_allocation_call(LLVMValueRef value) {

@@ -3,8 +3,9 @@
 #include "cfg.h"
 
 #define MATH_LIKE(name, effect, like)                                                                                  \
-  {name, CALL_PURE, effect, like, NULL, NULL}, { name "f", CALL_PURE, effect, like "f", NULL, NULL }
+  {name, CALL_PURE, effect, like, NULL, NULL, false}, { name "f", CALL_PURE, effect, like "f", NULL, NULL, false }
 #define MATH(name, effect) MATH_LIKE(name, effect, name)
+#define REMOVABLE(name, kind) {name, kind, .is_beyond_scripts = true}
 #define OPERATOR_NEW(name, delete) {name, CALL_NEW, .quiet = name "RKSt9nothrow_t", .release = (delete)}
 
 // clang-format off
@@ -15,6 +16,12 @@ static const LibraryFunction functions[] = {
     {"posix_memalign", .kind = CALL_OPAQUE}, /* Preparing wraps it in ALIGNED_BLOCK. */
     OPERATOR_NEW("_Znwm", "_ZdlPv"), OPERATOR_NEW("_Znam", "_ZdaPv"),
     OPERATOR_NEW("_Znwj", "_ZdlPv"), OPERATOR_NEW("_Znaj", "_ZdaPv"),
+    /* These can be removed, but the guard cannot make them. */
+    REMOVABLE("memalign", CALL_ALIGNED_ALLOC), REMOVABLE("valloc", CALL_MALLOC),
+    REMOVABLE("_ZnwmRKSt9nothrow_t", CALL_NEW), REMOVABLE("_ZnamRKSt9nothrow_t", CALL_NEW),
+    REMOVABLE("_ZnwmSt11align_val_t", CALL_NEW), REMOVABLE("_ZnamSt11align_val_t", CALL_NEW),
+    REMOVABLE("_ZdlPvSt11align_val_t", CALL_FREE), REMOVABLE("_ZdlPvmSt11align_val_t", CALL_FREE),
+    REMOVABLE("_ZdaPvSt11align_val_t", CALL_FREE), REMOVABLE("_ZdaPvmSt11align_val_t", CALL_FREE),
     {"free", .kind = CALL_FREE},
     {"_ZdlPv", .kind = CALL_FREE}, {"_ZdlPvm", .kind = CALL_FREE}, {"_ZdlPvj", .kind = CALL_FREE},
     {"_ZdaPv", .kind = CALL_FREE}, {"_ZdaPvm", .kind = CALL_FREE}, {"_ZdaPvj", .kind = CALL_FREE},
@@ -31,6 +38,12 @@ static const LibraryFunction functions[] = {
     MATH_LIKE("lround", ERRNO_DOMAIN, "round"), MATH_LIKE("llround", ERRNO_DOMAIN, "round"),
     MATH_LIKE("scalbn", ERRNO_RANGE, "ldexp"),  MATH_LIKE("nextafter", ERRNO_RANGE, "atan2"),
 };
+
+static const OrderedFunction ordered_functions[] = {
+    {"rand", false, -1}, {"random", false, -1}, {"drand48", false, -1}, {"lrand48", false, -1}, {"mrand48", false, -1},
+    {"printf", true, -1}, {"__printf_chk", true, -1}, {"puts", true, -1}, {"putchar", true, -1},
+    {"fprintf", true, 0}, {"__fprintf_chk", true, 0}, {"fputs", true, 1}, {"fputc", true, 1}, {"fwrite", true, 3},
+};
 // clang-format on
 
 static const LibraryFunction *function_named(const char *name) {
@@ -45,6 +58,28 @@ const LibraryFunction *library_function(LLVMValueRef call) {
   if (!strcmp(name, ALIGNED_BLOCK)) return &aligned_block;
   const LibraryFunction *function = function_named(name);
   return function && is_library_call(call, function->like) ? function : NULL;
+}
+
+/* LLVM does not know the generators. The library's header declares them as functions that throw nothing, which a
+ * program's own declaration in C does not. */
+static bool is_library_generator(LLVMValueRef call) {
+  LLVMValueRef callee = LLVMGetCalledValue(call);
+  return LLVMIsDeclaration(callee) && has_function_attribute(callee, "nounwind") && !LLVMGetNumArgOperands(call) &&
+         type_of(LLVMGetGlobalParent(callee), LLVMTypeOf(call), &(Type){0}) &&
+         LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMFloatTypeKind &&
+         LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMPointerTypeKind && library_has(function_of(call), "printf");
+}
+
+const OrderedFunction *ordered_function(LLVMValueRef call) {
+  const char *name = LLVMIsACallInst(call) ? callee_name(call) : "";
+  for (const OrderedFunction *at = ordered_functions; *name && at < ordered_functions + LENGTH(ordered_functions); at++)
+    if (!strcmp(name, at->name))
+      return (at->prints ? is_library_call(call, NULL) : is_library_generator(call)) ? at : NULL;
+  return NULL;
+}
+
+bool calls_library(LLVMValueRef call, const char *name) {
+  return is_call(call) && !strcmp(callee_name(call), name) && is_library_call(call, NULL);
 }
 
 bool is_math_name(const char *name) {

@@ -1,7 +1,7 @@
 /* One attempt to lift one region. The steps, in order:
  *   control.c      walks the blocks, and finds domains, predicates, references and effects
  *   forms.c        on demand: integers and pointers as polynomials; symbols.c and loads.c: invariants
- *                  (piecewise.c: divisions; choices.c: selects; distances.c: differences of pointers)
+ *                  (piecewise.c: divisions; powers.c: masks; choices.c: selects; distances.c: differences of pointers)
  *   containers.c   groups references into containers; shapes.c recovers their shapes; bulk.c expands copies
  *                  (blocks.c: several arrays in one allocation)
  *   assumptions.c  turns what was taken on trust into checks
@@ -58,7 +58,8 @@ typedef struct Base {
   const struct Base *table; /* or of this one, which is a row itself. */
   LLVMValueRef value;       /* The load of a row. */
   const Poly *instance;     /* For an allocation in a loop that has ended: the counter of the iteration that made it. */
-  int part;                 /* From 1, if it is one of several arrays in a private allocation. */
+  const Poly *outer_instance; /* The same for the loop around that one, if it has ended too. */
+  int part;                   /* From 1, if it is one of several arrays in a private allocation. */
 } Base;
 
 /* value = base + poly, modulo its width, provided that the obligations hold. */
@@ -363,8 +364,13 @@ const Form *opaque_form(Lifter *lifter, LLVMValueRef value);
 bool form_is_data(const Lifter *lifter, const Form *form, LLVMValueRef value);
 bool forms_equal(const Form *a, const Form *b);
 bool bases_equal(const Base *a, const Base *b);
+/* Whether the counter at `dim`, or one further in, picks the allocation. */
+bool instance_follows(const Lifter *lifter, const Base *base, int dim);
 const Obligation *oblige(Lifter *lifter, const Obligation *pending, const Poly *poly, int64_t low, int64_t high,
                          LLVMValueRef culprit);
+/* The polynomial is not negative. See `is_guess` and `shortfall`. */
+const Obligation *oblige_as_guess(Lifter *lifter, const Obligation *pending, const Poly *poly, const Poly *shortfall,
+                                  LLVMValueRef culprit);
 const Obligation *merge_obligations(Lifter *lifter, const Obligation *a, const Obligation *b);
 void commit(Lifter *lifter, const Obligation *pending, BlockModel *block);
 
@@ -372,6 +378,14 @@ void commit(Lifter *lifter, const Obligation *pending, BlockModel *block);
 const Form *piecewise_form(Lifter *lifter, LLVMValueRef value);
 /* The form of a division by a symbol, if it is known and needs no division. */
 const Form *solved_division(const Lifter *lifter, LLVMValueRef value);
+
+/* powers.c. Each may give null. */
+/* Of a shift to the left by a fixed number of bits. */
+const Form *shifted_form(Lifter *lifter, LLVMValueRef shift);
+/* Of a bitwise or that fills those bits. */
+const Form *joined_bits_form(Lifter *lifter, LLVMValueRef value);
+/* Of a bitwise and with a size less one. */
+const Form *masked_form(Lifter *lifter, LLVMValueRef value);
 
 /* choices.c */
 /* The polynomial where the set holds, and 0 elsewhere. */

@@ -21,6 +21,7 @@ typedef struct {
   bool has_slow_step;      /* A math call, a quotient of reals or a tally, which makes a single loop worth a look. */
   bool has_floats, has_float_loop, indexes;
   bool allocates, releases, has_local_array;
+  bool aligns;       /* It calls posix_memalign. */
   bool is_opaque;    /* Apart from error paths, it holds something that cannot be modelled. */
   bool is_optional;  /* All of that lies behind flags or range tests, which a version may assume away. */
   bool is_recursive; /* Or still being summarized. */

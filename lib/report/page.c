@@ -188,7 +188,7 @@ void report_function(Report *report, const Sdfg *graph, State *const *states, in
   for (int is_alone = 0; is_alone < 2; is_alone++)
     for (int i = count - 1; i >= 0; i--)
       if (states[i]->is_alone == is_alone) print_region(report, states[i]);
-  if (sections.length) {
+  if (sections.length && !graph->is_beyond_scripts) {
     const char *script = arena_format(arena, "\nfunction %s\n%s", quote_name(arena, graph->function), sections.data);
     text_add(&report->script, "%s", script);
     text_add(body, "<h4>The schedule, as a script for -sluice-script</h4><pre class=\"script\">sluice %d\n%s</pre>\n",

@@ -136,7 +136,8 @@ void state_remark(State *state, RemarkKind kind, const char *name, Location loca
 void state_propose(State *state) { state->is_proposed = true; }
 
 Checkpoint state_checkpoint(const State *state) {
-  return (Checkpoint){state->root, state->remarks, state->script, state->checks, state->is_proposed};
+  return (Checkpoint){state->root,   state->remarks,     state->script,
+                      state->checks, state->is_proposed, state->with_fewer_picks};
 }
 
 /* The lists get no room to grow in place, where a later checkpoint may have its items. */
@@ -146,6 +147,7 @@ void state_restore(State *state, Checkpoint checkpoint) {
   state->script = (LineList){checkpoint.script.items, checkpoint.script.count, 0};
   state->checks = (CheckList){checkpoint.checks.items, checkpoint.checks.count, 0};
   state->is_proposed = checkpoint.is_proposed;
+  state->with_fewer_picks = checkpoint.with_fewer_picks;
 }
 
 isl_multi_aff *state_coordinates(State *state, int new_depth, int old_depth) {

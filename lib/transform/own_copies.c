@@ -141,6 +141,9 @@ Outcome privatize_whole(State *state, const Scope *loop, const Container *contai
   Container *own = state_add_container(state, STORAGE_TRANSIENT, container->type, rank,
                                        arena_format(arena, "%s.private", container->name));
   own->is_expanded = true;
+  /* Nothing else bounds an element that data picks. */
+  for (int d = 0; d < container->rank && container->storage == STORAGE_TRANSIENT; d++)
+    own->extent[loop->depth + 1 + d] = container->extent[d];
   const Scope *body = expand_uses(state, scope_body(state, loop), container, own);
   if (copies.sizes)
     body = assume_sizes(state, body, copies.sizes, loop->location,

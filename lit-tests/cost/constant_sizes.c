@@ -36,7 +36,7 @@ __attribute__((annotate("sluice.off"))) void spared(int rows, int length, double
 }
 
 // CHECK-DAG: row_sums.sized{{.*}} Passed Lanes
-// CHECK-DAG: direct Passed ConstantSizes: calls a copy of 'row_sums' that knows its constant sizes
+// CHECK-DAG: direct Passed ConstantSizes: calls a copy of 'row_sums' that knows its constant arguments
 KERNEL(direct) {
   row_sums(n * m / 16, 16, a, c, b);
   show(b[0]);

@@ -17,16 +17,20 @@ static bool reaches_middle(State *state, isl_set *part, isl_set *domain, int dim
 static __isl_give isl_set *add_border(State *state, __isl_take isl_set *border, const Tasklet *tasklet,
                                       isl_pw_aff *subscript, int dim) {
   if (isl_pw_aff_n_piece(subscript) < 2) return border;
-  isl_set *interior = NULL;
+  isl_set *own = NULL, *line = KEEP(state->arena, set_at_depth(COPY(tasklet->domain), dim + 1));
+  int best = 0;
   PieceList pieces = pw_aff_pieces(state->arena, subscript);
   EACH(piece, pieces) {
     int64_t step = aff_coefficient(piece.value, dim);
-    if ((step > 0 || (step && !interior)) && reaches_middle(state, piece.where, tasklet->domain, dim))
-      interior = piece.where;
+    if (!step || !reaches_middle(state, piece.where, tasklet->domain, dim)) continue;
+    isl_set *rest =
+        KEEP(state->arena, set_at_depth(isl_set_subtract(COPY(tasklet->domain), COPY(piece.where)), dim + 1));
+    /* The outer taps of a wide window wrap around even in the middle, but only one piece ever serves them all. */
+    bool serves_all = reaches_middle(state, KEEP(state->arena, isl_set_subtract(COPY(line), COPY(rest))), line, dim);
+    int rank = 1 + (step > 0) + 2 * serves_all;
+    if (rank > best || (rank == best && step > 0)) own = rest, best = rank;
   }
-  if (!interior) return border;
-  isl_set *own = set_at_depth(isl_set_subtract(COPY(tasklet->domain), COPY(interior)), dim + 1);
-  return border ? isl_set_union(border, own) : own;
+  return !own ? border : border ? isl_set_union(border, COPY(own)) : COPY(own);
 }
 
 static isl_set *find_border(State *state, const Scope *loop) {

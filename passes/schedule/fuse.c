@@ -112,11 +112,10 @@ static bool is_good(State *state, const Scope *a, const Scope *b, const Scope *f
       isl_set_involves_dims(back, isl_dim_set, 0, fused->depth))
     return false;
   if (scope_containers(state, fused).count > MAX_STREAMS && sharing != SHARES_TRANSIENT) return false;
-  if (!scope_is_innermost(fused)) return !is_free(state, a) || !is_free(state, b) || is_free(state, fused);
   /* Reading what the last iteration has just stored stalls vectors, even where it is legal. */
-  if (loop_vectorizes(state, a) && loop_vectorizes(state, b))
-    return loop_vectorizes(state, fused) &&
-           (!loop_is_map(state, a) || !loop_is_map(state, b) || loop_is_map(state, fused));
+  bool stays_free = !is_free(state, a) || !is_free(state, b) || is_free(state, fused);
+  if (!scope_is_innermost(fused)) return stays_free;
+  if (loop_vectorizes(state, a) && loop_vectorizes(state, b)) return loop_vectorizes(state, fused) && stays_free;
   /* Inside another loop, the transient is a row in the cache already. */
   return !a->depth || (!loop_vectorizes(state, a) && !loop_vectorizes(state, b));
 }

@@ -213,7 +213,9 @@ static void improve_nest(State *state, const Site *site) {
     if (cycles <= 0 || (best && cycles > margin * least)) continue;
     least = cycles;
     /* A search is mostly among a few, and its comparisons would stay scalar. */
-    margin = is_search(state, site->loops[d]) ? 1.3 : 0.85;
+    bool is_searched =
+        is_search(state, site->loops[d]) || (d && fills_searched_array(state, site->loops[d - 1], site->loops[d]));
+    margin = is_searched ? 1.3 : 0.85;
     best = site->loops[d];
     with_best = with_gang;
     /* A loop further out could take in little more work, and costs as much to try. */

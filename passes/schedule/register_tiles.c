@@ -232,7 +232,10 @@ static bool finish_tile(State *state, const Tiling *tiling) {
   site = descendant_site(state, state->root, tiling->update);
   if (!site) return false;
   const Tasklet *update = site->tasklet;
-  if (!update->write->container->is_value &&
+  /* A variable that is used beyond its tile becomes an array like any other. */
+  int common_depth;
+  sites_using(state, scope_sites(state, state->root), update->write->container, &common_depth);
+  if ((!update->write->container->is_value || common_depth < dim) &&
       !apply_step(state, (Step){STEP_ACCUMULATE, .loop = site->loops[dim]}).result && !is_dense)
     return false;
   if (tiling->row < tiling->vector) return true;
@@ -340,12 +343,14 @@ static bool attempt_embedded(State *state, const Scope *nest) {
 /* The candidates of a search are often too few to fill a tile, so the searches themselves are left to run in lanes. */
 static bool feeds_search(State *state, const Site *site) {
   int depth = site->tasklet->depth;
-  if (depth < 3 || !site->tasklet->write->container->is_value || !is_search(state, site->loops[depth - 2]))
-    return false;
-  ContainerList containers = scope_containers(state, site->loops[depth - 2]);
+  if (depth < 3 || !site->tasklet->write->container->is_value) return false;
+  const Scope *searches = site->loops[depth - 3], *candidates = site->loops[depth - 2];
+  if (searches->loop != LOOP_COUNTED || searches->trips <= TINY_LOOP) return false;
+  ContainerList containers = scope_containers(state, candidates);
   EACH(container, containers)
-    if (!container->is_value && scope_writes(site->loops[depth - 2], container)) return false;
-  return site->loops[depth - 3]->loop == LOOP_COUNTED && site->loops[depth - 3]->trips > TINY_LOOP;
+    if (!container->is_value && scope_writes(candidates, container))
+      return fills_searched_array(state, searches, candidates);
+  return is_search(state, candidates);
 }
 
 /* The only direction in which rows share an operand may be one in which another must be gathered. */

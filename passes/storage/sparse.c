@@ -60,6 +60,7 @@ static void separate_operands(State *state, Container *whole) {
   }
   Carving carving = {whole, part, tasklets};
   state->root = scope_map(state, state->root, 0, carve_tasklet, &carving);
+  state->with_fewer_picks = NULL;
   state->lifted = scope_map(state, state->lifted, 0, carve_tasklet, &carving);
 }
 

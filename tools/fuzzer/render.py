@@ -49,6 +49,26 @@ static double (*pick_callback(unsigned seed))(double) { return seed % 3 ? seed %
     "filter_squares": """static int square_step = 2;
 static void filter_squares(int rows, int side) { filter_rows(rows, side, side / 2 + 1, square_step); }
 """,
+    "new_image": """struct image { long height, width; int *cells; };
+static struct image *new_image(long height, long width) {
+  struct image *image = malloc(sizeof *image);
+  if (!image) return NULL;
+  image->cells = height < 0 ? NULL : calloc(height * width + 1, sizeof *image->cells);
+  if (!image->cells) return free(image), NULL;
+  image->height = height, image->width = width;
+  return image;
+}
+static void delete_image(struct image *image) {
+  if (image) free(image->cells), free(image);
+}
+""",
+    "iterate": """static double shrunk(double x) { return 1 / (1 + x * x); }
+static double noted(double x) { return observe(x), x / 2; }
+static double iterate(double (*step)(double), int count, double x) {
+  for (int i = 0; i < count; i++) x = step(x);
+  return x;
+}
+""",
     "sample": """static int sample(int seed) {
   volatile int table[8192];
   table[seed & 8191] = seed;

@@ -1,5 +1,6 @@
 /* What a generated program needs around its kernels: filled arrays, and a hash of all that a call could change. */
 #include <errno.h>
+#include <malloc.h>
 #include <math.h>
 #include <setjmp.h>
 #include <stdint.h>

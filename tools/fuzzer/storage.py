@@ -77,10 +77,15 @@ def new_rows(b: Builder, space: Sequence[Range], element: Element, zeroed: bool)
     rows, columns = extents = [f"(size_t)({b.size(part.symbol, pad)})" for part, pad in zip(space, pads)]
     allocate = f"calloc({{}}, sizeof({kind}))" if zeroed else f"malloc({{}} * sizeof({kind}))"
     each = f"for (size_t {i} = 0; {i} < {rows}; {i}++)"
-    b.emit(f"{kind} **{name} = malloc({rows} * sizeof *{name});", owner=name)
+    b.emit(f"{kind} **{name} = malloc(({rows} + {b.pick((1, f'!{rows}'))}) * sizeof *{name});", owner=name)
     if b.chance(0.5):
         b.emit(f"{each} {name}[{i}] = {allocate.format(columns)};", owner=name)
         release = f"{each} free({name}[{i}]);"
+    elif b.chance(0.5):
+        block = allocate.format(f"{rows} * {columns}")
+        row = b.pick((f"{name}[{i} - 1] + {columns}", f"{name}[0] + {i} * {columns}"))
+        b.emit(f"{name}[0] = {block}; for (size_t {i} = 1; {i} < {rows}; {i}++) {name}[{i}] = {row};", owner=name)
+        release = f"free({name}[0]);"
     else:
         block = allocate.format(f"{rows} * {columns}")
         b.emit(f"{kind} *{name}_all = {block}; {each} {name}[{i}] = {name}_all + {i} * {columns};", owner=name)
@@ -119,6 +124,7 @@ def new_temporary(b: Builder, space: Sequence[Range], *, zeroed: bool = False, f
         allocation = f"calloc({count}, {each})" if zeroed else b.weighted({
             f"malloc({count} * {each})": 8,
             f"allocate({count}, {each})": 1,
+            f"memalign(32, {count} * {each})": 1,
             f"aligned_alloc(64, ({count} * {each} + 63) / 64 * 64)": 1,
         })
         declarator = f"(*{name}){brackets(extents[1:])}" if nested else f"*{name}"

@@ -23,7 +23,8 @@ typedef struct {
 typedef struct {
   AffList sizes; /* The trips of loops, as functions of the symbols. */
   VEC(SizeRange) ranges;
-  const char *gains; /* In words: those that are predicted if all sizes are equal. */
+  double typical_gain; /* At sizes that are all large. */
+  const char *gains;   /* In words: those that are predicted if all sizes are equal. */
 } Crossing;
 
 typedef enum {

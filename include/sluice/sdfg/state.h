@@ -32,6 +32,7 @@ struct State {
   bool is_rare_version; /* That its guard fails is nothing to report. */
   bool is_speculative;  /* Its guard assumes what may well be false, such as that an array has room. */
   bool is_scripted;     /* A script replaces the schedule passes in its function. */
+  bool is_beyond_scripts;        /* It could not have been lifted there. */
   const struct Section *section; /* That script's commands for it, if any. */
   Table contracted;              /* From the script's contract commands to their transients. */
 
@@ -45,6 +46,7 @@ struct State {
   CheckList checks;
   Table footprints; /* From containers in memory, for the guard. */
   const Scope *lifted, *root;
+  const Scope *with_fewer_picks; /* Null, or a form of `lifted` that reaches all its elements, and has more bounds. */
   bool may_use_heap, may_use_stack;
 
   RemarkList remarks;
@@ -95,6 +97,7 @@ typedef struct {
   LineList script;
   CheckList checks;
   bool is_proposed;
+  const Scope *with_fewer_picks;
 } Checkpoint;
 
 Checkpoint state_checkpoint(const State *state);

@@ -4,7 +4,7 @@
 
 #include "sluice/support.h"
 
-enum { MAX_DEPTH = 14, MAX_RANK = 12, MAX_DEGREE = 6, MAX_OPERANDS = 4, MAX_BANKS = 4 };
+enum { MAX_DEPTH = 14, MAX_RANK = 12, MAX_DEGREE = 6, MAX_OPERANDS = 8, MAX_BANKS = 4 };
 
 /* The guard bounds every symbol that isl sees by this, so that index arithmetic cannot overflow. */
 #define SYMBOL_LIMIT ((int64_t)1 << 40)

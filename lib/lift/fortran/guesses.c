@@ -174,6 +174,41 @@ static bool assume_short_shift(Entry *entry, Value remainder) {
   return true;
 }
 
+/* Whether the value tests that the two operands of the remainder differ in sign. */
+static bool compares_signs(Value test, Value remainder) {
+  Value signs = LLVMIsAICmpInst(test) && LLVMGetICmpPredicate(test) == LLVMIntSLT ? LLVMGetOperand(test, 0) : NULL;
+  return signs && is_number(LLVMGetOperand(test, 1), 0) && opcode_of(signs) == LLVMXor &&
+         LLVMGetOperand(signs, 0) == LLVMGetOperand(remainder, 0) &&
+         LLVMGetOperand(signs, 1) == LLVMGetOperand(remainder, 1);
+}
+
+/* The remainder that MODULO corrects if this condition holds, or null. */
+static Value corrected_remainder(Value condition) {
+  for (unsigned i = 0; opcode_of(condition) == LLVMAnd && i < 2; i++) {
+    Value test = LLVMIsAICmpInst(LLVMGetOperand(condition, i));
+    if (test && LLVMGetICmpPredicate(test) == LLVMIntNE && is_number(LLVMGetOperand(test, 1), 0) &&
+        opcode_of(LLVMGetOperand(test, 0)) == LLVMSRem &&
+        compares_signs(LLVMGetOperand(condition, !i), LLVMGetOperand(test, 0)))
+      return LLVMGetOperand(test, 0);
+  }
+  return NULL;
+}
+
+static bool corrects_remainder(Value condition) { return corrected_remainder(condition) != NULL; }
+
+/* A period is positive. The correction is then for a negative remainder, which has far fewer cases. */
+static bool assume_positive_period(Entry *entry, Value condition) {
+  Value remainder = corrected_remainder(condition), period = LLVMGetOperand(remainder, 1);
+  if (!LLVMGetFirstUse(condition) || LLVMIsAConstant(period) || !is_known_at_entry(entry, period) ||
+      is_known_at_entry(entry, LLVMGetOperand(remainder, 0)))
+    return false;
+  Value zero = LLVMConstNull(LLVMTypeOf(period));
+  test_that(entry, LLVMBuildICmp(entry->test.builder, LLVMIntSGT, in_test(entry, period), zero, ""));
+  LLVMPositionBuilderBefore(entry->body.builder, condition);
+  LLVMReplaceAllUsesWith(condition, LLVMBuildICmp(entry->body.builder, LLVMIntSLT, remainder, zero, ""));
+  return true;
+}
+
 static bool is_choice_of_indices(Value value) { return LLVMIsASelectInst(value) && is_index(value); }
 
 bool guess_sizes(Entry *entry) {
@@ -182,6 +217,8 @@ bool guess_sizes(Entry *entry) {
   bool has_changed = assume_large_sizes(entry, comparisons);
   ValueList remainders = instructions_where(&entry->body, is_modulo);
   EACH(remainder, remainders) has_changed |= assume_short_shift(entry, remainder);
+  ValueList corrections = instructions_where(&entry->body, corrects_remainder);
+  EACH(correction, corrections) has_changed |= assume_positive_period(entry, correction);
   return has_changed;
 }
 

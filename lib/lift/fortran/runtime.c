@@ -217,7 +217,15 @@ static void only_if_apart(const CallSite *site, const Descriptor *to, const Desc
 static void assign_to_allocated(const CallSite *site, Descriptor to, const Descriptor *from) {
   only_if_conforming(site, &to, from);
   only_if_apart(site, &to, from);
-  /* Other statements address an allocatable by its extents, and this one should look alike. */
+  if (LLVMIsAAllocaInst(underlying_object(operand(site, 0)))) {
+    LLVMBasicBlockRef allocatable = append_block(site->editor);
+    continue_if(site, LLVMBuildNot(site->builder, build_equal(site->editor, to.attribute, ATTRIBUTE_ALLOCATABLE), ""),
+                allocatable);
+    copy_array(site, &to, from);
+    finish(site);
+    LLVMPositionBuilderAtEnd(site->builder, allocatable);
+  }
+  /* Other statements address an allocatable by its extents, and this one should look alike. A section may have gaps. */
   Value bytes = to.element_bytes;
   for (int d = 0; d < to.rank; d++) {
     Dimension *dimension = &to.dimensions[d];

@@ -48,10 +48,14 @@ isl_set *at_first_entry(Lifter *lifter, const HoistedLoad *load, const BlockMode
   return domain;
 }
 
-/* Rows that hold indices, as those of a graph do, are not likely to be equally long. */
+/* Rows that hold indices, as those of a graph do, are not likely to be equally long. The result of a search is none. */
 static bool has_indirection(Lifter *lifter) {
   EACH(reference, lifter->references)
-    if (poly_has_data(lifter, reference->offset)) return true;
+    EACH(term, *reference->offset)
+      for (int i = 0; i < term.degree && term.variables[i] >= FIRST_ATOM; i++) {
+        LLVMValueRef data = lifter->atoms.items[term.variables[i] - FIRST_ATOM].value;
+        if (data && (!LLVMIsAPHINode(data) || lifter->state->is_scripted)) return true;
+      }
   return false;
 }
 

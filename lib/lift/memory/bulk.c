@@ -260,8 +260,7 @@ static void unfold(Lifter *lifter, LoopModel *loop, const Nest *nest, int bytes,
     if (reference->place.block->loop != loop) continue;
     reference->offset = poly_substitute(lifter->arena, reference->offset, FIRST_COUNTER + loop->dim, loop->unfolded);
     reference->domain = loop->domain;
-    if (reference->base->instance && poly_depth(lifter, reference->base->instance) > loop->dim)
-      demote(lifter, terminator_of(loop->loop->header));
+    if (instance_follows(lifter, reference->base, loop->dim)) demote(lifter, terminator_of(loop->loop->header));
     if (!reference->offset || reference->base->row || reference->base->count > 1) {
       bool varies = !reference->offset || reference->base->table ||
                     (reference->base->row && poly_depth(lifter, reference->base->row) > loop->dim) ||

@@ -168,7 +168,9 @@ static int leading_subscripts(Lifter *lifter, const Reference *reference, bool i
   const Allocation *allocation = is_transient ? allocation_of(lifter, base->symbols[0]) : NULL;
   int count = allocation ? allocation->block->loop->depth : 0;
   for (int d = 0; d < count; d++)
-    subscripts[d] = d + 1 == count && base->instance ? base->instance : counter_poly(lifter, d);
+    subscripts[d] = d + 1 == count && base->instance         ? base->instance
+                    : d + 2 == count && base->outer_instance ? base->outer_instance
+                                                             : counter_poly(lifter, d);
   return count;
 }
 

@@ -147,6 +147,7 @@ void record_instruction(Lifter *lifter, BlockModel *block, LLVMValueRef instruct
   if (LLVMIsAStoreInst(instruction)) loaded_pointer_form(lifter, LLVMGetOperand(instruction, 0));
   if (LLVMIsALoadInst(instruction) && lifter->allocations.count) loaded_pointer_form(lifter, instruction);
   CallKind kind = is_call(instruction) ? classify_call(instruction) : CALL_OPAQUE;
+  lifter->state->is_beyond_scripts |= is_beyond_scripts(instruction);
   if (kind >= CALL_MEMSET) record_bulk(lifter, place, instruction, kind);
   if (kind == CALL_FREE) record_release(lifter, instruction);
   if (kind == CALL_STACK) record_stack_call(lifter, instruction);

@@ -193,7 +193,8 @@ static void keep_allocation(Lifter *lifter, Allocation *allocation) {
   const LibraryFunction *function = library_function(instruction);
   LLVMValueRef source = scratch_source(lifter->scratch);
   bool is_replaced = function->quiet && !(may_call(source, function->name) && may_call(source, function->quiet));
-  if (is_replaced || !may_call(source, function->release)) refuse(lifter, REFUSE_ALLOCATION, instruction);
+  if (is_replaced || !function->release || !may_call(source, function->release))
+    refuse(lifter, REFUSE_ALLOCATION, instruction);
   EACH(release, allocation->releases) refuse(lifter, REFUSE_ALLOCATION, release);
   symbol->allocated = true;
   symbol->product = bytes;

@@ -1,11 +1,12 @@
 /* Brings the scratch copy of a function into the form that lifting expects. Every step keeps its meaning. */
 #include "prepare.h"
+#include "sluice/bridge_calls.h"
 #include "sluice/bridge_versions.h"
 #include "sluice/cost.h"
 #include "sluice/fortran.h"
 #include "sluice/reuse.h"
 
-enum { MAX_PREPARED_SIZE = 20000, INLINE_ROUNDS = 100 };
+enum { MAX_PREPARED_SIZE = 20000, INLINE_ROUNDS = 100, THREADING_ROUNDS = 3 };
 
 /* These reveal data movement. GVN, LICM and rotation would hide it, by turning elements into carried scalars. */
 #define CLEAN_UP "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg"
@@ -36,6 +37,25 @@ static bool passes_temporary(LLVMValueRef call, const Summary *callee, const Sum
     bool is_array = LLVMIsAAllocaInst(object) &&
                     (LLVMGetTypeKind(LLVMGetAllocatedType(object)) == LLVMArrayTypeKind || !is_static_alloca(object));
     if (is_array || (LLVMIsAAllocaInst(object) && caller->allocates && !callee->is_opaque)) return true;
+  }
+  return false;
+}
+
+/* Whether the pointer is an allocation or null, or lies in such a record: an image from its constructor, say. */
+static bool is_from_heap(LLVMValueRef pointer, int hops) {
+  LLVMValueRef object = underlying_object(pointer);
+  if (is_allocation_call(object)) return true;
+  if (!hops || !(LLVMIsALoadInst(object) || LLVMIsAPHINode(object) || LLVMIsASelectInst(object))) return false;
+  for (int i = LLVMIsASelectInst(object) != NULL; i < LLVMGetNumOperands(object); i++)
+    if (is_from_heap(LLVMGetOperand(object, i), hops - 1)) return true;
+  return false;
+}
+
+static bool passes_heap_object(LLVMValueRef call) {
+  enum { MAX_HOPS = 3 };
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
+    LLVMValueRef argument = LLVMGetOperand(call, i);
+    if (LLVMGetTypeKind(LLVMTypeOf(argument)) == LLVMPointerTypeKind && is_from_heap(argument, MAX_HOPS)) return true;
   }
   return false;
 }
@@ -77,8 +97,11 @@ static bool is_worth_inlining(Survey *survey, Scratch *scratch, LLVMValueRef ori
   bool has_temporary = (returns_array && !callee->is_opaque && caller->releases) ||
                        (passes_temporary(call, callee, caller) && (caller->releases || caller->has_local_array) &&
                         (!callee->is_opaque || callee->size <= LARGE_HELPER));
-  return has_temporary || has_function_attribute(function, "alwaysinline") ||
-         loops_called_beside(survey, scratch, original, calls, call) <= (callee->has_nest ? FEW_LOOPS : INT16_MAX - 1);
+  if (has_temporary || has_function_attribute(function, "alwaysinline") ||
+      loops_called_beside(survey, scratch, original, calls, call) <= (callee->has_nest ? FEW_LOOPS : INT16_MAX - 1))
+    return true;
+  if (survey->keeps_numbers || !caller->releases || callee->is_opaque || !passes_heap_object(call)) return false;
+  return survey->is_beyond_scripts = true;
 }
 
 typedef struct {
@@ -89,6 +112,36 @@ typedef struct {
 static void drop_noinline(LLVMValueRef call) {
   unsigned kind = LLVMGetEnumAttributeKindForName("noinline", strlen("noinline"));
   LLVMRemoveEnumAttributeAtIndex(LLVMGetCalledValue(call), LLVMAttributeFunctionIndex, kind);
+}
+
+static const char *gainer_property(Arena *arena, int number) {
+  return arena_format(arena, "llvm.loop.sluice.from.%d", number);
+}
+
+bool comes_from_gainer(Arena *arena, Scratch *scratch, LLVMBasicBlockRef header, int number) {
+  return scratch_loop_property(scratch, header, gainer_property(arena, number)) != NULL;
+}
+
+/* Marks the loops that come from a function which gains by itself. */
+static bool inline_call(Survey *survey, Scratch *scratch, LLVMValueRef call) {
+  LLVMValueRef callee = called_body(scratch_original(scratch, LLVMGetCalledValue(call)));
+  int number = survey->gainers.count - 1;
+  while (number >= 0 && survey->gainers.items[number].function != callee) number--;
+  survey->is_beyond_scripts |= callee && is_sized_copy(callee);
+  if (number < 0) return scratch_inline(scratch, call);
+  Table old = {0};
+  EACH_BLOCK(block, scratch_function(scratch)) table_add(survey->arena, &old, block);
+  if (!scratch_inline(scratch, call)) return false;
+  scratch_changed(scratch);
+  bool is_new = false;
+  EACH_BLOCK(block, scratch_function(scratch)) {
+    if (table_get(&old, block) || scratch_loop_header(scratch, block) != block) continue;
+    scratch_loop_add_property(scratch, block, gainer_property(survey->arena, number));
+    is_new = true;
+  }
+  EACH(other, survey->inlined_gainers) is_new &= other != number;
+  if (is_new) PUSH(survey->arena, survey->inlined_gainers, number);
+  return true;
 }
 
 /* Inlines the calls that are in view now, and tells whether there were any. */
@@ -103,10 +156,13 @@ static bool inline_round(Survey *survey, Scratch *scratch, LLVMValueRef original
     LLVMValueRef target = scratch_original(scratch, LLVMGetCalledValue(call));
     LLVMValueRef callee =
         is_joined ? survey_joinable(survey, original, target) : survey_inlinable_at(survey, original, target, call);
-    if (!callee || callee == original) continue;
+    if (!callee || callee == original || table_get(&survey->spared, callee)) continue;
     const Summary *summary = survey_summary(survey, callee);
     /* A `const` function, such as the begin() of an array, is modelled as a call unless it is plain arithmetic. */
     if (kind == CALL_PURE && (summary->has_loop || summary->is_opaque || survey->keeps_numbers)) continue;
+    /* Scripts number the loops without those of such an allocator. */
+    if (summary->aligns && summary->has_loop && !summary->has_floats && survey->keeps_numbers) continue;
+    survey->is_beyond_scripts |= summary->aligns && summary->has_loop;
     if ((summary->has_loop && !with_loops) || *size + summary->size > MAX_PREPARED_SIZE) continue;
     if (inlining->spares_stack && summary->has_frame && !has_function_attribute(callee, "alwaysinline")) continue;
     if (is_joined && summary->has_frame && !summary->has_loop && summary->is_opaque && is_self_contained(scratch, call))
@@ -118,7 +174,7 @@ static bool inline_round(Survey *survey, Scratch *scratch, LLVMValueRef original
       EACH_INSTRUCTION(instruction, block) *size += chosen.count && chosen.items[chosen.count - 1] == call;
   }
   bool any = false;
-  EACH(call, chosen) any |= scratch_inline(scratch, call);
+  EACH(call, chosen) any |= inline_call(survey, scratch, call);
   return any;
 }
 
@@ -353,9 +409,43 @@ static bool may_be_own_copy(LLVMValueRef pointer) {
          (is_allocation_call(b) && LLVMIsAGetElementPtrInst(a));
 }
 
+static bool is_null_test(LLVMValueRef value) {
+  return LLVMIsAICmpInst(value) && LLVMIsAConstantPointerNull(LLVMGetOperand(value, 1));
+}
+
+/* Whether it is an allocation whose result the program tests. A null beside any other stands for an empty array. */
+static bool may_fail(LLVMValueRef value) {
+  EACH_USE(use, value)
+    if (is_null_test(LLVMGetUser(use))) return is_allocation_call(value);
+  return false;
+}
+
+/* Whether an allocation's failure rejoins the path of its success, as when a constructor returns null. Such paths must
+ * be told apart again, or each size and pointer would be a choice. */
+static bool merges_failures(Arena *arena, LLVMValueRef function) {
+  ValueList tests = collect_instructions(arena, function, is_null_test);
+  EACH(test, tests) {
+    LLVMValueRef pointer = LLVMGetOperand(test, 0);
+    bool has_null = false, has_block = false;
+    for (unsigned i = 0; LLVMIsAPHINode(pointer) && i < LLVMCountIncoming(pointer); i++) {
+      LLVMValueRef source = LLVMGetIncomingValue(pointer, i);
+      has_null |= LLVMIsNull(source);
+      has_block |= may_fail(source) || opcode_of(source) == LLVMIntToPtr;
+    }
+    if (has_null && has_block) return true;
+    EACH_USE(use, test)
+      if (may_fail(pointer) && LLVMIsASelectInst(LLVMGetUser(use)) &&
+          LLVMTypeOf(LLVMGetUser(use)) != LLVMTypeOf(test) && strcmp(callee_name(pointer), ALIGNED_BLOCK) != 0)
+        return true;
+  }
+  return false;
+}
+
 /* Tells whether the frame has stayed small enough. */
 static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef builder, bool spares_stack) {
   LLVMValueRef function = scratch_function(scratch), original = scratch_source(scratch);
+  survey->inlined_gainers = (NumberList){0};
+  survey->is_beyond_scripts = survey->spared.count > 0;
   unpack_descriptors(survey->arena, scratch);
   scratch_run_passes(scratch, "sroa,simplifycfg");
   uint64_t own_frame = frame_bytes(survey->arena, function);
@@ -382,12 +472,24 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
   specialize_fortran(survey->arena, scratch);
   do scratch_run_passes(scratch, SIMPLIFY);
   while (localize_records(survey->arena, scratch, builder));
+  for (int round = 0; round < THREADING_ROUNDS && !survey->keeps_numbers && merges_failures(survey->arena, function);
+       round++) {
+    survey->is_beyond_scripts = true;
+    do scratch_run_passes(scratch, "correlated-propagation,jump-threading," SIMPLIFY);
+    while (localize_records(survey->arena, scratch, builder));
+  }
   if (!has_function_attribute(original, "alwaysinline") && answer_constancy_tests(survey->arena, scratch))
     scratch_run_passes(scratch, CLEAN_UP);
   scratch_run_passes(scratch, LOOP_FORM);
   while (!survey->keeps_numbers &&
          (unroll_single_runs(survey->arena, scratch) || unroll_over_small_objects(survey->arena, scratch)))
     scratch_run_passes(scratch, SIMPLIFY "," LOOP_FORM);
+  if (!survey->keeps_numbers && remember_subscripts(survey->arena, scratch, builder)) {
+    scratch_run_passes(scratch, SIMPLIFY "," LOOP_FORM);
+    address_after_searches(survey->arena, scratch, builder);
+    scratch_run_passes(scratch, "adce," LOOP_FORM);
+    survey->is_beyond_scripts = true;
+  }
   while (!survey->keeps_numbers && return_loads_to_branches(survey->arena, scratch, builder)) {
   }
   if (!survey->keeps_numbers && separate_chosen_loads(survey->arena, scratch, builder))
@@ -396,6 +498,10 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
   while (cuts_runs && carry_vector_ends(survey->arena, scratch, builder))
     scratch_run_passes(scratch, "sroa," LOOP_FORM);
   while (cuts_runs && separate_quiet_steps(survey->arena, scratch, builder)) scratch_run_passes(scratch, LOOP_FORM);
+  if (cuts_runs && order_library_calls(survey->arena, scratch, builder)) {
+    scratch_run_passes(scratch, "sroa," LOOP_FORM);
+    survey->is_beyond_scripts = true;
+  }
   survey->has_lost_shape = inlining.size && collect_instructions(survey->arena, function, may_be_own_copy).count;
   uint64_t frame = frame_bytes(survey->arena, function);
   return !inlining.size || frame <= own_frame || frame - own_frame <= allowed_growth(survey, scratch);

@@ -41,6 +41,16 @@ Appending appending_of(Scratch *scratch, const Cfg *cfg, const Loop *loop);
 /* Cuts one time loop into runs, and tells whether there was any. The loops must then be brought into form again. */
 bool separate_quiet_steps(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 
+/* iterators.c. Tells whether there were any searches. The function must then be simplified again. */
+bool remember_subscripts(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
+
+/* Lets the subscript leave such a loop, in place of its address. */
+void address_after_searches(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
+
+/* ordered_calls.c */
+/* Chains the calls that draw or print in loops over items, and tells whether there were any. SROA must follow. */
+bool order_library_calls(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
+
 /* pairs.c */
 /* Takes complex numbers and other pairs of floats apart into scalars. */
 void split_pairs(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);

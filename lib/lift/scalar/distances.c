@@ -1,5 +1,6 @@
 /* Differences of pointers. That between two bases, such as the ends of a vector, is a symbol that counts elements. */
 #include "../lifter.h"
+#include "sluice/bridge_fortran.h"
 
 static const Expr *bytes_between(State *state, const Symbol *end, const Symbol *start) {
   Type address = {TYPE_INTEGER, end->type.bits};
@@ -17,6 +18,15 @@ static bool is_subtracted_from(LLVMValueRef start, LLVMValueRef end) {
         return true;
     }
   return false;
+}
+
+/* A record that holds both ends of a range has its start first. */
+static bool is_stored_before(const Lifter *lifter, LLVMValueRef start, LLVMValueRef end) {
+  int64_t first, second;
+  return start && end && LLVMIsALoadInst(start) && LLVMIsALoadInst(end) &&
+         strip_offsets(lifter->module, LLVMGetOperand(start, 0), &first) ==
+             strip_offsets(lifter->module, LLVMGetOperand(end, 0), &second) &&
+         first < second;
 }
 
 bool has_known_distance(Lifter *lifter, const Base *a, const Base *b) {
@@ -40,7 +50,7 @@ const Form *pointer_difference(Lifter *lifter, const Form *a, const Form *b, int
   bool is_swapped =
       table_get(&lifter->differences, bytes_between(state, second, first)) ||
       (!table_get(&lifter->differences, bytes_between(state, first, second)) &&
-       (is_subtracted_from(first->value, second->value) ||
+       (is_subtracted_from(first->value, second->value) || is_stored_before(lifter, first->value, second->value) ||
         (difference.poly->count && difference.poly->items[0].degree && difference.poly->items[0].coefficient > 0)));
   const Expr *bytes = is_swapped ? bytes_between(state, second, first) : bytes_between(state, first, second);
   const Poly *distance = table_get(&lifter->differences, bytes);

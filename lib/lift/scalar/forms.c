@@ -15,6 +15,12 @@ const Obligation *oblige(Lifter *lifter, const Obligation *pending, const Poly *
   return arena_copy(lifter->arena, &(Obligation){poly, low, high, culprit, .next = pending}, sizeof(Obligation));
 }
 
+const Obligation *oblige_as_guess(Lifter *lifter, const Obligation *pending, const Poly *poly, const Poly *shortfall,
+                                  LLVMValueRef culprit) {
+  Obligation model = {poly, 0, INT64_MAX, culprit, pending, true, .shortfall = shortfall};
+  return arena_copy(lifter->arena, &model, sizeof model);
+}
+
 static bool same_obligation(const Obligation *a, const Obligation *b) {
   return a->low == b->low && a->high == b->high && poly_equal(a->poly, b->poly);
 }
@@ -43,11 +49,17 @@ bool bases_equal(const Base *a, const Base *b) {
   if (!a || !b) return a == b;
   return same_storage(a, b) && (a->count == 1 || poly_equal(a->phase, b->phase)) &&
          (!a->row || poly_equal(a->row, b->row)) && bases_equal(a->table, b->table) &&
-         (a->instance == b->instance || poly_equal(a->instance, b->instance));
+         (a->instance == b->instance || poly_equal(a->instance, b->instance)) &&
+         (a->outer_instance == b->outer_instance || poly_equal(a->outer_instance, b->outer_instance));
 }
 
 bool forms_equal(const Form *a, const Form *b) {
   return a && b && bases_equal(a->base, b->base) && poly_equal(a->poly, b->poly);
+}
+
+bool instance_follows(const Lifter *lifter, const Base *base, int dim) {
+  return (base->instance && poly_depth(lifter, base->instance) > dim) ||
+         (base->outer_instance && poly_depth(lifter, base->outer_instance) > dim);
 }
 
 static const Form *base_form(Lifter *lifter, Base base, const Obligation *pending) {
@@ -151,6 +163,7 @@ static const Form *arithmetic_form(Lifter *lifter, LLVMValueRef value) {
   int64_t shift;
   if (opcode == LLVMShl && poly_is_constant(b->poly, &shift) && shift >= 0 && shift < 62)
     result.poly = poly_scale(arena, a->poly, (int64_t)1 << shift);
+  if (opcode == LLVMShl && !result.poly) return shifted_form(lifter, value);
   if (opcode == LLVMAdd || opcode == LLVMOr) result.poly = poly_add(arena, a->poly, b->poly);
   if (opcode == LLVMSub) result.poly = poly_sub(arena, a->poly, b->poly);
   if (opcode == LLVMMul) result.poly = poly_mul(arena, a->poly, b->poly);
@@ -275,7 +288,7 @@ static const Form *structured_form(Lifter *lifter, LLVMValueRef value) {
   const Form *half = op == OP_TRUNC || op == OP_AND || op == OP_LSHR || op == OP_ASHR ? half_form(lifter, value) : NULL;
   if (half) return half;
   switch (op) {
-  case OP_OR: return LLVMGetIsDisjoint(value) ? arithmetic_form(lifter, value) : NULL;
+  case OP_OR: return LLVMGetIsDisjoint(value) ? arithmetic_form(lifter, value) : joined_bits_form(lifter, value);
   case OP_ADD:
   case OP_SUB:
   case OP_MUL:

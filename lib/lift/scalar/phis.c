@@ -336,7 +336,7 @@ static const Form *incoming_form(Lifter *lifter, LLVMValueRef phi, const Edge *e
     Base base = *form->base;
     const Allocation *allocation = base.instance ? NULL : allocation_of(lifter, base.symbols[0]);
     if (allocation && loop_contains(loop->loop, allocation->block->block)) return NULL;
-    if (base.row || (base.instance && poly_depth(lifter, base.instance) > loop->dim) ||
+    if (base.row || instance_follows(lifter, &base, loop->dim) ||
         (base.count > 1 && !(base.phase = substitute_counter(lifter, base.phase, edge, loop))))
       return NULL;
     result.base = arena_copy(lifter->arena, &base, sizeof base);

@@ -27,12 +27,6 @@ static const Form *invariant_quotient(Lifter *lifter, LLVMValueRef value, const 
   return quotient;
 }
 
-static const Obligation *guess(Lifter *lifter, const Obligation *pending, const Poly *poly, const Poly *shortfall,
-                               LLVMValueRef culprit) {
-  Obligation model = {poly, 0, INT64_MAX, culprit, pending, true, .shortfall = shortfall};
-  return arena_copy(lifter->arena, &model, sizeof model);
-}
-
 /* The graph will not show the division, but the original pays for it in the loop that changes its numerator. */
 static void count_division(Lifter *lifter, LoopModel *loop, const Poly *numerator) {
   while (loop->parent && loop->dim >= poly_depth(lifter, numerator)) loop = loop->parent;
@@ -81,7 +75,8 @@ static const Form *wrapped_form(Lifter *lifter, LLVMValueRef value) {
   } else {
     above_least = rest;
   }
-  pending = guess(lifter, guess(lifter, pending, above_least, shortfall, value), room, shortfall, value);
+  pending =
+      oblige_as_guess(lifter, oblige_as_guess(lifter, pending, above_least, shortfall, value), room, shortfall, value);
   count_division(lifter, block->loop, x->poly);
   return form_create(lifter, (Form){NULL, function_atom(lifter, wrapped), true, !keeps_sign, pending});
 }
@@ -94,6 +89,14 @@ const Form *solved_division(const Lifter *lifter, LLVMValueRef value) {
   return form && form->poly && !form->pending && !poly_is_invariant(form->poly) && !poly_has_data(lifter, form->poly)
              ? form
              : NULL;
+}
+
+/* A part of a product with such a factor is a hash. It has no pieces worth knowing, and isl takes minutes over it. */
+static bool has_huge_factor(const Poly *poly) {
+  enum { HUGE_FACTOR = 1 << 17 };
+  EACH(term, *poly)
+    if (term.degree && (term.coefficient > HUGE_FACTOR || term.coefficient < -HUGE_FACTOR)) return true;
+  return false;
 }
 
 static const Form *division_form(Lifter *lifter, LLVMValueRef value) {
@@ -131,7 +134,7 @@ static const Form *division_form(Lifter *lifter, LLVMValueRef value) {
   if (!is_remainder && LLVMGetExact(value)) learn_unit(lifter, numerator->poly, divisor);
   if (poly_is_invariant(numerator->poly))
     return is_remainder ? NULL : invariant_quotient(lifter, value, numerator, divisor);
-  if (!poly_is_affine(lifter, numerator->poly)) return NULL;
+  if (!poly_is_affine(lifter, numerator->poly) || has_huge_factor(numerator->poly)) return NULL;
   int depth = poly_depth(lifter, numerator->poly);
   isl_pw_aff *function = poly_function(lifter, numerator->poly, depth);
   isl_pw_aff *by = poly_function(lifter, poly_constant(lifter->arena, divisor), depth);
@@ -150,7 +153,7 @@ static const Form *division_form(Lifter *lifter, LLVMValueRef value) {
 static const Form *mask_form(Lifter *lifter, LLVMValueRef value) {
   Arena *arena = lifter->arena;
   LLVMValueRef right = LLVMGetOperand(value, 1);
-  if (!LLVMIsAConstantInt(right)) return NULL;
+  if (!LLVMIsAConstantInt(right)) return opcode_of(value) == LLVMAnd ? masked_form(lifter, value) : NULL;
   int64_t mask = LLVMConstIntGetSExtValue(right);
   const Form *a = plain_form(lifter, LLVMGetOperand(value, 0));
   if (opcode_of(value) == LLVMXor && mask == 1 && a->is_unsigned && poly_is_affine(lifter, a->poly) &&
@@ -178,7 +181,8 @@ static const Form *mask_form(Lifter *lifter, LLVMValueRef value) {
                 : NULL;
   }
   bool clears_low_bits = mask < 0 && mask > INT32_MIN && !(~mask & -mask);
-  if ((!keeps_low_bits && !clears_low_bits) || !poly_is_affine(lifter, a->poly) || poly_is_invariant(a->poly))
+  if ((!keeps_low_bits && !clears_low_bits) || !poly_is_affine(lifter, a->poly) || poly_is_invariant(a->poly) ||
+      has_huge_factor(a->poly))
     return NULL;
   isl_val *modulus = isl_val_int_from_si(lifter->state->isl, keeps_low_bits ? mask + 1 : -mask);
   const Poly *low =

@@ -128,6 +128,7 @@ static Finder *create(const State *model, Scratch *scratch, WorkArrays *work_arr
   EACH(block, finder->cfg->order)
     EACH_INSTRUCTION(instruction, block->ref) {
       RefusalKind kind = instruction_refusal(finder->module, instruction);
+      if (!kind && model->is_scripted && is_beyond_scripts(instruction)) kind = REFUSE_CALL;
       if (kind && LLVMIsATerminatorInst(instruction)) table_add(finder->arena, &finder->dead_ends, block->ref);
       if (kind && (!LLVMIsATerminatorInst(instruction) || is_call(instruction)) &&
           !table_get(&finder->refusals, block->ref))
@@ -346,6 +347,7 @@ static State *attempt(Finder *finder, Region *region, const Refusal **refusal) {
     state->function = model->function;
     state->may_use_heap = model->may_use_heap;
     state->may_use_stack = model->may_use_stack;
+    state->is_scripted = model->is_scripted;
     state->is_reused = model->is_reused;
     state->location = *(Location *)table_get(&finder->locations, region->headers.items[0]);
     state->first_loop = finder_loop_number(finder, region->headers.items[0]);

@@ -156,6 +156,7 @@ static void add_summary(Summary *total, const Summary *part) {
   total->indexes |= part->indexes;
   total->allocates |= part->allocates;
   total->releases |= part->releases;
+  total->aligns |= part->aligns;
   total->has_local_array |= part->has_local_array;
   total->is_opaque |= part->is_opaque;
   total->may_recurse |= part->may_recurse;
@@ -225,6 +226,10 @@ static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef c
   CallKind kind = classify_call(call);
   const char *name = callee_name(call);
   summary->allocates |= is_allocation_call(call) || (library_function(call) && kind == CALL_OPAQUE);
+  if (calls_library(call, "posix_memalign")) {
+    summary->aligns = true;
+    return;
+  }
   /* A function that touches no memory may call back like any other. */
   summary->may_recurse |= kind == CALL_PURE && !LLVMIsAIntrinsicInst(call) && !describe_callee(call).is_portable;
   summary->releases |= kind == CALL_FREE;
@@ -255,7 +260,7 @@ static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef c
   Summary part = callee ? *summarize(survey, callee, depth + 1) : (Summary){.is_opaque = true, .may_recurse = true};
   if (!callee) part.stays_opaque = !may_be_in_other_file(target);
   if (callee) part.crosses_files |= are_from_different_files(function, callee);
-  block->is_firm |= part.is_opaque && (!part.is_optional || part.has_loop);
+  block->is_firm |= part.is_opaque && (!part.is_optional || part.has_loop) && !ordered_function(call);
   if (!is_small_helper(&part) && !has_function_attribute(callee, "alwaysinline")) {
     part.own_loops = 0;
     part.has_own_work = part.has_slow_step = false;
@@ -508,6 +513,13 @@ bool survey_is_promising(Survey *survey, LLVMValueRef function, bool force) {
   if (!summary->allocates && !summary->has_local_array) return false;
   return (summary->array_loops >= 2 && (summary->releases || summary->has_local_array)) || summary->copies;
 }
+
+bool survey_is_plain_callee(Survey *survey, LLVMValueRef caller, LLVMValueRef callee) {
+  callee = LLVMIsAFunction(callee) ? survey_inlinable(survey, caller, callee) : NULL;
+  return callee && !survey_summary(survey, callee)->is_opaque;
+}
+
+bool survey_has_loop(Survey *survey, LLVMValueRef function) { return survey_summary(survey, function)->has_loop; }
 
 bool survey_may_recurse(Survey *survey, LLVMValueRef function) { return survey_summary(survey, function)->may_recurse; }
 

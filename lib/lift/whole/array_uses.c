@@ -44,10 +44,6 @@ static bool is_step(LLVMValueRef value) {
          (LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMGetElementPtr);
 }
 
-static bool calls_library(LLVMValueRef call, const char *name) {
-  return is_call(call) && !strcmp(callee_name(call), name) && is_library_call(call, NULL);
-}
-
 /* Where a value comes from, if not from its own instruction: the operands of a choice, what a callee returns, or what
  * the callers pass. Empty if that is not known. */
 static ValueList sources_of(const WorkArrays *all, LLVMValueRef value) {

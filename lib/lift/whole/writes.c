@@ -81,8 +81,7 @@ static bool is_harmless_format(Scratch *scratch, LLVMValueRef format) {
   return true;
 }
 
-/* A stream that the program has made of its own memory or functions may write anywhere. */
-static bool has_own_streams(Scratch *scratch) {
+bool has_own_streams(Scratch *scratch) {
   LLVMModuleRef module = LLVMGetGlobalParent(scratch_source(scratch));
   return LLVMGetNamedFunction(module, "fmemopen") || LLVMGetNamedFunction(module, "fopencookie");
 }

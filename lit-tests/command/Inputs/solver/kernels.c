@@ -9,7 +9,7 @@ double scramble(int n, const double *in, FILE *log) {
   double total = 0;
   for (int i = 0; i < n * n; i++) {
     for (int step = 0; step < 40; step++) total = total / 3 + in[i];
-    if (total < 0) fputs("negative\n", log);
+    if (total < 0) fflush(log);
   }
   return total;
 }
