@@ -29,6 +29,8 @@ typedef enum { GATHERS_NONE, GATHERS_PLAIN, GATHERS_MASKED } Gathers;
 Gathers gathers_in(State *state, const Scope *loop);
 /* The latency in cycles of the chain that the innermost loop carries, or 0. */
 int loop_latency(State *state, const Scope *loop);
+/* The longest chain within one of its iterations. */
+int iteration_latency(State *state, const Scope *loop);
 /* Cycles for one run of the scope, at nominal sizes. */
 double estimate_cycles(State *state, const Scope *scope);
 

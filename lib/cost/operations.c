@@ -83,6 +83,20 @@ int cycle_latency(State *state, const Scope *loop) {
   return MAX(0, latest[ROUNDS - 1] - latest[ROUNDS - 2]);
 }
 
+int iteration_latency(State *state, const Scope *loop) {
+  Table times = {0};
+  ContainerList containers = scope_containers(state, loop);
+  EACH(container, containers) table_put(state->arena, &times, container, NEW(state->arena, int));
+  int latest = 0;
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets) {
+    int own = ready_time(state, tasklet, &times), *time = tasklet->write ? table_get(&times, tasklet->write->container) : NULL;
+    if (time) *time = MAX(*time, own);
+    latest = MAX(latest, own);
+  }
+  return latest;
+}
+
 /* LLVM calls sqrt only for a negative argument, and so does a gang. */
 static bool is_division(const Expr *node) {
   return node->op == OP_FDIV || node->op == OP_SQRT || (node->callee && node->callee->is_square_root);
