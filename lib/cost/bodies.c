@@ -133,6 +133,13 @@ static void add_access(const Pricing *pricing, const Memlet *memlet, bool is_wri
   ports->memory += copies * (is_vector  ? vector_access(pricing, memlet, is_write)
                              : is_write ? TUNING.store
                                         : TUNING.load);
+  if (!is_vector || !pricing->gang || memlet_is_affine(memlet) || pricing->state->target->has_mask_registers ||
+      !needs_mask(pricing, memlet, is_write))
+    return;
+  /* For each lane the mask and the subscripts leave their vectors, and the element enters one. */
+  int moves = 2;
+  for (int d = 0; d < memlet->container->rank; d++) moves += memlet->subscripts[d].computed != NULL;
+  ports->arithmetic += copies * moves * pricing->lanes * TUNING.move_lane;
 }
 
 /* A function in pieces is a choice, which is made before the loop unless it follows the counter. The source mostly
