@@ -45,6 +45,11 @@ static bool passes_temporary(LLVMValueRef call, const Summary *callee, const Sum
 static bool is_from_heap(LLVMValueRef pointer, int hops) {
   LLVMValueRef object = underlying_object(pointer);
   if (is_allocation_call(object)) return true;
+  if (LLVMIsAIntToPtrInst(object)) {
+    do object = LLVMGetOperand(object, 0);
+    while (LLVMIsABinaryOperator(object));
+    return hops && LLVMIsAPtrToIntInst(object) && is_from_heap(LLVMGetOperand(object, 0), hops - 1);
+  }
   if (!hops || !(LLVMIsALoadInst(object) || LLVMIsAPHINode(object) || LLVMIsASelectInst(object))) return false;
   for (int i = LLVMIsASelectInst(object) != NULL; i < LLVMGetNumOperands(object); i++)
     if (is_from_heap(LLVMGetOperand(object, i), hops - 1)) return true;
@@ -477,6 +482,10 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
     survey->is_beyond_scripts = true;
     do scratch_run_passes(scratch, "correlated-propagation,jump-threading," SIMPLIFY);
     while (localize_records(survey->arena, scratch, builder));
+  }
+  while (!survey->keeps_numbers && clear_headers(survey->arena, scratch, builder)) {
+    scratch_run_passes(scratch, SIMPLIFY);
+    survey->is_beyond_scripts = true;
   }
   if (!has_function_attribute(original, "alwaysinline") && answer_constancy_tests(survey->arena, scratch))
     scratch_run_passes(scratch, CLEAN_UP);

@@ -41,6 +41,12 @@ Appending appending_of(Scratch *scratch, const Cfg *cfg, const Loop *loop);
 /* Cuts one time loop into runs, and tells whether there was any. The loops must then be brought into form again. */
 bool separate_quiet_steps(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 
+/* records.c. A local for the first bytes of a block. It may be cleared wherever the allocation is made. */
+LLVMValueRef local_for(LLVMBuilderRef builder, LLVMValueRef allocation, uint64_t bytes, bool is_cleared);
+
+/* headers.c. Tells whether there were any. The function must then be simplified again. */
+bool clear_headers(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
+
 /* iterators.c. Tells whether there were any searches. The function must then be simplified again. */
 bool remember_subscripts(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 

@@ -3,7 +3,7 @@
  *
  *   image = malloc(sizeof *image), image->pixels = malloc(n), ..., free(image->pixels), free(image)
  */
-#include "../survey.h"
+#include "prepare.h"
 
 enum { LARGEST_RECORD = 256, RECORD_ALIGNMENT = 16 };
 
@@ -82,15 +82,21 @@ static uint64_t record_bytes(LLVMValueRef call) {
   return bytes <= LARGEST_RECORD ? bytes : 0;
 }
 
-static void localize(const Record *record, LLVMBuilderRef builder, LLVMValueRef allocation, uint64_t bytes) {
+LLVMValueRef local_for(LLVMBuilderRef builder, LLVMValueRef allocation, uint64_t bytes, bool is_cleared) {
   LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(allocation));
   LLVMTypeRef byte = LLVMInt8TypeInContext(context), word = LLVMInt64TypeInContext(context);
-  LLVMPositionBuilderBefore(builder,
-                            LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(scratch_function(record->scratch))));
+  LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function_of(allocation))));
   LLVMValueRef local = LLVMBuildAlloca(builder, LLVMArrayType2(byte, bytes), "");
   LLVMSetAlignment(local, RECORD_ALIGNMENT);
   LLVMPositionBuilderBefore(builder, allocation);
-  LLVMBuildMemSet(builder, local, LLVMConstNull(byte), LLVMConstInt(word, bytes, false), RECORD_ALIGNMENT);
+  if (is_cleared)
+    LLVMBuildMemSet(builder, local, LLVMConstNull(byte), LLVMConstInt(word, bytes, false), RECORD_ALIGNMENT);
+  return local;
+}
+
+static void localize(const Record *record, LLVMBuilderRef builder, LLVMValueRef allocation, uint64_t bytes) {
+  LLVMTypeRef word = LLVMInt64TypeInContext(LLVMGetTypeContext(LLVMTypeOf(allocation)));
+  LLVMValueRef local = local_for(builder, allocation, bytes, true);
   EACH(use, record->accesses) LLVMSetOperand(LLVMGetUser(use), operand_index(use), local);
   clear_tail_marks(local);
   EACH(release, record->releases) LLVMInstructionEraseFromParent(release);

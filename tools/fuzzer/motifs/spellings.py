@@ -145,6 +145,33 @@ def constructed(b: Builder) -> None:
     b.emit(f"delete_image({name});", owner=name)
 
 
+def headed_block(b: Builder) -> None:
+    """A temporary that begins at a rounded address, or after fields that hold its sizes."""
+    raw, name, kind = b.fresh("raw"), b.fresh("t"), b.element.stored
+    rows, columns = b.space(2)
+    height, width = (f"(long){grouped(b.size(part.symbol))}" for part in (rows, columns))
+    alignment, field = b.pick((8, 32, 64, 256)), b.pick(("int", "long"))
+    fields = f"(({field} *){name})"
+    b.emit(f"char *{raw} = calloc({height} * {width} * sizeof({kind}) + {alignment + 16}, 1);", owner=raw)
+    start = b.pick((f"{raw} + 16", f"(((size_t){raw} + {alignment + 15}) & ~(size_t){alignment - 1})",
+                    f"{raw} + 16 + (-(size_t){raw} & {alignment - 1})"))
+    b.emit(f"{kind} *{name} = {b.pick((f'{raw} ? ({kind} *)({start}) : NULL', f'({kind} *)({start})'))};", owner=name)
+    keeps_block = b.chance(0.4)
+    if keeps_block:
+        b.emit(f"((void **){name})[-1] = {raw};", owner=raw)
+    elif b.chance(0.7):
+        b.emit(f"{fields}[-2] = {width};", owner=name)
+        width = f"{fields}[-2]"
+    with b.nest([rows, columns]) as (i, j):
+        b.assign(f"{name}[{i} * {width} + {j}]", formula(b, [i, j]))
+    if b.chance(0.15):
+        b.emit(f"observe((size_t){name} % 8);")
+    with b.nest([rows.narrowed(1, 0), columns]) as (i, j):
+        cells = [Expr(f"({b.element.computed}){name}[({i} - {up}) * {width} + {j}]") for up in (0, 1)]
+        b.assign(target(b, [i, j]), combine(b, cells))
+    b.emit(f"free({f'((void **){name})[-1]' if keeps_block else raw});", owner=raw)
+
+
 def known_callback(b: Builder) -> None:
     """A loop hands a known function to a routine that takes any."""
     with b.loop(b.whole()) as i:
@@ -171,4 +198,4 @@ def roots_then_update(b: Builder) -> None:
 
 
 MOTIFS = {masked_wraps: 2, edge_modes: 1, ordered_calls: 2, searched_places: 2, deep_tables: 1, constructed: 1,
-          known_callback: 1, roots_then_update: 1}
+          headed_block: 1, known_callback: 1, roots_then_update: 1}
