@@ -174,7 +174,7 @@ const char *run_pipeline(State *state, uint64_t limit, Text *printed) {
   budget_limit(state->isl, budget_spent(state->isl) + state->options->budget / 8);
   const Scope *unsettled = state->root;
   if (!state->is_reused && (state->is_proposed || state->options->force))
-    state->root = settle_values(state, with_sums_in_registers(state, state->root));
+    state->root = settle_values(state, with_sums_in_registers(state, with_blended_stores(state, state->root)));
   const char *misuse = budget_misuse(state->isl);
   if (misuse) PUSH(state->arena, state->remarks, isl_error_remark(state, "the last step", misuse));
   if (budget_failed(state->isl)) state->is_unfinished = true;

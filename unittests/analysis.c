@@ -321,6 +321,21 @@ static void strides_follow_the_layout(void **arena) {
   }
 }
 
+static void a_distance_survives_a_new_symbol(void **arena) {
+  State *state = state_from(model_state(*arena), "  symbols n\n  array a: int32[]\n  loop i = 0:n\n    a[2*i] = 0\n");
+  const Memlet *first = scope_tasklets(state, state->root).items[0]->write;
+  const Poly *n =
+      state_poly(state, KEEP(state->arena, isl_aff_param_on_domain_space_id(state_space(state, 0),
+                                                                            isl_id_copy(state->symbols.items[0]->id))));
+  isl_aff_free(state_affine(state, poly_mul(state->arena, n, n), 0));
+  isl_aff *odd = isl_aff_add_constant_si(aff_scale(state_counter(state, 1, 0), 2), 1);
+  const Memlet *second =
+      memlet_create(state, first->container, &(Subscript){.affine = KEEP(state->arena, isl_pw_aff_from_aff(odd))});
+  int64_t bytes;
+  assert_true(memlet_distance(state, first, second, &bytes));
+  assert_int_equal(bytes, 4);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(printing_and_parsing_keep_instances_and_elements),
                                      cmocka_unit_test(dependences_are_the_ordered_conflicts),
@@ -329,6 +344,7 @@ int main(void) {
                                      cmocka_unit_test(a_write_survives_until_a_certain_one_follows),
                                      cmocka_unit_test(a_folding_is_refused_if_a_read_then_sees_another_write),
                                      ARENA_TEST(a_lost_write_and_shared_storage_in_use_are_found),
-                                     ARENA_TEST(strides_follow_the_layout)};
+                                     ARENA_TEST(strides_follow_the_layout),
+                                     ARENA_TEST(a_distance_survives_a_new_symbol)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -82,6 +82,8 @@ GuardedMemletList guarded_memlets(State *state, const Tasklet *tasklet);
 isl_set *certain_elements(State *state, const Memlet *any);
 /* Whether all those instances can make the read, even if a condition or an exit says that they need not. */
 bool is_safe_read(State *state, isl_set *instances, const Memlet *memlet);
+/* Whether the state is certain to write all the elements that the tasklet may write. */
+bool is_written_anyway(State *state, const Tasklet *tasklet);
 const Expr *subscript_expr(State *state, const Memlet *memlet, int dim);
 
 typedef enum {
@@ -106,6 +108,8 @@ unsigned memlet_dims(State *state, const Memlet *memlet);
 
 /* The outermost loops whose bodies would be more regular as states of their own. */
 ScopeList loops_hiding_nests(State *state, const Scope *scope);
+/* Whether the busiest nest would be more regular without the code before it, which finds a pivot, say. */
+bool hides_own_nest(State *state);
 /* Whether the busiest tasklet lies in such a loop, and only products of counters and symbols keep it from being affine.
  */
 bool is_affine_inside(State *state);

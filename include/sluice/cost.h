@@ -27,6 +27,8 @@ bool stays_scalar_as_written(State *state, const Scope *loop);
  * that vectors do not pay, and with masks it will. */
 typedef enum { GATHERS_NONE, GATHERS_PLAIN, GATHERS_MASKED } Gathers;
 Gathers gathers_in(State *state, const Scope *loop);
+/* Whether vectors along that dimension will store the old values of the lanes that fail the tasklet's predicate. */
+bool is_blended(State *state, const Tasklet *tasklet, int dim);
 /* The latency in cycles of the chain that the innermost loop carries, or 0. */
 int loop_latency(State *state, const Scope *loop);
 /* The longest chain within one of its iterations. */

@@ -38,7 +38,8 @@ bool is_same_in_lanes(State *state, const GangPlan *plan, const Memlet *memlet);
 bool has_lane_step(State *state, const GangPlan *plan, const Memlet *memlet, int64_t *step);
 /* Whether the read needs no mask in the lanes that lie within the loop's range. */
 bool is_safe_in_gang(State *state, const GangPlan *plan, const Tasklet *tasklet, const Memlet *memlet);
-/* Whether each lane reads a row of its own in the loop `inner`, so that pieces of the rows can be loaded ahead. */
+/* Whether each lane reads a row of its own in the loop `inner`, so that pieces of the rows can be loaded ahead. That
+ * may take a test that all lanes pass the tasklet's predicate, which the loop then does not change. */
 bool is_transposable(State *state, const GangPlan *plan, const Scope *inner, const Tasklet *tasklet,
                      const Memlet *memlet);
 bool holds_gang(const Scope *scope);

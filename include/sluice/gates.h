@@ -10,7 +10,21 @@ const Tasklet *gate_of(const Site *site, int depth);
 ExprList gate_conjuncts(State *state, const Tasklet *gate);
 /* The first conditions of the site's work, as far as they are fixed in an iteration of the loop. */
 ExprList conditions_in(State *state, const Scope *loop, const Site *site);
+/* Whether the condition may come out differently within one run of the loop. */
+bool changes_in(State *state, const Scope *loop, const Expr *condition);
 /* The sieve of a sifted loop, if it has room for whole words and no iteration with a clear entry has any effect. */
 const Container *sieve_of(State *state, const Scope *loop);
+
+/* A test of data that skips the long loops around a tasklet. */
+typedef struct {
+  int depth;        /* Of the first of those loops; 0 if there is no such test. */
+  double share;     /* Of all work, that which it skips, less what is done instead. */
+  const Expr *test; /* Null unless it can be made before all loops, for the points of `domain`. */
+  isl_set *domain;
+} Skip;
+
+Skip find_skip(State *state, const Scope *root, const Tasklet *tasklet);
+/* Whether the site has such a test, and no vector shares the loops that it skips. */
+bool skips_for_each_lane(State *state, const Site *site);
 
 #endif

@@ -65,5 +65,9 @@ bool is_up_to_model(const State *state);
 bool may_pay(State *state);
 /* Adds the test that the sizes are among those at which the schedule pays for its planned checks. False if none are. */
 bool check_work(State *state);
+/* Where the original skips loops that the schedule runs, adds the test that it skips too few to make up for `gain`. */
+void check_density(State *state, double gain);
+/* Whether that test is needed, but cannot be made. */
+bool has_unknown_density(State *state);
 
 #endif

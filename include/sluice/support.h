@@ -145,6 +145,8 @@ __isl_give isl_map *map_sum(__isl_take isl_map *a, __isl_take isl_map *b);
 __isl_give isl_aff *aff_constant(__isl_take isl_space *space, int64_t value);
 __isl_give isl_aff *aff_dim(__isl_take isl_space *space, int dim);
 __isl_give isl_aff *aff_scale(__isl_take isl_aff *aff, int64_t factor);
+/* Unlike isl_aff_sub, it takes functions that were made before and after a new symbol. */
+__isl_give isl_aff *aff_difference(__isl_take isl_aff *a, __isl_take isl_aff *b);
 /* Integer coefficients and no division. */
 bool aff_is_linear(__isl_keep isl_aff *aff);
 /* The coefficient of a loop dimension, rounded toward zero. */

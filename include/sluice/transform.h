@@ -128,6 +128,8 @@ Outcome peel_loop(State *state, const Scope *loop);
 Outcome accumulate_loop(State *state, const Scope *loop);
 /* Accumulates those sums of scalar loops that LLVM would leave in memory. */
 const Scope *with_sums_in_registers(State *state, const Scope *scope);
+/* Makes the conditional writes of vector loops unconditional, where that is allowed and faster. */
+const Scope *with_blended_stores(State *state, const Scope *scope);
 Outcome carry_values(State *state, const Scope *loop);
 Outcome pack_operand(State *state, const Scope *loop, const Container *container, bool is_before);
 /* The read, with the arithmetic on it that needs nothing else but constants and symbols. */
@@ -143,7 +145,7 @@ Outcome privatize_whole(State *state, const Scope *loop, const Container *contai
 const Scope *in_element_loops(State *state, const Tasklet *tasklet, int first);
 Outcome hold_elements(State *state, const Scope *loop, const Container *array);
 Outcome screen_loop(State *state, const Scope *loop);
-/* Whether some effect of the loop lies under a condition that is fixed in each iteration. */
+/* Whether some effect of the loop lies under a condition that is fixed in each iteration, but not in all. */
 bool has_conditional_work(State *state, const Scope *loop);
 Outcome sift_loop(State *state, const Scope *loop, int size);
 Outcome stage_array(State *state, const Scope *loop, const Container *container);

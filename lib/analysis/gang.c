@@ -3,6 +3,7 @@
  * A gang takes the statements of its body in order, and each for all lanes. That keeps every dependence if none leads
  * from one iteration to another. Updates that commute do not count: lowering combines their lanes. */
 #include "sluice/gang.h"
+#include "sluice/gates.h"
 
 #include <stdlib.h>
 
@@ -93,8 +94,9 @@ bool is_transposable(State *state, const GangPlan *plan, const Scope *inner, con
       !is_mostly_whole(state, plan, inner))
     return false;
   GuardedMemletList memlets = guarded_memlets(state, tasklet);
+  const Expr *fixed = changes_in(state, inner, tasklet->predicate) ? NULL : tasklet->predicate;
   EACH(guarded, memlets)
-    if (guarded.memlet == memlet && !guarded.condition) return true;
+    if (guarded.memlet == memlet && (!guarded.condition || guarded.condition == fixed)) return true;
   return false;
 }
 

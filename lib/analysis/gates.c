@@ -42,6 +42,13 @@ ExprList conditions_in(State *state, const Scope *loop, const Site *site) {
   return conditions;
 }
 
+bool changes_in(State *state, const Scope *loop, const Expr *condition) {
+  ExprList nodes = expr_nodes(state, condition);
+  EACH(node, nodes)
+    if (node->memlet && scope_writes(loop, node->memlet->container)) return true;
+  return condition && expr_dims(state, condition) >> loop->depth;
+}
+
 static bool is_own_entry(State *state, const Scope *loop, const Expr *condition) {
   const Container *sieve = condition->memlet ? condition->memlet->container : NULL;
   return sieve && sieve->is_sieve && sieve->rank == 1 && sieve->fold[0] && sieve->fold[0] % SIEVE_WORD == 0 &&

@@ -69,10 +69,10 @@ ScopeList loops_hiding_nests(State *state, const Scope *scope) {
   return found;
 }
 
-bool is_affine_inside(State *state) {
-  const Site *site = hottest_site(state, state->lifted);
+/* Whether only products of counters and symbols keep the tasklet from being affine. */
+static bool lacks_only_shape(State *state, const Tasklet *tasklet) {
   bool has_product = false;
-  GuardedMemletList memlets = site ? guarded_memlets(state, site->tasklet) : (GuardedMemletList){0};
+  GuardedMemletList memlets = guarded_memlets(state, tasklet);
   EACH(guarded, memlets)
     for (int d = 0; d < guarded.memlet->container->rank; d++) {
       ExprList nodes = expr_nodes(state, guarded.memlet->subscripts[d].computed);
@@ -80,7 +80,19 @@ bool is_affine_inside(State *state) {
         if (node->memlet) return false;
       has_product |= nodes.count > 0;
     }
-  ScopeList loops = has_product ? loops_hiding_nests(state, state->lifted) : (ScopeList){0};
+  return has_product;
+}
+
+bool hides_own_nest(State *state) {
+  const Site *site = hottest_site(state, state->lifted);
+  const Scope *nest = site && site->tasklet->depth > 1 ? site->loops[0] : NULL;
+  return nest && has_substance(state, nest) && (is_hidden(state, nest) || lacks_only_shape(state, site->tasklet));
+}
+
+bool is_affine_inside(State *state) {
+  const Site *site = hottest_site(state, state->lifted);
+  ScopeList loops =
+      site && lacks_only_shape(state, site->tasklet) ? loops_hiding_nests(state, state->lifted) : (ScopeList){0};
   EACH(loop, loops)
     if (loop->depth < site->tasklet->depth && site->loops[loop->depth] == loop) return true;
   return false;

@@ -107,6 +107,18 @@ isl_set *certain_elements(State *state, const Memlet *any) {
   return certain_entries(state, any->container, (Lookup){.entry = any});
 }
 
+bool is_written_anyway(State *state, const Tasklet *tasklet) {
+  const Container *container = tasklet->write->container;
+  MapList relations =
+      memlet_is_affine(tasklet->write) ? relations_to(state, state->root, container, true) : (MapList){0};
+  if (!relations.count || relations.count > MAX_PARTS) return false;
+  isl_set *written = isl_set_empty(state_space(state, container->rank));
+  EACH(relation, relations) written = isl_set_union(written, isl_map_range(COPY(relation)));
+  isl_set *wanted = isl_map_range(memlet_relation(state, tasklet->write, tasklet->domain));
+  return set_is_subset(KEEP(state->arena, isl_set_intersect_params(wanted, COPY(state->context))),
+                       KEEP(state->arena, written));
+}
+
 bool is_safe_read(State *state, isl_set *instances, const Memlet *memlet) {
   static const bool answers[] = {false, true};
   const Container *container = memlet->container;

@@ -101,7 +101,7 @@ bool memlet_distance(State *state, const Memlet *a, const Memlet *b, int64_t *by
     if (!from || !to || !memlet_is_affine(a) || !memlet_is_affine(b) || !poly_equal(x->stride[d], y->stride[d]) ||
         isl_aff_dim(from, isl_dim_in) != isl_aff_dim(to, isl_dim_in))
       return false;
-    const Poly *steps = state_poly(state, KEEP(state->arena, isl_aff_sub(COPY(to), COPY(from))));
+    const Poly *steps = state_poly(state, KEEP(state->arena, aff_difference(COPY(to), COPY(from))));
     distance = poly_add(state->arena, distance, poly_mul(state->arena, steps, x->stride[d]));
   }
   return poly_is_constant(distance, bytes);

@@ -5,6 +5,7 @@
  * its loads and stores, or the chain that it carries. */
 #include "model.h"
 #include "sluice/gang.h"
+#include "sluice/gates.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -25,9 +26,13 @@ typedef struct {
   int tile_points;
   double partial; /* The share that a tile costs more if it is not full. */
   StrideList far; /* Of its accesses that may need a new line in each iteration; null where it is not known. */
+  /* For a record that is tested before it is stored: its vectors, and the loops that offer it new values, as bits. */
+  int tested_vectors;
+  unsigned offering_dims;
   const Scope *gang;
-  bool has_tail; /* It uses arrays of the program, which need masks in the last step of the gang. */
-  bool diverges; /* It lies in a while loop, which the gang runs until its last lane is done. */
+  bool has_tail;   /* It uses arrays of the program, which need masks in the last step of the gang. */
+  bool diverges;   /* It lies in a while loop, which the gang runs until its last lane is done. */
+  int ragged_rows; /* Its reads of rows that begin or end at a diagonal, near which each lane loads under its mask. */
 } Work;
 
 struct Body {
@@ -93,14 +98,22 @@ static int64_t lane_distance(const Pricing *pricing, const Memlet *memlet) {
 
 static bool needs_mask(const Pricing *pricing, const Memlet *memlet, bool is_write) {
   const Tasklet *tasklet = pricing->tasklet;
-  if (!pricing->gang) return tasklet->predicate && !(is_write && tasklet_keeps_record(tasklet) && pricing->rows);
+  /* A condition that is the same for all lanes becomes a branch. */
+  const Scope *across = pricing->gang ? pricing->gang->loop : pricing->loop;
+  bool differs = tasklet->predicate && (!across || changes_in(pricing->state, across, tasklet->predicate));
+  bool is_skipped = is_write && pricing->rows && tasklet_keeps_record(tasklet);
+  bool is_whole =
+      is_write && differs && !pricing->is_original && is_blended(pricing->state, tasklet, pricing->vector_dim);
+  if (!pricing->gang) return differs && !is_skipped && !is_whole;
   bool may_leave = may_leave_gang(pricing->gang, tasklet);
-  if (is_write) return (tasklet->predicate && !tasklet_keeps_record(tasklet)) || may_leave;
+  if (is_write) return (differs && !is_skipped && !is_whole) || may_leave;
   bool is_certain = false;
   GuardedMemletList memlets = may_leave || table_get(&pricing->gang->parts, tasklet)
                                   ? (GuardedMemletList){0}
                                   : guarded_memlets(pricing->state, tasklet);
-  EACH(guarded, memlets) is_certain |= guarded.memlet == memlet && !guarded.condition;
+  EACH(guarded, memlets)
+    is_certain |=
+        guarded.memlet == memlet && (!guarded.condition || (!differs && guarded.condition == tasklet->predicate));
   return !is_certain && !is_safe_in_gang(pricing->state, pricing->gang, tasklet, memlet);
 }
 
@@ -304,6 +317,32 @@ static bool uses_shared_array(State *state, const GangPlan *plan, const Tasklet 
   return false;
 }
 
+/* Whether most runs of the innermost loop begin or end by that counter, and not only those at the end of a band. */
+static bool has_diagonal(State *state, const Tasklet *tasklet, int across) {
+  int dim = tasklet->depth - 1;
+  isl_set *domain = tasklet->domain;
+  isl_set *fixed = KEEP(state->arena, isl_set_drop_constraints_involving_dims(COPY(domain), isl_dim_set, across, 1));
+  if (isl_set_dim_has_lower_bound(fixed, isl_dim_set, dim) != isl_bool_true ||
+      isl_set_dim_has_upper_bound(fixed, isl_dim_set, dim) != isl_bool_true)
+    return true;
+  isl_set *bare =
+      isl_set_drop_constraints_involving_dims(COPY(domain), isl_dim_param, 0, isl_set_dim(domain, isl_dim_param));
+  bare = KEEP(state->arena, isl_set_drop_constraints_not_involving_dims(bare, isl_dim_set, dim, 1));
+  return isl_set_involves_dims(bare, isl_dim_set, across, 1) == isl_bool_true;
+}
+
+static int count_ragged_rows(State *state, const GangPlan *plan, const Tasklet *tasklet) {
+  int dim = tasklet->depth - 1, rows = 0;
+  int64_t step;
+  if (dim == plan->loop->depth || !table_get(&plan->parts, tasklet) || !has_diagonal(state, tasklet, plan->loop->depth))
+    return 0;
+  EACH(node, tasklet->nodes)
+    rows += node->memlet && node->memlet->container->storage == STORAGE_MEMORY &&
+            memlet_uses_dim(state, node->memlet, dim) && !is_same_in_lanes(state, plan, node->memlet) &&
+            !has_lane_step(state, plan, node->memlet, &step);
+  return rows;
+}
+
 static void add_work(Builder *builder, const Worker *worker) {
   State *state = builder->state;
   const Site *site = worker->site;
@@ -321,6 +360,11 @@ static void add_work(Builder *builder, const Worker *worker) {
     pricing.rows = MAX(1, pricing.rows);
     work.tile_points *= lanes->lanes;
   }
+  if (pricing.lanes > 1 && tasklet_keeps_record(site->tasklet) && !site->tasklet->write->container->is_value) {
+    work.tested_vectors =
+        (int)vectors_of(state->target, site->tasklet->write->container->type, pricing.lanes) * pricing.rows;
+    work.offering_dims = ~memlet_dims(state, site->tasklet->write);
+  }
   for (int d = 0; d < work.depth; d++)
     if (site->loops[d] && site->loops[d]->gang) work.gang = site->loops[d];
   if (work.gang) {
@@ -328,6 +372,7 @@ static void add_work(Builder *builder, const Worker *worker) {
     pricing.vector_dim = work.gang->depth;
     pricing.lanes = work.gang->gang;
     pricing.rows = 1;
+    work.ragged_rows = count_ragged_rows(state, pricing.gang, site->tasklet);
     work.has_tail = uses_shared_array(state, pricing.gang, site->tasklet);
     for (int d = work.gang->depth; d < work.depth; d++)
       work.diverges |= table_get(&pricing.gang->varying, site->loops[d]) != NULL;
@@ -388,6 +433,14 @@ static double repetitions(const Work *work) {
   return tiles * (1 + work->partial * fmin(1, 3 * fmax(0, empty)));
 }
 
+/* Of k values in a random order, about 1 + ln k are records. Data is seldom quite random. */
+static double record_cycles(const Work *work) {
+  double offers = 1;
+  for (int d = 0; d < work->depth; d++)
+    if (work->offering_dims >> d & 1) offers *= fmax(1, mean_trips(&work->worker->counts, d));
+  return TUNING.new_record * fmin(work->tested_vectors, 2 * work->tile_points * (1 + log(offers)) / offers);
+}
+
 static void add_ports(Ports *sum, Ports part, double times) {
   sum->arithmetic += times * part.arithmetic;
   sum->memory += times * part.memory;
@@ -401,6 +454,9 @@ double body_cycles(const Body *body, Sizes sizes) {
     const Counts *counts = &work->worker->counts;
     double times = repetitions(work), trips = dim < 0 ? 1 : mean_trips(counts, dim), steps = steps_per_iteration(work);
     add_ports(&plain, work->plain, times);
+    if (work->tested_vectors) far += times * record_cycles(work);
+    if (work->ragged_rows && trips > 0)
+      far += times * fmin(1, work->gang->gang / trips) * work->gang->gang * work->ragged_rows * TUNING.masked_lane;
     EACH(stride, work->far)
       if (trips > 64 && (!stride || !sizes || fabs(poly_value(stride, sizes)) > NEAR_BYTES))
         far += times * TUNING.far_access;

@@ -37,9 +37,10 @@ typedef struct {
   VEC(Tie) ties;
   Size sizes[MAX_SIZES];
   int count;
-  bool *is_set;   /* For each symbol: whether some size has it. */
-  double *values; /* For each symbol. */
-  double doubt;   /* The factor by which the new code may be slower than the model knows. */
+  bool *is_set;                  /* For each symbol: whether some size has it. */
+  double *values;                /* For each symbol. */
+  VEC(const Symbol *) followers; /* Those that other sizes decide, as in min(m, n). */
+  double doubt;                  /* The factor by which the new code may be slower than the model knows. */
   VEC(Point) points;
 } Search;
 
@@ -118,6 +119,66 @@ static void add_size(Search *search, isl_aff *extent, const Poly *poly) {
   tie_symbols(search);
 }
 
+static bool is_plain_arithmetic(const Expr *node) {
+  return node->type.kind == TYPE_INTEGER &&
+         (node->kind == EXPR_CONSTANT || node->symbol || (node->op >= OP_ADD && node->op <= OP_MUL) ||
+          node->op == OP_ICMP || (node->op >= OP_TRUNC && node->op <= OP_SEXT) ||
+          (node->op >= OP_SELECT && node->op <= OP_UMAX));
+}
+
+/* Sizes are positive, and far from any overflow. */
+static double value_of(const Search *search, const Expr *expr) {
+  if (!expr->count) return expr->symbol ? search->values[expr->symbol->index] : (double)expr_signed_value(expr);
+  double a = value_of(search, expr->operands[0]), b = expr->count > 1 ? value_of(search, expr->operands[1]) : 0;
+  switch (expr->op) {
+  case OP_ADD: return a + b;
+  case OP_SUB: return a - b;
+  case OP_MUL: return a * b;
+  case OP_SMIN:
+  case OP_UMIN: return fmin(a, b);
+  case OP_SMAX:
+  case OP_UMAX: return fmax(a, b);
+  case OP_ICMP: return (expr->bits & (a < b ? COMPARE_LESS : a > b ? COMPARE_GREATER : COMPARE_EQUAL)) != 0;
+  case OP_SELECT:
+  case OP_CHOOSE: return a != 0 ? b : value_of(search, expr->operands[2]);
+  default: return a;
+  }
+}
+
+static bool is_choice(const Symbol *symbol) {
+  return symbol->kind == SYMBOL_DERIVED && !symbol->product && symbol->definition->op >= OP_SELECT &&
+         symbol->definition->op <= OP_UMAX;
+}
+
+static bool has_open_choice(const Search *search, const Poly *poly) {
+  EACH(term, *poly)
+    for (int i = 0; i < term.degree; i++)
+      if (!search->is_set[term.variables[i]] && is_choice(search->state->symbols.items[term.variables[i]])) return true;
+  return false;
+}
+
+static void find_followers(Search *search) {
+  enum { LONGEST = 12 };
+  EACH(symbol, search->state->symbols) {
+    ExprList nodes = is_choice(symbol) && !search->is_set[symbol->index] ? expr_nodes(search->state, symbol->definition)
+                                                                         : (ExprList){0};
+    bool follows = nodes.count && nodes.count <= LONGEST;
+    EACH(node, nodes) follows &= is_plain_arithmetic(node) && (!node->symbol || search->is_set[node->symbol->index]);
+    if (follows) PUSH(search->state->arena, search->followers, symbol);
+    search->is_set[symbol->index] |= follows;
+  }
+}
+
+static void add_sizes(Search *search, AffList extents, bool takes_choices) {
+  for (int most = 1; most <= MAX_DEGREE; most++)
+    EACH(extent, extents) {
+      const Poly *poly = state_poly(search->state, extent);
+      if (poly && search->count < MAX_SIZES && unset_symbols(search, poly) <= most &&
+          (takes_choices || !has_open_choice(search, poly)))
+        add_size(search, extent, poly);
+    }
+}
+
 static void choose_sizes(Search *search) {
   State *state = search->state;
   AffList extents = extents_of(state, LOOP_COUNTED);
@@ -125,11 +186,9 @@ static void choose_sizes(Search *search) {
   search->values = NEW_ARRAY(state->arena, double, state->symbols.count + 1);
   /* What an inspector finds is the width of a border. */
   EACH(symbol, state->symbols) search->values[symbol->index] = symbol->kind == SYMBOL_INSPECTED ? 1 : UNKNOWN_VALUE;
-  for (int most = 1; most <= MAX_DEGREE; most++)
-    EACH(extent, extents) {
-      const Poly *poly = state_poly(state, extent);
-      if (poly && search->count < MAX_SIZES && unset_symbols(search, poly) <= most) add_size(search, extent, poly);
-    }
+  add_sizes(search, extents, false);
+  find_followers(search);
+  add_sizes(search, extents, true);
   /* What also bounds a while loop is no mere border, or that loop would never run. */
   extents = extents_of(state, LOOP_WHILE);
   EACH(extent, extents) {
@@ -181,6 +240,7 @@ static void set_sizes(Search *search, const int64_t *sizes) {
     *pivot = 1;
     double slope = poly_value(search->sizes[k].poly, search->values) - start;
     *pivot = slope > 0 ? ceil(((double)sizes[k] - start) / slope) : (double)sizes[k];
+    EACH(symbol, search->followers) search->values[symbol->index] = value_of(search, symbol->definition);
     EACH(tie, search->ties) search->values[tie.symbol] -= poly_value(tie.poly, search->values) / tie.coefficient;
   }
   set_products(search);

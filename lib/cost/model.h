@@ -14,6 +14,8 @@ typedef struct {
   double operation, vector_operation, multiplication, load, store;
   double vector_store; /* It has a port of its own, and mostly hides behind the loads. */
   double move_lane;    /* Between a vector and a scalar. */
+  double masked_lane;  /* To load one element of a vector under its own mask. */
+  double new_record;   /* A branch that was not foreseen, and a store under a mask. */
   double slow_masked_store;
   double masked_reload; /* From a store under a mask to a load of the same place. */
   double reload;        /* The same without a mask. */

@@ -47,19 +47,35 @@ static Table written_by(State *state, const Scope *loop, bool only_registers) {
   return times;
 }
 
-int chain_latency(State *state, const Tasklet *tasklet, const Scope *loop) {
-  Table *written = table_get(&state->written, loop);
-  if (!written) {
-    *(written = NEW(state->arena, Table)) = written_by(state, loop, false);
-    table_put(state->arena, &state->written, loop, written);
-  }
-  return ready_time(state, tasklet, written);
-}
-
 static bool starts_afresh(State *state, const Memlet *variable, const Scope *loop) {
   const Container *container = variable->container;
   return container->private_depth > loop->depth ||
          (container->is_value && memlet_uses_dim(state, variable, loop->depth));
+}
+
+/* What the loop writes, without the values that an iteration makes from nothing that an earlier one has touched. */
+static Table carried_by(State *state, const Scope *loop) {
+  Table times = written_by(state, loop, false), carried = {0};
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets) {
+    const Memlet *write = tasklet->write;
+    if (!write) continue;
+    bool is_local =
+        write->container->private_depth > loop->depth ||
+        (write->container->is_value && !tasklet_reads(tasklet, write->container) && starts_afresh(state, write, loop));
+    if (!is_local || ready_time(state, tasklet, &times) >= 0) table_add(state->arena, &carried, write->container);
+    *(int *)table_get(&times, write->container) = table_get(&carried, write->container) ? 0 : -1;
+  }
+  return times;
+}
+
+int chain_latency(State *state, const Tasklet *tasklet, const Scope *loop) {
+  Table *carried = table_get(&state->written, loop);
+  if (!carried) {
+    *(carried = NEW(state->arena, Table)) = carried_by(state, loop);
+    table_put(state->arena, &state->written, loop, carried);
+  }
+  return MAX(0, ready_time(state, tasklet, carried));
 }
 
 /* Follows the variables through a few iterations, until those that lie on a cycle advance by the same time in each. */
@@ -90,7 +106,8 @@ int iteration_latency(State *state, const Scope *loop) {
   int latest = 0;
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(tasklet, tasklets) {
-    int own = ready_time(state, tasklet, &times), *time = tasklet->write ? table_get(&times, tasklet->write->container) : NULL;
+    int own = ready_time(state, tasklet, &times),
+        *time = tasklet->write ? table_get(&times, tasklet->write->container) : NULL;
     if (time) *time = MAX(*time, own);
     latest = MAX(latest, own);
   }

@@ -84,6 +84,7 @@ static InnerLoop analyze_inner_loop(State *state, const Scope *loop) {
     is_serial = true;
     /* A counter that data picks may be the last one again, unless it has copies that take turns. */
     const Memlet *write = tasklet->write;
+    if (!scope_reads(loop, write->container)) continue;
     if (tasklet->is_border || (!memlet_is_affine(write) && !write->subscripts[0].computed &&
                                pw_aff_uses_dim(write->subscripts[0].affine, loop->depth)))
       continue;
@@ -138,6 +139,16 @@ Gathers gathers_in(State *state, const Scope *loop) {
     }
   }
   return certain.count ? GATHERS_PLAIN : GATHERS_NONE;
+}
+
+bool is_blended(State *state, const Tasklet *tasklet, int dim) {
+  const Memlet *write = tasklet->write;
+  if (!write || !tasklet->predicate || tasklet->may_be_cut || tasklet->errno_effect || write->container->is_value ||
+      write->container->storage == STORAGE_OUTPUT || state->target->has_mask_registers)
+    return false;
+  bool has_fast_masks = state->target->has_masked_memory && !state->target->has_slow_masked_stores &&
+                        type_bytes(write->container->type) >= 4;
+  return !has_fast_masks && is_contiguous(state, write, dim) && is_written_anyway(state, tasklet);
 }
 
 int loop_latency(State *state, const Scope *loop) {

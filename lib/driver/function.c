@@ -135,6 +135,7 @@ static void open_region(Job *job, const Region *region) {
   if (region->fallback_of || job->is_hopeless || job->seeks_chains || !state->lifted) return;
   ScopeList loops = {0};
   budget_limit(state->isl, budget_spent(state->isl) + state->options->budget / 16);
+  if (!job->script && hides_own_nest(state) && finder_split(job->finder, region)) return;
   if (job->script)
     find_scripted_nests(job, state->lifted, &loops);
   else
@@ -181,6 +182,12 @@ static void optimize_region(Job *job, Region *region) {
   }
   if (job->seeks_chains && !keeps_threads(state)) {
     abandon(state, "NoGain", "its rewrite would run on fewer threads");
+    return;
+  }
+  /* By itself, the nest may find the data of its condition ready. */
+  if (!job->script && !job->seeks_chains && !state->is_alone && is_up_to_model(state) && has_unknown_density(state) &&
+      finder_split(job->finder, region)) {
+    abandon(state, "NoGain", "its nests are better rewritten one by one");
     return;
   }
   if (!generate(job, region)) {

@@ -48,5 +48,6 @@ bool check_work(State *state) {
   /* The guard finds in these which symbols the test needs. */
   EACH(size, crossing->sizes)
     PUSH(state->arena, check->work, KEEP(state->arena, isl_pw_aff_pos_set(isl_pw_aff_from_aff(COPY(size)))));
+  check_density(state, crossing->typical_gain);
   return true;
 }

@@ -280,6 +280,13 @@ static Instance open_instance(Gang *gang, const Value *counters) {
   return instance;
 }
 
+/* Leaves the loops whose common test no lane passes. */
+static void skip_if_idle(Instance *instance, Value test) {
+  Emitter *emitter = instance->emitter;
+  Value passing = build_and(emitter, instance->mask, widen(instance, LLVMBuildFreeze(emitter->builder, test, "")));
+  continue_if(emitter, build_any(emitter, passing), instance->gang->after_skipped);
+}
+
 void emit_in_gang(Gang *gang, const Tasklet *tasklet, const Value *counters) {
   Emitter *emitter = gang->emitter;
   isl_set *part = gang->is_whole ? NULL : table_get(&gang->plan->parts, tasklet);
@@ -293,8 +300,9 @@ void emit_in_gang(Gang *gang, const Tasklet *tasklet, const Value *counters) {
   if (part) instance.mask = build_and(emitter, instance.mask, widen(&instance, lanes_in(&instance, part)));
   LLVMBasicBlockRef after = new_block(emitter, "sluice.next");
   if (tasklet->predicate) {
-    emit_across_lanes(&instance, leading_conjunct(tasklet->predicate));
+    Value test = emit_across_lanes(&instance, leading_conjunct(tasklet->predicate));
     remember(&instance, leading_conjunct(tasklet->predicate));
+    if (gang->after_skipped && !part) skip_if_idle(&instance, test);
   }
   bool narrows = tasklet->predicate && apply_predicate(&instance, tasklet->predicate, after);
   bool may_be_skipped = tasklet->write && (narrows || part) &&

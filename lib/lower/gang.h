@@ -37,6 +37,7 @@ typedef struct Gang {
   Value busy;        /* The latest mask that is known to have a lane set. */
   /* Set in a loop that has work for the same lanes in all iterations: where to go on if those are none. */
   LLVMBasicBlockRef after_idle;
+  LLVMBasicBlockRef after_skipped; /* The end of a loop whose tasklets all begin with one test. */
   Table careless;   /* The tasklets whose masked lanes hold nothing of use in the variable that they write. */
   Table sums;       /* From the scalars that all lanes update to the locals that hold a part for each lane. */
   Value errors;     /* If the plan orders errno: a local with the latest error of each lane. */
@@ -82,6 +83,8 @@ void flush_stores(Gang *gang, const Tasklet *tasklet);
 int plan_transposes(const Gang *gang, const Scope *loop, MemletList *rows);
 /* Whether each lane runs each tasklet of the loop in `count` iterations, from those counters on. */
 Value all_lanes_work(Gang *gang, const Scope *loop, const Value *counters, int count);
+/* Goes on only if all lanes pass the predicates under which the loop reads its rows. */
+void require_predicates(Gang *gang, const Scope *loop, const Value *counters, LLVMBasicBlockRef otherwise);
 /* The memlet's vectors for `count` iterations of the innermost loop, from those counters on. */
 Value *load_transposed(Gang *gang, const Memlet *memlet, const Value *counters, int count);
 

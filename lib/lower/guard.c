@@ -142,7 +142,7 @@ static int urgency_of(State *state, const Check *check) {
   case CHECK_APART:
     if (check->first->rows || check->second->rows) return 6;
     return needs_inspector(state, check->first) || needs_inspector(state, check->second) ? 5 : 2;
-  case CHECK_INSPECTOR: return check->verdict ? 3 : 4;
+  case CHECK_INSPECTOR: return check->is_advice ? 7 : check->verdict ? 3 : 4;
   case CHECK_ROWS: return 6;
   case CHECK_QUIET: return 7;
   default: return 1;

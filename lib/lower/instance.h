@@ -65,6 +65,8 @@ Value emit_is_full(Emitter *emitter, const Scope *statement, const Value *counte
 void emit_statement(Emitter *emitter, const Scope *statement, const Value *counters, Fullness fullness);
 /* Which lanes may touch the memlet (null: write it); null if all may. */
 Value tile_mask(Instance *instance, const Memlet *memlet, bool is_write);
+/* Whether those lanes may read it whatever the predicate says. */
+bool is_safe_in_tile(Instance *instance, const Memlet *memlet);
 /* Where the value of an expression is remembered for other lanes that share it. */
 Table *tile_cache(Instance *instance, const Expr *expr);
 /* Whether the loop just around the lanes moves the memlet from one vector to the next. */

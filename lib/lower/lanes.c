@@ -121,6 +121,12 @@ Value tile_mask(Instance *instance, const Memlet *memlet, bool is_write) {
   return uses ? domain_mask(instance, uses) : NULL;
 }
 
+bool is_safe_in_tile(Instance *instance, const Memlet *memlet) {
+  const Tasklet *tasklet = instance->tile ? instance->tile->tasklet : NULL;
+  if (!tasklet || tasklet->may_be_cut || !memlet_is_affine(memlet)) return false;
+  return memlet->container->is_value || is_safe_read(instance->emitter->state, tasklet->domain, memlet);
+}
+
 bool steps_along_row(const Memlet *memlet, int vector_dim) {
   for (int d = 0; vector_dim && d < memlet->container->rank; d++) {
     isl_pw_aff *subscript = memlet->subscripts[d].affine;
@@ -184,19 +190,35 @@ static bool may_skip_store(Instance *instance, const Tasklet *tasklet) {
          (tasklet_keeps_record(tasklet) || steps_along_row(write, instance->vector_dim));
 }
 
+/* A conjunct that is the same in all lanes becomes a branch. In the mask it would cost LLVM several shuffles. */
+static void narrow_mask(Instance *instance, const Expr *condition, LLVMBasicBlockRef skipped) {
+  Emitter *emitter = instance->emitter;
+  if (condition->op == OP_AND_THEN || condition->op == OP_AND) {
+    for (int i = 0; i < 2; i++) narrow_mask(instance, condition->operands[i], skipped);
+    return;
+  }
+  Value test = LLVMBuildFreeze(emitter->builder, emit_expr(instance, condition), "");
+  if (is_vector(test))
+    instance->mask = build_and(emitter, instance->mask, test);
+  else
+    continue_if(emitter, test, skipped);
+}
+
 static void emit_vector(Instance *instance, const Tasklet *tasklet) {
+  Emitter *emitter = instance->emitter;
+  LLVMBasicBlockRef after = may_skip_store(instance, tasklet) ? new_block(emitter, "sluice.next") : NULL;
   Instance inner = *instance;
   if (tasklet->predicate) {
-    /* Lanes outside the domain may hold poison. */
-    inner.mask = LLVMBuildFreeze(instance->emitter->builder, emit_expr(instance, tasklet->predicate), "");
     inner.outer = instance;
     inner.cache = (Table){0};
   }
+  if (after) narrow_mask(&inner, tasklet->predicate, after);
+  /* Lanes outside the domain may hold poison. */
+  if (tasklet->predicate && !after)
+    inner.mask = LLVMBuildFreeze(emitter->builder, emit_expr(instance, tasklet->predicate), "");
   Value value = emit_expr(&inner, tasklet->value);
-  Emitter *emitter = instance->emitter;
   set_location(emitter, tasklet->location.handle);
-  LLVMBasicBlockRef after = may_skip_store(instance, tasklet) ? new_block(emitter, "sluice.next") : NULL;
-  if (after) continue_if(emitter, build_any(emitter, inner.mask), after);
+  if (after && inner.mask) continue_if(emitter, build_any(emitter, inner.mask), after);
   emit_store(&inner, tasklet->write, value);
   if (after) continue_in(emitter, after);
 }

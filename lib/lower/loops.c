@@ -340,6 +340,7 @@ static Value emit_transposed(const Iterations *iterations, Value low, Value high
   Value is_whole = all_lanes_work(walker->gang, scope, counters, count);
   LLVMBasicBlockRef partial = new_block(emitter, "sluice.partial"), next = new_block(emitter, "sluice.next");
   continue_mostly_if(emitter, is_whole, partial);
+  require_predicates(walker->gang, scope, counters, partial);
   walker->gang->is_whole = true;
   Value **vectors = NEW_ARRAY(emitter->arena, Value *, rows.count);
   for (int r = 0; r < rows.count; r++) vectors[r] = load_transposed(walker->gang, rows.items[r], counters, count);
@@ -353,7 +354,7 @@ static Value emit_transposed(const Iterations *iterations, Value low, Value high
   walker->gang->is_whole = false;
   LLVMBuildBr(builder, next);
   continue_in(emitter, partial);
-  if (is_whole != bool_constant(emitter, true))
+  if (LLVMGetFirstUse(LLVMBasicBlockAsValue(partial)))
     emit_loop(walker, iterations->body, iterations->depth, loop.counter,
               LLVMBuildNSWAdd(builder, loop.counter, index_constant(emitter, count - 1), ""), iterations->step);
   continue_in(emitter, next);
@@ -524,7 +525,11 @@ static void emit_marked(Walker *walker, isl_ast_node *node) {
   LLVMBasicBlockRef after = new_block(emitter, "sluice.next"), after_while = emitter->after_while,
                     after_skipped = emitter->after_skipped;
   if (loop->loop == LOOP_WHILE) emitter->after_while = after;
-  if (!after_skipped && has_common_test(emitter->state, loop)) emitter->after_skipped = after;
+  bool has_test = has_common_test(emitter->state, loop);
+  if (!after_skipped && has_test) emitter->after_skipped = after;
+  bool may_be_skipped =
+      walker->gang && !walker->gang->after_skipped && has_test && loop->loop == LOOP_COUNTED && loop->trips > TINY_LOOP;
+  if (may_be_skipped) walker->gang->after_skipped = after;
   walker->loops[loop->depth] = loop;
   set_location(emitter, loop->location.handle);
   Value live = walker->gang && loop->loop == LOOP_WHILE ? enter_while(walker->gang, loop) : NULL;
@@ -532,6 +537,7 @@ static void emit_marked(Walker *walker, isl_ast_node *node) {
   if (may_be_idle) walker->gang->after_idle = after;
   emit_body(walker, children_of(walker, node).items[0]);
   if (may_be_idle) walker->gang->after_idle = NULL;
+  if (may_be_skipped) walker->gang->after_skipped = NULL;
   if (walker->gang && loop->loop == LOOP_WHILE) walker->gang->live = live;
   continue_in(emitter, after);
   emitter->after_while = after_while;

@@ -270,9 +270,10 @@ static Value load_element(Instance *instance, const Memlet *memlet) {
   Emitter *emitter = instance->emitter;
   const Container *container = memlet->container;
   if (instance->gang) return resize(emitter, load_in_gang(instance, memlet), llvm_type(emitter, container->type));
-  Value mask = placement_of(emitter, container)->is_register
-                   ? NULL
-                   : build_and(emitter, tile_mask(instance, memlet, false), instance->mask);
+  Value mask = NULL;
+  if (!placement_of(emitter, container)->is_register)
+    mask = build_and(emitter, tile_mask(instance, memlet, false),
+                     instance->mask && is_safe_in_tile(instance, memlet) ? NULL : instance->mask);
   Value value = spans_lanes(instance, memlet)
                     ? load_vector(instance, memlet, mask)
                     : load_scalar(emitter, container, lane_address(instance, memlet, 0, mask), mask);

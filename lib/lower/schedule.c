@@ -62,11 +62,11 @@ static bool has_end_statements(State *state, const Scope *loop) {
   return ends && ends < loop->children.count && !has_tangled_conditions(state, loop);
 }
 
-/* Whether its statements have two different ranges, as after a fusion. The shorter one would run under masks. */
-static bool has_two_ranges(State *state, const Scope *loop) {
+/* The different ranges of a vector loop's statements, as after a fusion. The shorter ones would run under masks. */
+static SetList ranges_in(State *state, const Scope *loop) {
   enum { MOST_STATEMENTS = 24 };
   SetList ranges = {0};
-  if (loop->children.count > MOST_STATEMENTS || loop->trips <= TINY_LOOP) return false;
+  if (loop->children.count > MOST_STATEMENTS || loop->trips <= TINY_LOOP) return ranges;
   EACH(child, loop->children) {
     isl_set *range = KEEP(state->arena, isl_set_drop_constraints_not_involving_dims(COPY(child->tasklet->domain),
                                                                                     isl_dim_set, loop->depth, 1));
@@ -74,19 +74,45 @@ static bool has_two_ranges(State *state, const Scope *loop) {
     EACH(old, ranges) is_new = is_new && isl_set_plain_is_equal(old, range) != isl_bool_true;
     if (is_new) PUSH(state->arena, ranges, range);
   }
-  return ranges.count == 2 && loop_vectorizes(state, loop);
+  return ranges.count > 1 && loop_vectorizes(state, loop) ? ranges : (SetList){0};
+}
+
+/* Gives the iterations that lie in all the ranges a loop of their own. */
+static __isl_give isl_schedule_node *isolate_overlap(State *state, __isl_take isl_schedule_node *band, SetList ranges) {
+  int depth = set_depth(ranges.items[0]) - 1;
+  isl_set *overlap = state_universe(state, depth + 1);
+  EACH(range, ranges) overlap = isl_set_intersect(overlap, COPY(range));
+  isl_map *by_outer = isl_map_move_dims(isl_map_from_domain(overlap), isl_dim_out, 0, isl_dim_in, depth, 1);
+  isl_set *option = isl_set_set_tuple_name(isl_map_wrap(by_outer), "isolate");
+  band = isl_schedule_node_band_set_ast_build_options(band, isl_union_set_from_set(option));
+  return isl_schedule_node_band_member_set_ast_loop_type(band, 0, isl_ast_loop_atomic);
+}
+
+/* Only an innermost loop is worth several copies, which free it of conditions. */
+static __isl_give isl_schedule_node *choose_copies(State *state, __isl_take isl_schedule_node *band, const Scope *loop,
+                                                   bool is_in_gang) {
+  bool is_leaf = true, is_ragged = false;
+  EACH(child, loop->children) {
+    is_leaf &= child->kind == SCOPE_TASKLET;
+    is_ragged |= child->tasklet && loop->children.count > 1 && isl_set_n_basic_set(child->tasklet->domain) > 1;
+  }
+  if (!is_leaf || loop->loop == LOOP_WHILE || loop->gang || (is_ragged && has_tangled_conditions(state, loop)))
+    return isl_schedule_node_band_member_set_ast_loop_type(band, 0, isl_ast_loop_atomic);
+  if (loop->is_threaded) return band;
+  bool is_separated = is_ragged || has_end_statements(state, loop);
+  SetList ranges = is_separated ? (SetList){0} : ranges_in(state, loop);
+  if (is_separated || ranges.count == 2)
+    return isl_schedule_node_band_member_set_ast_loop_type(band, 0, isl_ast_loop_separate);
+  return ranges.count && !is_in_gang ? isolate_overlap(state, band, ranges) : band;
 }
 
 static __isl_give isl_schedule *scope_schedule(Translator *translator, const Scope *scope) {
   if (scope->kind == SCOPE_TASKLET || scope_is_lanes(scope)) return statement_schedule(translator, scope);
   isl_schedule *schedule = NULL;
-  bool is_leaf = true, is_ragged = false;
   if (scope->gang) translator->gang = plan_gang(translator->state, scope);
   EACH(child, scope->children) {
     isl_schedule *own = scope_schedule(translator, child);
     schedule = child == scope->children.items[0] ? own : isl_schedule_sequence(schedule, own);
-    is_leaf &= child->kind == SCOPE_TASKLET;
-    is_ragged |= child->tasklet && scope->children.count > 1 && isl_set_n_basic_set(child->tasklet->domain) > 1;
   }
   if (scope->gang) translator->gang = NULL;
   if (scope->kind == SCOPE_SEQUENCE || !schedule) return schedule;
@@ -103,13 +129,7 @@ static __isl_give isl_schedule *scope_schedule(Translator *translator, const Sco
       isl_schedule_insert_partial_schedule(schedule, isl_multi_union_pw_aff_from_union_pw_aff(collector.counter));
   isl_schedule_node *band = isl_schedule_node_child(isl_schedule_get_root(schedule), 0);
   isl_schedule_free(schedule);
-  /* Only an innermost loop is worth several copies, which free it of conditions. */
-  if (!is_leaf || scope->loop == LOOP_WHILE || scope->gang ||
-      (is_ragged && has_tangled_conditions(translator->state, scope)))
-    band = isl_schedule_node_band_member_set_ast_loop_type(band, 0, isl_ast_loop_atomic);
-  else if ((is_ragged || has_end_statements(translator->state, scope) || has_two_ranges(translator->state, scope)) &&
-           !scope->is_threaded)
-    band = isl_schedule_node_band_member_set_ast_loop_type(band, 0, isl_ast_loop_separate);
+  band = choose_copies(translator->state, band, scope, translator->gang != NULL);
   band = isl_schedule_node_insert_mark(band, isl_id_alloc(translator->state->isl, "loop", (void *)scope));
   schedule = isl_schedule_node_get_schedule(band);
   isl_schedule_node_free(band);

@@ -2,6 +2,7 @@
  * Instead each lane loads 16 bytes of its row, and shuffles turn those pieces into the vectors of several iterations.
  * The shuffles stay within blocks of 16 bytes, where all processors have fast ones. */
 #include "gang.h"
+#include "sluice/gates.h"
 
 enum { PIECE_BYTES = 16, MAX_PIECE = 8, MAX_UNROLLED_NODES = 400 };
 
@@ -48,6 +49,30 @@ Value all_lanes_work(Gang *gang, const Scope *loop, const Value *counters, int c
     all = build_and(emitter, all, any);
   }
   return all;
+}
+
+static bool reads_row_under_predicate(Gang *gang, const Scope *loop, const Tasklet *tasklet) {
+  State *state = gang->emitter->state;
+  GuardedMemletList memlets = guarded_memlets(state, tasklet);
+  EACH(guarded, memlets)
+    if (guarded.condition && guarded.condition == tasklet->predicate && !changes_in(state, loop, guarded.condition) &&
+        is_transposable(state, gang->plan, loop, tasklet, guarded.memlet))
+      return true;
+  return false;
+}
+
+void require_predicates(Gang *gang, const Scope *loop, const Value *counters, LLVMBasicBlockRef otherwise) {
+  Emitter *emitter = gang->emitter;
+  Instance instance = gang_instance(gang, counters);
+  EACH(child, loop->children) {
+    if (!reads_row_under_predicate(gang, loop, child->tasklet)) continue;
+    ExprList conjuncts = gate_conjuncts(emitter->state, child->tasklet);
+    EACH(conjunct, conjuncts) {
+      Value test = LLVMBuildFreeze(emitter->builder, emit_across_lanes(&instance, conjunct), "");
+      Value failing = build_and(emitter, gang->tail, LLVMBuildNot(emitter->builder, test, ""));
+      continue_mostly_if(emitter, LLVMBuildNot(emitter->builder, build_any(emitter, failing), ""), otherwise);
+    }
+  }
 }
 
 /* Takes turns between the lower, or the upper, halves of each block of two vectors. */

@@ -243,12 +243,16 @@ bool tasklet_uses_dim(State *state, const Tasklet *tasklet, int dim) {
          (tasklet->write && memlet_uses_dim(state, tasklet->write, dim));
 }
 
-bool tasklet_keeps_record(const Tasklet *tasklet) {
-  const Expr *test = tasklet->predicate;
-  while (test && test->op == OP_AND_THEN) test = test->operands[1];
-  if (!tasklet->write || !test || (test->op != OP_ICMP && test->op != OP_FCMP)) return false;
+static bool demands_record(const Tasklet *tasklet, const Expr *test) {
+  if (test->op == OP_AND_THEN || test->op == OP_AND)
+    return demands_record(tasklet, test->operands[1]) || demands_record(tasklet, test->operands[0]);
+  if (test->op != OP_ICMP && test->op != OP_FCMP) return false;
   uint64_t outcomes = test->bits & (COMPARE_EQUAL | COMPARE_GREATER | COMPARE_LESS);
   bool compares_both = (test->operands[0] == tasklet->value && test->operands[1]->memlet == tasklet->write) ||
                        (test->operands[1] == tasklet->value && test->operands[0]->memlet == tasklet->write);
   return compares_both && (outcomes == COMPARE_GREATER || outcomes == COMPARE_LESS);
+}
+
+bool tasklet_keeps_record(const Tasklet *tasklet) {
+  return tasklet->write && tasklet->predicate && demands_record(tasklet, tasklet->predicate);
 }

@@ -148,6 +148,11 @@ isl_aff *pw_aff_single(isl_pw_aff *function) {
   return value;
 }
 
+isl_aff *aff_difference(isl_aff *a, isl_aff *b) {
+  a = isl_aff_align_params(a, isl_aff_get_domain_space(b));
+  return isl_aff_sub(a, isl_aff_align_params(b, isl_aff_get_domain_space(a)));
+}
+
 bool pw_aff_uses_dim(isl_pw_aff *function, int dim) {
   return function && isl_pw_aff_involves_dims(function, isl_dim_in, dim, 1) != isl_bool_false;
 }

@@ -128,7 +128,7 @@ static isl_aff *tile_of_point(State *state, const Scope *tiles, const Scope *poi
   if (size < 2) return NULL;
   isl_aff *first = isl_aff_add_dims(isl_aff_drop_dims(COPY(start), isl_dim_in, tiles->depth, 1), isl_dim_in, 1);
   isl_aff *point = aff_dim(isl_aff_get_domain_space(first), points->depth - 1);
-  return KEEP(state->arena, isl_aff_floor(isl_aff_scale_down_ui(isl_aff_sub(point, first), (unsigned)size)));
+  return KEEP(state->arena, isl_aff_floor(isl_aff_scale_down_ui(aff_difference(point, first), (unsigned)size)));
 }
 
 static bool is_in_own_tile(State *state, const Tasklet *tasklet, isl_aff *tile, int dim) {

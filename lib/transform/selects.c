@@ -45,7 +45,34 @@ static const Scope *join_children(State *state, const Scope *scope) {
   return scope_with_children(state, scope, items);
 }
 
+/* `if (p) x = v < x ? v : x` needs its store only if both hold. */
+static const Scope *drop_silent_store(State *state, const Tasklet *tasklet, void *user) {
+  (void)user;
+  const Expr *value = tasklet->value;
+  if (!tasklet->write || !tasklet->predicate || tasklet->errno_effect ||
+      tasklet->write->container->storage != STORAGE_MEMORY)
+    return scope_tasklet(state, tasklet);
+  const Expr *old = expr_read(state, tasklet->write), *test = NULL, *fresh = NULL;
+  bool is_least = value->op == OP_SMIN || value->op == OP_UMIN;
+  if (value->op >= OP_SMIN && value->op <= OP_UMAX && (value->operands[0] == old || value->operands[1] == old)) {
+    fresh = value->operands[value->operands[0] == old];
+    test = expr_compare(
+        state, (is_least ? COMPARE_LESS : COMPARE_GREATER) | (value->op >= OP_UMIN ? COMPARE_UNSIGNED : 0), fresh, old);
+  } else if (value->op == OP_SELECT && (value->operands[1] == old || value->operands[2] == old)) {
+    fresh = value->operands[1 + (value->operands[1] == old)];
+    test = value->operands[1] == old ? expr_not(state, value->operands[0]) : value->operands[0];
+  }
+  Tasklet model = {tasklet->domain,
+                   tasklet->write,
+                   fresh,
+                   test ? expr_both(state, tasklet->predicate, test) : NULL,
+                   tasklet->may_be_cut,
+                   .location = tasklet->location};
+  return scope_tasklet(state, test && tasklet_keeps_record(&model) ? tasklet_create(state, model) : tasklet);
+}
+
 void form_selects(State *state) {
+  state->root = scope_map(state, state->root, 0, drop_silent_store, NULL);
   state->root = scope_map_loops(state, state->root, join_children);
   if (state->root && state->root->kind == SCOPE_SEQUENCE) state->root = join_children(state, state->root);
 }

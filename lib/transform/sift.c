@@ -36,7 +36,15 @@ static ExprList shared_conditions(State *state, const Scope *loop) {
   return shared;
 }
 
-bool has_conditional_work(State *state, const Scope *loop) { return shared_conditions(state, loop).count > 0; }
+static bool any_changes(State *state, const Scope *loop, ExprList conditions) {
+  EACH(condition, conditions)
+    if (changes_in(state, loop, condition)) return true;
+  return false;
+}
+
+bool has_conditional_work(State *state, const Scope *loop) {
+  return any_changes(state, loop, shared_conditions(state, loop));
+}
 
 typedef struct {
   ExprList conditions;

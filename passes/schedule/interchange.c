@@ -1,4 +1,5 @@
 /* Makes the loop with the shortest strides, or one that vectorizes, the innermost. */
+#include "sluice/gates.h"
 #include "sluice/passes.h"
 
 static int stride_penalty(State *state, const Tasklet *tasklet, int dim) {
@@ -126,12 +127,34 @@ static bool carries_variables(State *state, const Scope *loop) {
   return variables > 1;
 }
 
+/* Whether the loop's iterations skip their work by a test that the guard cannot sample. Lanes could still skip some. */
+static bool may_be_sparse(State *state, const Scope *loop, const Tasklet *tasklet) {
+  Skip skip = tasklet->predicate && !state->options->force ? find_skip(state, state->root, tasklet) : (Skip){0};
+  return skip.depth == loop->depth + 1 && skip.share > 0.5 && !skip.test;
+}
+
+/* LLVM's vectors would do that work under masks, however seldom it is wanted. A gang can skip it. */
+static bool has_costly_branch(State *state, const Scope *loop) {
+  enum { COSTLY = 30 };
+  const Site *hottest = hottest_site(state, loop);
+  const Scope *inner = hottest->loops[hottest->tasklet->depth - 1];
+  int conditional = 0;
+  TaskletList tasklets = scope_tasklets(state, inner);
+  EACH(tasklet, tasklets)
+    if (changes_in(state, inner, tasklet->predicate)) conditional += expr_cost(state, tasklet->value);
+  return conditional >= COSTLY;
+}
+
 static bool interchange(State *state, const Scope *loop) {
   const Tasklet *beneficiary = loop->trips > TINY_LOOP ? find_beneficiary(state, loop) : NULL;
-  if (!beneficiary || suits_lanes_better(state, loop)) return false;
+  if (!beneficiary || suits_lanes_better(state, loop) || may_be_sparse(state, loop, beneficiary)) return false;
   Checkpoint checkpoint = state_checkpoint(state);
   Outcome whole, part;
-  double in_lanes = carries_variables(state, loop) && !state->options->force ? cycles_in_lanes(state, loop) : 0;
+  const double worth_of_skipping = 1.3;
+  bool may_skip = has_costly_branch(state, loop);
+  double in_lanes =
+      (may_skip || carries_variables(state, loop)) && !state->options->force ? cycles_in_lanes(state, loop) : 0;
+  if (may_skip) in_lanes /= worth_of_skipping;
   if (sink_if_better(state, loop, &whole)) return in_lanes <= 0 || in_lanes > estimate_cycles(state, state->root);
   state_restore(state, checkpoint);
   if (apply_step(state, (Step){STEP_DISTRIBUTE, .loop = loop}).result &&

@@ -27,7 +27,7 @@ static isl_aff *meeting_row(State *state, const Memlet *write, const Memlet *rea
     isl_aff *written = KEEP(state->arena, pw_aff_single(write->subscripts[d].affine));
     isl_aff *wanted = KEEP(state->arena, pw_aff_single(read->subscripts[d].affine));
     if (!aff_is_linear(written) || !aff_is_linear(wanted) || llabs(aff_coefficient(written, dim)) != 1) continue;
-    isl_aff *gap = aff_scale(isl_aff_sub(COPY(wanted), COPY(written)), aff_coefficient(written, dim));
+    isl_aff *gap = aff_scale(aff_difference(COPY(wanted), COPY(written)), aff_coefficient(written, dim));
     isl_aff *row = KEEP(state->arena, isl_aff_set_coefficient_si(gap, isl_dim_in, dim, 0));
     if (llabs(aff_coefficient(row, dim - 1)) == 1 &&
         isl_aff_involves_dims(row, isl_dim_in, dim, depth - dim) == isl_bool_false)

@@ -34,6 +34,7 @@ static bool test_vectors(State *state, const Scope *loop) {
   enum { VECTORS = 2 };
   const Tasklet *tasklet = loop->trips > 4 * TINY_LOOP ? find_record(state, loop) : NULL;
   if (!tasklet || !is_repeated(state, site_of(scope_sites(state, state->root), tasklet))) return false;
+  if (is_blended(state, tasklet, loop->depth) && loop_vectorizes(state, loop) && !state->options->force) return false;
   int width = vector_width(state, loop);
   const Scope *tiles = apply_step(state, (Step){STEP_VECTORIZE, loop, .number = VECTORS * width}).result;
   if (!tiles) return false;

@@ -20,7 +20,8 @@ static int operations_in(State *state, const Scope *loop) {
   Table seen = {0};
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(tasklet, tasklets)
-    EACH(node, tasklet->nodes) operations += table_add(state->arena, &seen, node) ? node_cost(node) : 0;
+    EACH(node, tasklet->nodes)
+      operations += !tasklet->is_border && table_add(state->arena, &seen, node) ? node_cost(node) : 0;
   return operations;
 }
 

@@ -34,7 +34,6 @@ static bool is_stencil(State *state, const Scope *loop, const Site *hottest) {
   const Tasklet *tasklet = hottest->tasklet;
   int dims = effective_depth(hottest) - loop->depth - 1;
   if (dims < 1 || loop->trips < 4 || !loop_vectorizes(state, hottest->loops[tasklet->depth - 1])) return false;
-  if (tasklet->write->container->is_value && loop_is_map(state, loop)) return false;
   /* Time only picks the buffer; the arrays are the same in each step. */
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(other, tasklets) {
@@ -51,7 +50,7 @@ static bool is_stencil(State *state, const Scope *loop, const Site *hottest) {
   for (int d = loop->depth + 1; d < tasklet->depth; d++)
     if (hottest->loops[d]->is_settled || (d <= loop->depth + dims && !memlet_uses_dim(state, tasklet->write, d)))
       return false;
-  return true;
+  return !loop_is_map(state, loop);
 }
 
 static bool tile_steps(State *state, const Scope *loop) {

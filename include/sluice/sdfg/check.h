@@ -48,6 +48,7 @@ typedef struct {
   int64_t low, high;
   const Scope *inspector;
   const Container *verdict;
+  bool is_advice; /* It only tells whether the new code pays. */
   const Container *first, *second;
   bool may_coincide; /* The two may also be exactly the same array. */
   ContainerList containers;

@@ -145,7 +145,8 @@ def shortest_paths(b: Builder) -> None:
     with b.nest([side] * 3, reorder=0.3) as (k, i, j):
         through = Expr("({} + {})", (load(b, a, i, k), load(b, a, k, j)))
         if b.chance(0.5):
-            b.assign(a.at(i, j), Expr("{0} < {1} ? {0} : {1}", (load(b, a, i, j), through)))
+            with b.block(b.pick(("if (1)", "if ({0} > 0)", "if ({0} > 0 && {1} > 0)")), load(b, a, i, k), load(b, a, k, j)):
+                b.assign(a.at(i, j), Expr("{0} < {1} ? {0} : {1}", (load(b, a, i, j), through)))
             return
         with b.block("if ({} > 0 && {} < {})" if b.chance(0.3) else "if ({1} < {2})", load(b, a, i, k), through,
                      load(b, a, i, j)):

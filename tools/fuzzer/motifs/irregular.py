@@ -28,6 +28,30 @@ def predicated_loops(b: Builder) -> None:
                 b.assign(out.at(j, i), formula(b, [j, i], read(b, [i]), read(b, [j])))
 
 
+def skipped_rows(b: Builder) -> None:
+    """Ordered sums along the rows or down the columns that pass one or two tests."""
+    rows, columns = b.space(2)
+    with b.loop(rows) as i:
+        test = b.pick((condition(b, [i]), Expr("{} && {}", (condition(b, [i]), condition(b, [i]))), Expr(f"{b.size(b.pick(b.symbols))} % 3")))
+        with b.block("if ({})", test):
+            total = b.scalar(cheap(b))
+            with b.loop(columns) as j:
+                update(b, total, formula(b, b.pick(([i, j], [i, j], [j, i]))))
+            b.assign(target(b, [i]), Expr(total))
+
+
+def set_then_tested(b: Builder) -> None:
+    """Conditional writes of elements, all or most of which an earlier loop has written."""
+    rows, columns = b.space(2)
+    out = existing(b, [columns], reuse=0.2)
+    with b.loop(columns.narrowed(b.pick((0, 0, 1)), 0)) as j:
+        b.assign(out.at(j), formula(b, [j]))
+    with b.nest([rows, columns], reorder=0.3) as (i, j):
+        value = read(b, [i, j])
+        with b.block("if ({})", b.pick((condition(b, [i, j]), Expr("{} > {}", (value, load(b, out, j)))))):
+            b.assign(out.at(j), value)
+
+
 def switch(b: Builder) -> None:
     with b.nest(b.space(b.pick((1, 2)))) as at:
         i = b.pick(at)
@@ -203,7 +227,7 @@ def wrapping_counter(b: Builder) -> None:
 
 
 MOTIFS = {
-    extremes: 3, queue: 1, either_way: 2,
+    extremes: 3, queue: 1, either_way: 2, skipped_rows: 2, set_then_tested: 2,
     predicated: 4, predicated_loops: 3, switch: 2, early_exit: 3, halving: 3, search: 1, sparse_product: 3,
     gather_and_scatter: 4, compaction: 1, math_with_errno: 3, side_effects: 2, wrapping_counter: 1,
 }
