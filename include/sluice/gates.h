@@ -21,6 +21,7 @@ typedef struct {
   double share;     /* Of all work, that which it skips, less what is done instead. */
   const Expr *test; /* Null unless it can be made before all loops, for the points of `domain`. */
   isl_set *domain;
+  bool awaits_data; /* It reads an array that the loops fill. */
 } Skip;
 
 Skip find_skip(State *state, const Scope *root, const Tasklet *tasklet);

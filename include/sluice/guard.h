@@ -67,7 +67,7 @@ bool may_pay(State *state);
 bool check_work(State *state);
 /* Where the original skips loops that the schedule runs, adds the test that it skips too few to make up for `gain`. */
 void check_density(State *state, double gain);
-/* Whether that test is needed, but cannot be made. */
-bool has_unknown_density(State *state);
+/* If that test is needed, but the state itself makes its data: the loops around the condition. Else 0. */
+int depth_of_unknown_density(State *state);
 
 #endif

@@ -70,7 +70,7 @@ static bool is_risky(const Expr *node) {
          (node->memlet && !memlet_is_affine(node->memlet));
 }
 
-static bool can_run_ahead(State *state, TaskletList tasklets, const Expr *test, isl_set *domain) {
+static bool can_run_ahead(State *state, const Expr *test, isl_set *domain) {
   ExprList nodes = expr_nodes(state, test);
   EACH(node, nodes) {
     if (is_risky(node) || (node->symbol && node->symbol->kind == SYMBOL_ALLOCATION)) return false;
@@ -79,7 +79,7 @@ static bool can_run_ahead(State *state, TaskletList tasklets, const Expr *test, 
     const Container *table = array;
     while (table->rows) table = table->rows;
     if (array->storage != STORAGE_MEMORY || table->bases[0]->kind == SYMBOL_ALLOCATION || array->base_count > 1 ||
-        !is_only_updated(tasklets, array) || !is_safe_read(state, domain, node->memlet))
+        !is_safe_read(state, domain, node->memlet))
       return false;
   }
   return nodes.count <= LARGEST_TEST;
@@ -101,7 +101,11 @@ Skip find_skip(State *state, const Scope *root, const Tasklet *tasklet) {
   }
   skip.share /= all;
   skip.domain = KEEP(state->arena, set_at_depth(COPY(tasklet->domain), skip.depth));
-  skip.test = can_run_ahead(state, tasklets, test, skip.domain) ? test : NULL;
+  ExprList nodes = expr_nodes(state, test);
+  EACH(node, nodes)
+    skip.awaits_data |=
+        node->memlet && !node->memlet->container->is_value && !is_only_updated(tasklets, node->memlet->container);
+  skip.test = !skip.awaits_data && can_run_ahead(state, test, skip.domain) ? test : NULL;
   return skip;
 }
 

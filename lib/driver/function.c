@@ -159,6 +159,16 @@ static void note_lowered(Job *job, const Region *region) {
   finder_lowered(job->finder, region);
 }
 
+/* By itself, a nest may find the data of its condition ready for the guard. */
+static bool single_out_sparse_nest(Job *job, const Region *region) {
+  int depth = depth_of_unknown_density(region->state);
+  if (!depth || finder_split(job->finder, region)) return depth;
+  const Site *site = hottest_site(region->state, region->state->lifted);
+  if (depth < 2 || !site->position[1] || !site->loops[0]->header) return false;
+  finder_open(job->finder, region, site->loops[0]->header);
+  return true;
+}
+
 static void optimize_region(Job *job, Region *region) {
   State *state = region->state;
   const Options *options = job->model.options;
@@ -184,9 +194,8 @@ static void optimize_region(Job *job, Region *region) {
     abandon(state, "NoGain", "its rewrite would run on fewer threads");
     return;
   }
-  /* By itself, the nest may find the data of its condition ready. */
-  if (!job->script && !job->seeks_chains && !state->is_alone && is_up_to_model(state) && has_unknown_density(state) &&
-      finder_split(job->finder, region)) {
+  if (!job->script && !job->seeks_chains && !region->fallback_of && is_up_to_model(state) &&
+      single_out_sparse_nest(job, region)) {
     abandon(state, "NoGain", "its nests are better rewritten one by one");
     return;
   }

@@ -56,9 +56,9 @@ static Skip lost_skip(State *state) {
   return skip.share > 0 && !skips_for_each_lane(state, after) ? skip : (Skip){0};
 }
 
-bool has_unknown_density(State *state) {
+int depth_of_unknown_density(State *state) {
   Skip skip = lost_skip(state);
-  return skip.share > 0.5 && !skip.test;
+  return skip.share > 0.5 && skip.awaits_data ? skip.depth : 0;
 }
 
 void check_density(State *state, double gain) {

@@ -280,11 +280,10 @@ static Instance open_instance(Gang *gang, const Value *counters) {
   return instance;
 }
 
-/* Leaves the loops whose common test no lane passes. */
-static void skip_if_idle(Instance *instance, Value test) {
+static void skip_if_idle(Instance *instance, Value test, LLVMBasicBlockRef skipped) {
   Emitter *emitter = instance->emitter;
   Value passing = build_and(emitter, instance->mask, widen(instance, LLVMBuildFreeze(emitter->builder, test, "")));
-  continue_if(emitter, build_any(emitter, passing), instance->gang->after_skipped);
+  continue_if(emitter, build_any(emitter, passing), skipped);
 }
 
 void emit_in_gang(Gang *gang, const Tasklet *tasklet, const Value *counters) {
@@ -302,7 +301,10 @@ void emit_in_gang(Gang *gang, const Tasklet *tasklet, const Value *counters) {
   if (tasklet->predicate) {
     Value test = emit_across_lanes(&instance, leading_conjunct(tasklet->predicate));
     remember(&instance, leading_conjunct(tasklet->predicate));
-    if (gang->after_skipped && !part) skip_if_idle(&instance, test);
+    if (gang->after_skipped && !part)
+      skip_if_idle(&instance, test, gang->after_skipped);
+    else if (table_get(&gang->in_long_branch, tasklet))
+      skip_if_idle(&instance, test, after);
   }
   bool narrows = tasklet->predicate && apply_predicate(&instance, tasklet->predicate, after);
   bool may_be_skipped = tasklet->write && (narrows || part) &&
@@ -389,11 +391,35 @@ static void find_careless_writes(Gang *gang) {
   }
 }
 
+/* Neighbours that begin with one test are one branch of the source. LLVM joins their tests again. */
+static void find_long_branches(Gang *gang, const Scope *loop) {
+  enum { LONG_BRANCH = 30, FEW_LANES = 2 };
+  State *state = gang->emitter->state;
+  const Scope *const *items = loop->children.items;
+  for (int first = 0, end; first < loop->children.count && gang->width > FEW_LANES; first = end) {
+    const Expr *test = items[first]->tasklet ? leading_conjunct(items[first]->tasklet->predicate) : NULL;
+    Table seen = {0};
+    ExprList tested = expr_nodes(state, test);
+    EACH(node, tested) table_add(state->arena, &seen, node);
+    int cost = 0;
+    for (end = first; test && end < loop->children.count; end++) {
+      const Tasklet *tasklet = items[end]->tasklet;
+      if (!tasklet || !tasklet->write || leading_conjunct(tasklet->predicate) != test) break;
+      EACH(node, tasklet->nodes) cost += table_add(state->arena, &seen, node) ? node_cost(node) : 0;
+    }
+    for (int i = first; i < end && cost >= LONG_BRANCH; i++)
+      table_add(state->arena, &gang->in_long_branch, items[i]->tasklet);
+    if (!items[first]->tasklet) find_long_branches(gang, items[first]);
+    end = MAX(end, first + 1);
+  }
+}
+
 void emit_gang(Emitter *emitter, const Scope *loop, Value low, Value high, BodyEmitter emit_body, void *user) {
   LLVMBuilderRef builder = emitter->builder;
   Gang gang = {emitter, plan_gang(emitter->state, loop), loop->depth, .width = loop->gang};
   TaskletList updates = open_sums(&gang);
   find_careless_writes(&gang);
+  find_long_branches(&gang, loop);
   if (!has_one_version(emitter->state, loop)) {
     Value count = LLVMBuildNSWAdd(builder, LLVMBuildNSWSub(builder, high, low, ""), index_constant(emitter, 1), "");
     count = build_extremum(emitter, true, count, index_constant(emitter, 0));

@@ -38,6 +38,7 @@ typedef struct Gang {
   /* Set in a loop that has work for the same lanes in all iterations: where to go on if those are none. */
   LLVMBasicBlockRef after_idle;
   LLVMBasicBlockRef after_skipped; /* The end of a loop whose tasklets all begin with one test. */
+  Table in_long_branch;            /* The tasklets that are skipped together if no lane passes their first test. */
   Table careless;   /* The tasklets whose masked lanes hold nothing of use in the variable that they write. */
   Table sums;       /* From the scalars that all lanes update to the locals that hold a part for each lane. */
   Value errors;     /* If the plan orders errno: a local with the latest error of each lane. */

@@ -1,6 +1,6 @@
 // Rows under a condition of their own. A gang transposes them where all lanes pass, and skips them where none does.
 // RUN: %remarks %s -march=x86-64-v3 | FileCheck %s --implicit-check-not='picked Passed Interchanged'
-// RUN: %same_output %s %wide --enters=rows,picked,rotated
+// RUN: %same_output %s %wide --enters=rows,picked,rotated,near
 // RUN: %same_output %s -march=native
 // REQUIRES: x86_64
 #define LARGE_SIZE 500, 500, 260000
@@ -39,6 +39,21 @@ KERNEL(rotated) {
       }
 }
 
+// No statement of the branch is worth a test, but all of them together are.
+// CHECK: near Passed Lanes
+KERNEL(near) {
+  FOR(i, 0, n) {
+    double sum = 0;
+    FOR(j, 0, m) {
+      double x = a[i] - c[j], y = a[n + i] - c[m + j];
+      if (fabs(x) > 0.05) continue;
+      double q = sqrt(x * x + y * y) / c[2 * m + j];
+      sum += q < 1 ? (1 - q) / c[j] : q;
+    }
+    b[i] = sum;
+  }
+}
+
 // Only the rows that pass exist.
 KERNEL(twin) {
   double *row = malloc(sizeof *row * (abs(m) + 1));
@@ -54,4 +69,4 @@ KERNEL(twin) {
   free(row);
 }
 
-RUN_KERNELS(rows, picked, rotated, twin)
+RUN_KERNELS(rows, picked, rotated, near, twin)
