@@ -68,6 +68,9 @@ bool scratch_loop_must_progress(Scratch *scratch, LLVMBasicBlockRef header);
 /* Unrolls the loops of these headers in full, where that gives no more instructions than `limit`. Tells whether it did.
  */
 bool scratch_unroll(Scratch *scratch, const LLVMBasicBlockRef *headers, int count, int limit);
+/* Puts a copy before the loop, which takes its iterations for as long as `test` has that outcome. The test compares a
+ * phi of the header with an invariant. The loops must be in LCSSA form. False if LLVM cannot copy them. */
+bool scratch_copy_loop_ahead(Scratch *scratch, LLVMBasicBlockRef header, LLVMValueRef test, bool outcome);
 /* Whether the loop tests first, and then runs its body exactly once. */
 bool scratch_runs_once(Scratch *scratch, LLVMBasicBlockRef header);
 /* The node of that name among the loop's hints, or null. */

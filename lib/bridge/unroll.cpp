@@ -1,4 +1,4 @@
-// Full unrolling, of loops that the caller picks.
+// Full unrolling and copying, of loops that the caller picks.
 #include "scratch.h"
 
 #include <llvm/Analysis/AssumptionCache.h>
@@ -6,6 +6,9 @@
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/UnrollLoop.h>
 
 using namespace llvm;
@@ -35,6 +38,51 @@ bool scratch_unroll(Scratch *scratch, const LLVMBasicBlockRef *headers, int coun
   }
   scratch_changed(scratch);
   return hasChanged;
+}
+
+static Value *inCopy(const ValueToValueMapTy &copies, Value *value) {
+  Value *copy = copies.lookup(value);
+  return copy ? copy : value;
+}
+
+static void joinEarlyExits(const Loop &loop, const ValueToValueMapTy &copies) {
+  SmallVector<Loop::Edge> exits;
+  loop.getExitEdges(exits);
+  for (auto [from, to] : exits) {
+    if (from == loop.getHeader()) continue;
+    for (PHINode &phi : to->phis())
+      phi.addIncoming(inCopy(copies, phi.getIncomingValueForBlock(from)), cast<BasicBlock>(inCopy(copies, from)));
+  }
+}
+
+bool scratch_copy_loop_ahead(Scratch *scratch, LLVMBasicBlockRef header, LLVMValueRef test, bool outcome) {
+  LoopInfo &loops = scratch->get<LoopAnalysis>();
+  DominatorTree &dominators = scratch->get<DominatorTreeAnalysis>();
+  Loop &loop = *loops.getLoopFor(unwrap(header));
+  if (!loop.isSafeToClone() || !loop.isLoopSimplifyForm() || !loop.isLCSSAForm(dominators)) return false;
+  BasicBlock *before = loop.getLoopPreheader();
+  BasicBlock *between = SplitEdge(before, loop.getHeader(), &dominators, &loops);
+  ValueToValueMapTy copies;
+  SmallVector<BasicBlock *> blocks;
+  const Loop &copy = *cloneLoopWithPreheader(between, before, &loop, copies, "", &loops, &dominators, blocks);
+  remapInstructionsInBlocks(blocks, copies);
+  before->getTerminator()->setSuccessor(0, blocks.front());
+  joinEarlyExits(loop, copies);
+  for (PHINode &phi : loop.getHeader()->phis()) phi.setIncomingValueForBlock(between, copies[&phi]);
+
+  auto *branch = cast<BranchInst>(copy.getHeader()->getTerminator());
+  auto *own = cast<Instruction>(copies[unwrap(test)]);
+  IRBuilder<> builder(branch);
+  Value *holds = builder.Insert(own->clone());
+  own->replaceAllUsesWith(builder.getInt1(outcome));
+  bool staysIfTrue = copy.contains(branch->getSuccessor(0));
+  Value *stays = staysIfTrue ? branch->getCondition() : builder.CreateNot(branch->getCondition());
+  stays = builder.CreateLogicalAnd(stays, outcome ? holds : builder.CreateNot(holds));
+  BranchInst *cut = builder.CreateCondBr(stays, branch->getSuccessor(!staysIfTrue), between);
+  cut->copyMetadata(*branch, {LLVMContext::MD_dbg});
+  branch->eraseFromParent();
+  scratch_changed(scratch);
+  return true;
 }
 
 bool scratch_runs_once(Scratch *scratch, LLVMBasicBlockRef header) {

@@ -1,5 +1,6 @@
 /* What LLVM's own unroller and vectorizer will make of a loop. */
 #include "model.h"
+#include "sluice/gates.h"
 
 #include <stdlib.h>
 
@@ -7,11 +8,28 @@ static bool is_register_reduction(State *state, const Tasklet *tasklet, const Sc
   return tasklet->may_commute && !memlet_uses_dim(state, tasklet->write, loop->depth);
 }
 
+/* Whether it only notes in an integer that some iteration passes a test. */
+static bool notes_finding(State *state, const Tasklet *tasklet, const Scope *loop) {
+  const Expr *value = tasklet->value;
+  if (!value || value->op != OP_SELECT || value->type.kind != TYPE_INTEGER || !tasklet->write->container->is_value ||
+      memlet_uses_dim(state, tasklet->write, loop->depth))
+    return false;
+  const Expr *old = expr_read(state, tasklet->write), *found = value->operands[1 + (value->operands[1] == old)];
+  if ((value->operands[1] != old && value->operands[2] != old) || changes_in(state, loop, found)) return false;
+  ExprList tested = expr_nodes(state, value->operands[0]);
+  EACH(node, tested)
+    if (node == old) return false;
+  EACH(child, loop->children)
+    if (child->tasklet != tasklet && scope_uses(child, tasklet->write->container)) return false;
+  return true;
+}
+
 /* Whether vectors would break a dependence: one that leads back, or to the same tasklet, in a later iteration. */
 static bool is_recurrent(State *state, const Scope *loop, int sink) {
   TaskletList tasklets = scope_tasklets(state, loop);
   const Tasklet *b = tasklets.items[sink];
   if (b->may_commute && !is_register_reduction(state, b, loop) && !memlet_is_affine(b->write)) return true;
+  if (notes_finding(state, b, loop)) return false;
   for (int source = sink; source < tasklets.count; source++) {
     const Tasklet *a = tasklets.items[source];
     isl_map *pairs = carried_conflicts(state, a, b, loop->depth);

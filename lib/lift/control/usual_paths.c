@@ -2,6 +2,7 @@
  *
  *   if (verbose) printf(…);        a flag that no loop changes is off;
  *   if (i >= n) complain(…);       no subscript is out of range;
+ *   if (a[i] == 0) return -1;      no row of a nest fails the test of its input;
  *   old = now;                     two vectors are equally long, so that no element is made or destroyed.
  *
  * The other edge becomes cold, and the guard tests that it is not taken. */
@@ -105,6 +106,33 @@ static void avoid_complaints(Scratch *scratch, const Block *block, BlockList cal
     if (is_two_way(block) && leads_to_call(scratch, edge, calls)) avoid(edge, "its range tests pass");
 }
 
+/* Whether it is a few steps away from loads and counters, with no result of a loop among them. */
+static bool is_made_of_inputs(const Cfg *cfg, const Loop *loop, LLVMValueRef value, int hops, bool *has_load) {
+  const Block *block = cfg_block_of(cfg, value);
+  if (!block || !loop_contains(loop, block)) return true;
+  if (LLVMIsAPHINode(value)) return is_header_phi(loop, value) && !is_real(value);
+  if (!hops || (is_call(value) && !LLVMIsAIntrinsicInst(value))) return false;
+  *has_load |= LLVMIsALoadInst(value) != NULL;
+  for (int i = 0; i < LLVMGetNumOperands(value); i++)
+    if (!is_made_of_inputs(cfg, loop, LLVMGetOperand(value, i), hops - 1, has_load)) return false;
+  return true;
+}
+
+/* A loop that may end early cannot run in lanes. Beside the inner loops, the guard's test of each row costs little. */
+static void avoid_early_exit(const Cfg *cfg, const Block *block, const Table *outer_loops) {
+  enum { MAX_HOPS = 10 };
+  const Loop *loop = block->loop;
+  bool has_load = false, has_end = false;
+  if (!loop || block_is_header(block) || !table_get(outer_loops, loop) || !is_two_way(block) ||
+      !is_made_of_inputs(cfg, loop, LLVMGetCondition(terminator_of(block)), MAX_HOPS, &has_load) || !has_load)
+    return;
+  EACH(edge, loop->header->out) has_end |= !edge->is_cold && !loop_contains(loop, edge->to);
+  EACH(edge, block->out) {
+    edge->ends_early = has_end && !loop_contains(loop, edge->to);
+    if (edge->ends_early) avoid(edge, "no row ends its loop early");
+  }
+}
+
 static bool is_distance(LLVMValueRef value) {
   if (LLVMIsABinaryOperator(value) && LLVMIsAConstantInt(LLVMGetOperand(value, 1))) value = LLVMGetOperand(value, 0);
   return opcode_of(value) == LLVMSub && LLVMIsAPtrToIntInst(LLVMGetOperand(value, 1));
@@ -141,12 +169,16 @@ void avoid_unusual_edges(Arena *arena, Scratch *scratch, const Cfg *cfg, BlockLi
   BlockList calls = blocks_calling(arena, blocks, doomed, CALL_OPAQUE),
             releases = blocks_calling(arena, blocks, doomed, CALL_FREE),
             moves = blocks_calling(arena, blocks, doomed, CALL_MEMMOVE);
+  Table outer_loops = {0};
+  EACH(block, blocks)
+    if (block->loop && block->loop->parent) table_add(arena, &outer_loops, block->loop->parent);
   EACH(block, blocks) {
     if (!is_two_way(block)) continue;
     const Edge *kept = edge_for_equal_lengths(block);
     if (!kept || !any_behind(scratch, block->out.items[!kept->successor], moves)) {
       avoid_optional_calls(scratch, cfg, block, calls);
       avoid_complaints(scratch, block, calls);
+      avoid_early_exit(cfg, block, &outer_loops);
       continue;
     }
     avoid(block->out.items[!kept->successor], SIZES_ARE_EQUAL);

@@ -446,6 +446,21 @@ static bool merges_failures(Arena *arena, LLVMValueRef function) {
   return false;
 }
 
+/* Whether a way out of a loop first rejoins the others, at the end of a scope, and leaves by a second test. */
+static bool merges_exits(Scratch *scratch) {
+  EACH_BLOCK(block, scratch_function(scratch)) {
+    LLVMValueRef branch = LLVMGetBasicBlockTerminator(block), before = LLVMGetPreviousInstruction(branch);
+    if (!LLVMIsABranchInst(branch) || !LLVMIsConditional(branch) || (before && !LLVMIsAPHINode(before))) continue;
+    LLVMBasicBlockRef header = scratch_loop_header(scratch, block);
+    bool stays[2];
+    for (unsigned i = 0; i < 2; i++) stays[i] = scratch_loop_header(scratch, LLVMGetSuccessor(branch, i)) == header;
+    if (!header || header == block || stays[0] == stays[1]) continue;
+    EACH_USE(use, LLVMGetCondition(branch))
+      if (LLVMGetUser(use) != branch && LLVMIsABranchInst(LLVMGetUser(use))) return true;
+  }
+  return false;
+}
+
 /* Tells whether the frame has stayed small enough. */
 static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef builder, bool spares_stack) {
   LLVMValueRef function = scratch_function(scratch), original = scratch_source(scratch);
@@ -477,7 +492,8 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
   specialize_fortran(survey->arena, scratch);
   do scratch_run_passes(scratch, SIMPLIFY);
   while (localize_records(survey->arena, scratch, builder));
-  for (int round = 0; round < THREADING_ROUNDS && !survey->keeps_numbers && merges_failures(survey->arena, function);
+  for (int round = 0; round < THREADING_ROUNDS && !survey->keeps_numbers &&
+                      (merges_failures(survey->arena, function) || merges_exits(scratch));
        round++) {
     survey->is_beyond_scripts = true;
     do scratch_run_passes(scratch, "correlated-propagation,jump-threading," SIMPLIFY);
@@ -497,6 +513,10 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
     scratch_run_passes(scratch, SIMPLIFY "," LOOP_FORM);
     address_after_searches(survey->arena, scratch, builder);
     scratch_run_passes(scratch, "adce," LOOP_FORM);
+    survey->is_beyond_scripts = true;
+  }
+  while (!survey->keeps_numbers && separate_diagonals(survey->arena, scratch)) {
+    scratch_run_passes(scratch, SIMPLIFY "," LOOP_FORM);
     survey->is_beyond_scripts = true;
   }
   while (!survey->keeps_numbers && return_loads_to_branches(survey->arena, scratch, builder)) {

@@ -44,6 +44,9 @@ bool separate_quiet_steps(Arena *arena, Scratch *scratch, LLVMBuilderRef builder
 /* records.c. A local for the first bytes of a block. It may be cleared wherever the allocation is made. */
 LLVMValueRef local_for(LLVMBuilderRef builder, LLVMValueRef allocation, uint64_t bytes, bool is_cleared);
 
+/* diagonals.c. Tells whether it has cut a loop. The function must then be simplified again. */
+bool separate_diagonals(Arena *arena, Scratch *scratch);
+
 /* headers.c. Tells whether there were any. The function must then be simplified again. */
 bool clear_headers(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 

@@ -1,5 +1,6 @@
 /* Decides which functions are worth copying at all. Most are not, and cost one walk over their instructions. */
 #include "../survey.h"
+#include "sluice/bridge_versions.h"
 #include "sluice/fortran.h"
 
 enum { MAX_INLINED_SIZE = 3000, MAX_SURVEY_DEPTH = 40, SMALL_OPAQUE_SIZE = 60 };
@@ -363,6 +364,30 @@ static BasicBlockList find_back_edges(Arena *arena, LLVMValueRef function) {
   return ends;
 }
 
+/* The way that a block goes on when it is entered from `from`, or null if data decides. A `return` passes through such
+ * a block at the end of each scope that has a variable, and so seems to lie in the loop. */
+static LLVMBasicBlockRef way_through(LLVMBasicBlockRef block, LLVMBasicBlockRef from) {
+  LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+  bool is_switch = LLVMIsASwitchInst(branch);
+  if (!is_switch && !(LLVMIsABranchInst(branch) && LLVMIsConditional(branch))) return NULL;
+  LLVMValueRef choice = is_switch ? LLVMGetOperand(branch, 0) : LLVMGetCondition(branch), wanted = NULL;
+  if (LLVMIsAICmpInst(choice) && LLVMGetICmpPredicate(choice) == LLVMIntEQ) {
+    wanted = LLVMGetOperand(choice, 1);
+    choice = LLVMGetOperand(choice, 0);
+  }
+  if (!LLVMIsAPHINode(choice) || LLVMGetInstructionParent(choice) != block ||
+      (wanted && (is_switch || !LLVMIsAConstantInt(wanted))))
+    return NULL;
+  LLVMValueRef value = NULL;
+  for (unsigned i = 0; i < LLVMCountIncoming(choice); i++)
+    if (LLVMGetIncomingBlock(choice, i) == from) value = LLVMIsAConstantInt(LLVMGetIncomingValue(choice, i));
+  if (!value) return NULL;
+  if (!is_switch) return LLVMGetSuccessor(branch, wanted ? value != wanted : LLVMIsNull(value) != 0);
+  unsigned way = LLVMGetNumSuccessors(branch) - 1;
+  while (way && switch_case_value(branch, (int)way) != value) way--;
+  return LLVMGetSuccessor(branch, way);
+}
+
 /* Walks back from the latch, and stops at the first block that would leave the loop opaque. */
 static BlockSummary summarize_loop(Arena *arena, const Table *blocks, const Table *headers, LLVMBasicBlockRef latch,
                                    LLVMBasicBlockRef header) {
@@ -384,6 +409,8 @@ static BlockSummary summarize_loop(Arena *arena, const Table *blocks, const Tabl
     loop.summary.has_loop |= table_get(headers, ref) != NULL;
     EACH_USE(use, LLVMBasicBlockAsValue(ref)) {
       LLVMValueRef jump = LLVMIsAInstruction(LLVMGetUser(use));
+      LLVMBasicBlockRef next = jump ? way_through(ref, LLVMGetInstructionParent(jump)) : NULL;
+      if (next && next != header && !table_get(&seen, next)) continue;
       if (jump && table_add(arena, &seen, LLVMGetInstructionParent(jump)))
         PUSH(arena, stack, LLVMGetInstructionParent(jump));
     }

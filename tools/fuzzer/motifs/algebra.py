@@ -155,6 +155,22 @@ def shortest_paths(b: Builder) -> None:
                 b.assign(target(b, [i, j], reuse=0), Expr(k.text))
 
 
+def failing_diagonal(b: Builder) -> None:
+    """A factorization that gives up on a bad pivot, which its inner loop meets first, last, or in between."""
+    side = b.whole()
+    a, done = existing(b, [side, side], reuse=0.2), b.fresh("done")
+    with b.block("", tail=f"{done}:;"), b.loop(side) as i:
+        with b.loop(side, **b.pick(({"start": (i, 0)}, {"stop": (i, 1)}, {}))) as j:
+            total = b.scalar(load(b, a, i, j))
+            with b.loop(side, stop=(b.pick((i, j)), 0)) as k:
+                b.assign(total, Expr("{} * {} / 64", (load(b, a, i, k), load(b, a, j, k))), "-=")
+            with b.block(f"if ({i} == {j})"):
+                b.emit(f"if ({total} < {b.pick((-0.9, -2))}) {b.pick(('leave_trial();', f'goto {done};', 'break;'))}")
+                b.assign(a.at(i, i), Expr(total))
+            with b.block("else"):
+                b.assign(b.pick((a.at(i, j), a.at(j, i))), divided(b, Expr(total), load(b, a, j, j)))
+
+
 def gauss_jordan(b: Builder) -> None:
     """Each step updates all rows, or all others, from its pivot row; at times in a second array too."""
     side = b.whole()
@@ -249,7 +265,7 @@ def carried_scalars(b: Builder) -> None:
 
 MOTIFS = {
     matrix_product: 10, triangular_product: 4, textbook_factors: 1, factorization: 4, substitution: 1,
-    orthogonalization: 1,
+    orthogonalization: 1, failing_diagonal: 1,
     shortest_paths: 2, gauss_jordan: 3, records: 2, matrix_passes: 4, column_walk: 4, contiguous_rows: 3, reduction: 4,
     carried_scalars: 3,
 }

@@ -29,9 +29,14 @@ def predicated_loops(b: Builder) -> None:
 
 
 def skipped_rows(b: Builder) -> None:
-    """Ordered sums along the rows or down the columns that pass one or two tests."""
+    """Ordered sums along the rows or down the columns that pass one or two tests. A bad row may end them."""
     rows, columns = b.space(2)
-    with b.loop(rows) as i:
+    done = b.fresh("done")
+    with b.block("", tail=f"{done}:;"), b.loop(rows) as i:
+        if b.chance(0.4):
+            leave = b.pick(("break;", f"goto {done};", f"observe({i}); goto {done};"))
+            with b.block("if ({} < {})", read(b, [i]), Expr(b.pick(("-0.99", "-1000")))):
+                b.emit(leave)
         test = b.pick((condition(b, [i]), Expr("{} && {}", (condition(b, [i]), condition(b, [i]))), Expr(f"{b.size(b.pick(b.symbols))} % 3")))
         with b.block("if ({})", test):
             total = b.scalar(cheap(b))
