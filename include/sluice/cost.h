@@ -29,6 +29,11 @@ typedef enum { GATHERS_NONE, GATHERS_PLAIN, GATHERS_MASKED } Gathers;
 Gathers gathers_in(State *state, const Scope *loop);
 /* Whether vectors along that dimension will store the old values of the lanes that fail the tasklet's predicate. */
 bool is_blended(State *state, const Tasklet *tasklet, int dim);
+/* Whether stores under a mask are slow, and the tasklet has the same one in each iteration of `outer`. That is a test
+ * by which the source skips rows, and the guard sees to it that nearly all pass. */
+bool has_steady_mask(State *state, const Tasklet *tasklet, const Scope *outer);
+/* The same for one that has become vectors along a row. */
+bool has_steady_vectors(State *state, const Site *site);
 /* The latency in cycles of the chain that the innermost loop carries, or 0. */
 int loop_latency(State *state, const Scope *loop);
 /* The longest chain within one of its iterations. */

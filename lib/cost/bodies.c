@@ -57,6 +57,7 @@ typedef struct {
   const GangPlan *gang;
   Counted *counted;
   bool is_original;
+  bool is_steady; /* Its vectors test whether they need their mask, and mostly do not. */
 } Pricing;
 
 bool lives_in_registers(const Container *container) {
@@ -96,15 +97,23 @@ static int64_t lane_distance(const Pricing *pricing, const Memlet *memlet) {
   return elements <= LONGEST_RECORD ? elements : 0;
 }
 
+static bool is_read_first(State *state, const Tasklet *tasklet, const Memlet *memlet) {
+  GuardedMemletList memlets = guarded_memlets(state, tasklet);
+  EACH(guarded, memlets)
+    if (guarded.memlet == memlet && !guarded.condition) return true;
+  return false;
+}
+
 static bool needs_mask(const Pricing *pricing, const Memlet *memlet, bool is_write) {
   const Tasklet *tasklet = pricing->tasklet;
   /* A condition that is the same for all lanes becomes a branch. */
   const Scope *across = pricing->gang ? pricing->gang->loop : pricing->loop;
   bool differs = tasklet->predicate && (!across || changes_in(pricing->state, across, tasklet->predicate));
-  bool is_skipped = is_write && pricing->rows && tasklet_keeps_record(tasklet);
+  bool is_skipped = is_write && pricing->rows && (tasklet_keeps_record(tasklet) || pricing->is_steady);
   bool is_whole =
       is_write && differs && !pricing->is_original && is_blended(pricing->state, tasklet, pricing->vector_dim);
-  if (!pricing->gang) return differs && !is_skipped && !is_whole;
+  if (!pricing->gang)
+    return differs && !is_skipped && !is_whole && (is_write || !is_read_first(pricing->state, tasklet, memlet));
   bool may_leave = may_leave_gang(pricing->gang, tasklet);
   if (is_write) return (differs && !is_skipped && !is_whole) || may_leave;
   bool is_certain = false;
@@ -360,6 +369,7 @@ static void add_work(Builder *builder, const Worker *worker) {
     pricing.rows = MAX(1, pricing.rows);
     work.tile_points *= lanes->lanes;
   }
+  pricing.is_steady = pricing.lanes > 1 && has_steady_vectors(state, site);
   if (pricing.lanes > 1 && tasklet_keeps_record(site->tasklet) && !site->tasklet->write->container->is_value) {
     work.tested_vectors =
         (int)vectors_of(state->target, site->tasklet->write->container->type, pricing.lanes) * pricing.rows;

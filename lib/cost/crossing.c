@@ -13,7 +13,8 @@ enum { MAX_POINTS = 400, MAX_RANGES = 3, UNKNOWN_VALUE = 1000, FEW = 4 };
 typedef struct {
   const Poly *poly;
   int pivot;
-  int64_t most; /* What the shapes of the arrays allow. */
+  double earliest; /* For a pivot at which a loop starts: its least value. */
+  int64_t most;    /* What the shapes of the arrays allow. */
 } Size;
 
 typedef struct {
@@ -102,6 +103,18 @@ static void tie_symbols(Search *search) {
     }
 }
 
+/* 0, unless the busiest tasklet has work only from a little later on, as where subscripts count from 1. */
+static double first_value(State *state, const Symbol *symbol) {
+  const Site *site = hottest_site(state, state->lifted);
+  int at = site && symbol->id ? isl_set_find_dim_by_id(site->tasklet->domain, isl_dim_param, symbol->id) : -1;
+  if (at < 0) return 0;
+  isl_set *values = isl_set_from_params(isl_set_params(COPY(site->tasklet->domain)));
+  int64_t least;
+  bool is_bounded =
+      val_to_int(isl_set_dim_min_val(isl_set_move_dims(values, isl_dim_set, 0, isl_dim_param, at, 1), 0), &least);
+  return is_bounded && least > 0 && least <= FEW ? (double)least : 0;
+}
+
 static void add_size(Search *search, isl_aff *extent, const Poly *poly) {
   Size size = {poly, .pivot = -1};
   EACH(term, *poly)
@@ -117,6 +130,27 @@ static void add_size(Search *search, isl_aff *extent, const Poly *poly) {
   search->sizes[search->count++] = size;
   PUSH(search->state->arena, search->crossing->sizes, extent);
   tie_symbols(search);
+}
+
+/* What is left of a loop whose end is a size already, as in step k of an elimination. */
+static void add_remainder(Search *search, AffList extents, isl_aff *extent) {
+  const Poly *poly = state_poly(search->state, extent);
+  EACH(term, *poly) {
+    if (term.degree != 1 || search->is_set[term.variables[0]] || term.coefficient > 0) continue;
+    const Symbol *start = search->state->symbols.items[term.variables[0]];
+    if (start->kind == SYMBOL_INSPECTED) continue;
+    search->is_set[start->index] = true;
+    /* Nobody starts beyond the end of another loop. */
+    EACH(other, extents) {
+      const Poly *rest = state_poly(search->state, other);
+      for (int t = 0; rest && t < rest->count; t++)
+        if (rest->items[t].degree == 1 && rest->items[t].variables[0] == start->index && rest->items[t].coefficient < 0)
+          PUSH(search->state->arena, search->demands,
+               poly_sub(search->state->arena, rest, poly_constant(search->state->arena, 1)));
+    }
+    search->sizes[search->count++] = (Size){poly, start->index, .earliest = first_value(search->state, start)};
+    PUSH(search->state->arena, search->crossing->sizes, extent);
+  }
 }
 
 static bool is_plain_arithmetic(const Expr *node) {
@@ -189,6 +223,10 @@ static void choose_sizes(Search *search) {
   add_sizes(search, extents, false);
   find_followers(search);
   add_sizes(search, extents, true);
+  EACH(extent, extents) {
+    const Poly *poly = state_poly(state, extent);
+    if (poly && search->count < MAX_SIZES && unset_symbols(search, poly) == 1) add_remainder(search, extents, extent);
+  }
   /* What also bounds a while loop is no mere border, or that loop would never run. */
   extents = extents_of(state, LOOP_WHILE);
   EACH(extent, extents) {
@@ -239,7 +277,8 @@ static void set_sizes(Search *search, const int64_t *sizes) {
     double start = poly_value(search->sizes[k].poly, search->values);
     *pivot = 1;
     double slope = poly_value(search->sizes[k].poly, search->values) - start;
-    *pivot = slope > 0 ? ceil(((double)sizes[k] - start) / slope) : (double)sizes[k];
+    *pivot = slope != 0 ? ceil(((double)sizes[k] - start) / slope) : (double)sizes[k];
+    if (slope < 0) *pivot = fmax(*pivot, search->sizes[k].earliest);
     EACH(symbol, search->followers) search->values[symbol->index] = value_of(search, symbol->definition);
     EACH(tie, search->ties) search->values[tie.symbol] -= poly_value(tie.poly, search->values) / tie.coefficient;
   }

@@ -169,6 +169,25 @@ bool is_blended(State *state, const Tasklet *tasklet, int dim) {
   return !has_fast_masks && is_contiguous(state, write, dim) && is_written_anyway(state, tasklet);
 }
 
+bool has_steady_mask(State *state, const Tasklet *tasklet, const Scope *outer) {
+  if (!state->target->has_slow_masked_stores || !state->target->has_masked_memory || !tasklet->write ||
+      !tasklet->predicate || !outer || outer->trips <= 4 * TINY_LOOP ||
+      tasklet->write->container->storage != STORAGE_MEMORY)
+    return false;
+  ExprList nodes = expr_nodes(state, tasklet->predicate);
+  EACH(node, nodes)
+    if (node->memlet && scope_writes(outer, node->memlet->container)) return false;
+  unsigned dims = expr_dims(state, tasklet->predicate);
+  return !(dims >> outer->depth & 1) && dims >> outer->depth;
+}
+
+bool has_steady_vectors(State *state, const Site *site) {
+  int depth = site->tasklet->depth;
+  return depth >= 3 && site->loops[depth - 3] && site->loops[depth - 1]->loop == LOOP_VECTOR &&
+         site->loops[depth - 2]->loop == LOOP_COUNTED && memlet_uses_dim(state, site->tasklet->write, depth - 2) &&
+         has_steady_mask(state, site->tasklet, site->loops[depth - 3]);
+}
+
 int loop_latency(State *state, const Scope *loop) {
   return scope_is_innermost(loop) ? analyze_inner_loop(state, loop).latency : 0;
 }

@@ -67,6 +67,7 @@ void check_density(State *state, double gain) {
   if (!skip.test) return;
   /* With this share of its work, the original takes as long as the new code. */
   double least = 1 - (1 - 1 / MAX(1, gain)) / skip.share;
+  if (has_steady_vectors(state, hottest_site(state, state->root))) least = 1;
   if (least > negligible)
     demand_share(state, skip, MIN(least, nearly_all), hottest_site(state, state->lifted)->tasklet->location);
 }

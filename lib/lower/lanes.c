@@ -204,6 +204,20 @@ static void narrow_mask(Instance *instance, const Expr *condition, LLVMBasicBloc
     continue_if(emitter, test, skipped);
 }
 
+/* Goes on only if some lane fails the predicate. */
+static void store_if_whole(const Instance *instance, const Tasklet *tasklet, Value value, LLVMBasicBlockRef after) {
+  Emitter *emitter = instance->emitter;
+  if (instance->tile->is_partial || !is_contiguous(emitter->state, tasklet->write, instance->vector_dim)) return;
+  LLVMBasicBlockRef masked = new_block(emitter, "sluice.masked");
+  Value is_mixed = build_any(emitter, LLVMBuildNot(emitter->builder, instance->mask, ""));
+  continue_if(emitter, LLVMBuildNot(emitter->builder, is_mixed, ""), masked);
+  Instance whole = *instance;
+  whole.mask = NULL;
+  emit_store(&whole, tasklet->write, value);
+  LLVMBuildBr(emitter->builder, after);
+  continue_in(emitter, masked);
+}
+
 static void emit_vector(Instance *instance, const Tasklet *tasklet) {
   Emitter *emitter = instance->emitter;
   LLVMBasicBlockRef after = may_skip_store(instance, tasklet) ? new_block(emitter, "sluice.next") : NULL;
@@ -218,6 +232,8 @@ static void emit_vector(Instance *instance, const Tasklet *tasklet) {
     inner.mask = LLVMBuildFreeze(emitter->builder, emit_expr(instance, tasklet->predicate), "");
   Value value = emit_expr(&inner, tasklet->value);
   set_location(emitter, tasklet->location.handle);
+  if (after && inner.mask && !tasklet_keeps_record(tasklet) && emitter->state->target->has_slow_masked_stores)
+    store_if_whole(&inner, tasklet, value, after);
   if (after && inner.mask) continue_if(emitter, build_any(emitter, inner.mask), after);
   emit_store(&inner, tasklet->write, value);
   if (after) continue_in(emitter, after);

@@ -1,6 +1,6 @@
 // Eliminations and shortest paths as textbooks spell them.
 // RUN: %remarks %s -march=x86-64-v3 | FileCheck %s --implicit-check-not='Passed Sifted' --implicit-check-not='twin Passed RareWrite'
-// RUN: %same_output %s %wide --enters=pivoted,oblong,unless_infinite,tested_first,staggered
+// RUN: %same_output %s %wide --enters=pivoted,unless_zero,oblong,unless_infinite,tested_first,staggered
 // REQUIRES: x86_64
 #define LARGE_SIZE 400, 400, 170000
 #include "../Inputs/kernels.h"
@@ -20,6 +20,18 @@ KERNEL(pivoted) {
     FOR(i, k + 1, n) a[i + k * n] /= a[k + k * n];
     FOR(i, k + 1, n)
       FOR(j, k + 1, n) a[i + j * n] -= a[i + k * n] * a[k + j * n];
+  }
+}
+
+// What is left of the matrix is a size beside that of a whole row. Vectors without a zero need no mask.
+// CHECK: unless_zero Passed RareWrite: tests a whole vector
+KERNEL(unless_zero) {
+  FOR(k, 0, n) {
+    show(k);
+    FOR(j, 0, n) c[n + j] = a[k + j * n] / 64;
+    FOR(i, k + 1, n)
+      if (b[i] > -0.23)
+        FOR(j, k + 1, n) a[i + j * n] -= a[i + k * n] * c[n + j];
   }
 }
 
@@ -73,4 +85,4 @@ KERNEL(staggered) {
   FOR(i, 0, most - 1) b[i] += a[i + 1] * 4;
 }
 
-RUN_KERNELS(pivoted, oblong, unless_infinite, tested_first, twin, staggered)
+RUN_KERNELS(pivoted, unless_zero, oblong, unless_infinite, tested_first, twin, staggered)

@@ -1,5 +1,6 @@
 /* Tests a whole vector before a conditional write that keeps a record, as in `if (x < best[j]) best[j] = x`. Records
  * soon become rare, and a store under a mask is slow on many processors even if no lane is set. */
+#include "sluice/gates.h"
 #include "sluice/passes.h"
 
 /* Whether a long loop around the site offers the same element one value after another. */
@@ -46,6 +47,23 @@ static bool test_vectors(State *state, const Scope *loop) {
   return true;
 }
 
+/* The same test lets a vector in which all lanes pass do without its mask. The guard must be able to sample the data.
+ */
+static bool test_steady_masks(State *state, const Scope *loop) {
+  const Tasklet *tasklet =
+      loop->children.count == 1 && loop->depth && loop->trips > 4 * TINY_LOOP ? loop->children.items[0]->tasklet : NULL;
+  if (!tasklet || !state->is_proposed || !has_steady_mask(state, tasklet, parent_of(state->root, loop)) ||
+      !is_dense(state, tasklet, loop->depth) || !loop_vectorizes(state, loop) ||
+      is_blended(state, tasklet, loop->depth) ||
+      !find_skip(state, state->lifted, hottest_site(state, state->lifted)->tasklet).test)
+    return false;
+  const Scope *tiles = apply_step(state, (Step){STEP_VECTORIZE, loop, .number = 2 * vector_width(state, loop)}).result;
+  if (!tiles || tiles->children.items[0]->loop != LOOP_VECTOR) return false;
+  state_remark(state, REMARK_PASSED, "RareWrite", tasklet->location, "tests a whole vector before it writes to '%s'",
+               tasklet->write->container->name);
+  return true;
+}
+
 /* An extremum of integers needs no help, unless its place is kept too. */
 static bool may_be_long_search(State *state, const Scope *loop) {
   if (!scope_is_innermost(loop) || loop->is_settled || loop->trips < 4 * TINY_LOOP) return false;
@@ -84,5 +102,6 @@ static bool screen_search(State *state, const Scope *loop) {
 
 void skip_rare_writes(State *state) {
   visit_loops(state, test_vectors);
+  visit_loops(state, test_steady_masks);
   visit_loops(state, screen_search);
 }
