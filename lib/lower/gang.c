@@ -391,39 +391,6 @@ static void find_careless_writes(Gang *gang) {
   }
 }
 
-static int cost_of_new_nodes(Arena *arena, const Tasklet *tasklet, Table *seen) {
-  int cost = 0;
-  EACH(node, tasklet->nodes) cost += table_add(arena, seen, node) ? node_cost(node) : 0;
-  return cost;
-}
-
-/* Neighbours that begin with one test are one branch of the source, which is long if it is most of the body. LLVM joins
- * their tests again. */
-static void find_long_branches(Gang *gang, const Scope *loop) {
-  enum { LONG_BRANCH = 30, FEW_LANES = 2 };
-  State *state = gang->emitter->state;
-  const Scope *const *items = loop->children.items;
-  int all = 0;
-  Table counted = {0};
-  EACH(child, loop->children) all += child->tasklet ? cost_of_new_nodes(state->arena, child->tasklet, &counted) : 0;
-  for (int first = 0, end; first < loop->children.count && gang->width > FEW_LANES; first = end) {
-    const Expr *test = items[first]->tasklet ? leading_conjunct(items[first]->tasklet->predicate) : NULL;
-    Table seen = {0};
-    ExprList tested = expr_nodes(state, test);
-    EACH(node, tested) table_add(state->arena, &seen, node);
-    int cost = 0;
-    for (end = first; test && end < loop->children.count; end++) {
-      const Tasklet *tasklet = items[end]->tasklet;
-      if (!tasklet || !tasklet->write || leading_conjunct(tasklet->predicate) != test) break;
-      cost += cost_of_new_nodes(state->arena, tasklet, &seen);
-    }
-    for (int i = first; i < end && cost >= MAX(LONG_BRANCH, all / 2); i++)
-      table_add(state->arena, &gang->in_long_branch, items[i]->tasklet);
-    if (!items[first]->tasklet) find_long_branches(gang, items[first]);
-    end = MAX(end, first + 1);
-  }
-}
-
 void emit_gang(Emitter *emitter, const Scope *loop, Value low, Value high, BodyEmitter emit_body, void *user) {
   LLVMBuilderRef builder = emitter->builder;
   Gang gang = {emitter, plan_gang(emitter->state, loop), loop->depth, .width = loop->gang};

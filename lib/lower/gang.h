@@ -70,6 +70,8 @@ Value lane_counter(const Gang *gang, int lane);
 Value emit_across_lanes(Instance *instance, const Expr *expr);
 /* Whether the expression takes longer than a test whether any lane needs it. */
 bool is_worth_skipping(const Instance *instance, const Expr *expr);
+/* Fills `in_long_branch` for the loop and those inside it. */
+void find_long_branches(Gang *gang, const Scope *loop);
 
 /* gang_memory.c */
 Value load_in_gang(Instance *instance, const Memlet *memlet);

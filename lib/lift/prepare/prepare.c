@@ -414,53 +414,6 @@ static bool may_be_own_copy(LLVMValueRef pointer) {
          (is_allocation_call(b) && LLVMIsAGetElementPtrInst(a));
 }
 
-static bool is_null_test(LLVMValueRef value) {
-  return LLVMIsAICmpInst(value) && LLVMIsAConstantPointerNull(LLVMGetOperand(value, 1));
-}
-
-/* Whether it is an allocation whose result the program tests. A null beside any other stands for an empty array. */
-static bool may_fail(LLVMValueRef value) {
-  EACH_USE(use, value)
-    if (is_null_test(LLVMGetUser(use))) return is_allocation_call(value);
-  return false;
-}
-
-/* Whether an allocation's failure rejoins the path of its success, as when a constructor returns null. Such paths must
- * be told apart again, or each size and pointer would be a choice. */
-static bool merges_failures(Arena *arena, LLVMValueRef function) {
-  ValueList tests = collect_instructions(arena, function, is_null_test);
-  EACH(test, tests) {
-    LLVMValueRef pointer = LLVMGetOperand(test, 0);
-    bool has_null = false, has_block = false;
-    for (unsigned i = 0; LLVMIsAPHINode(pointer) && i < LLVMCountIncoming(pointer); i++) {
-      LLVMValueRef source = LLVMGetIncomingValue(pointer, i);
-      has_null |= LLVMIsNull(source);
-      has_block |= may_fail(source) || opcode_of(source) == LLVMIntToPtr;
-    }
-    if (has_null && has_block) return true;
-    EACH_USE(use, test)
-      if (may_fail(pointer) && LLVMIsASelectInst(LLVMGetUser(use)) &&
-          LLVMTypeOf(LLVMGetUser(use)) != LLVMTypeOf(test) && strcmp(callee_name(pointer), ALIGNED_BLOCK) != 0)
-        return true;
-  }
-  return false;
-}
-
-/* Whether a way out of a loop first rejoins the others, at the end of a scope, and leaves by a second test. */
-static bool merges_exits(Scratch *scratch) {
-  EACH_BLOCK(block, scratch_function(scratch)) {
-    LLVMValueRef branch = LLVMGetBasicBlockTerminator(block), before = LLVMGetPreviousInstruction(branch);
-    if (!LLVMIsABranchInst(branch) || !LLVMIsConditional(branch) || (before && !LLVMIsAPHINode(before))) continue;
-    LLVMBasicBlockRef header = scratch_loop_header(scratch, block);
-    bool stays[2];
-    for (unsigned i = 0; i < 2; i++) stays[i] = scratch_loop_header(scratch, LLVMGetSuccessor(branch, i)) == header;
-    if (!header || header == block || stays[0] == stays[1]) continue;
-    EACH_USE(use, LLVMGetCondition(branch))
-      if (LLVMGetUser(use) != branch && LLVMIsABranchInst(LLVMGetUser(use))) return true;
-  }
-  return false;
-}
-
 /* Tells whether the frame has stayed small enough. */
 static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef builder, bool spares_stack) {
   LLVMValueRef function = scratch_function(scratch), original = scratch_source(scratch);
@@ -492,8 +445,7 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
   specialize_fortran(survey->arena, scratch);
   do scratch_run_passes(scratch, SIMPLIFY);
   while (localize_records(survey->arena, scratch, builder));
-  for (int round = 0; round < THREADING_ROUNDS && !survey->keeps_numbers &&
-                      (merges_failures(survey->arena, function) || merges_exits(scratch));
+  for (int round = 0; round < THREADING_ROUNDS && !survey->keeps_numbers && has_rejoined_paths(survey->arena, scratch);
        round++) {
     survey->is_beyond_scripts = true;
     do scratch_run_passes(scratch, "correlated-propagation,jump-threading," SIMPLIFY);

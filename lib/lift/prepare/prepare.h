@@ -44,6 +44,9 @@ bool separate_quiet_steps(Arena *arena, Scratch *scratch, LLVMBuilderRef builder
 /* records.c. A local for the first bytes of a block. It may be cleared wherever the allocation is made. */
 LLVMValueRef local_for(LLVMBuilderRef builder, LLVMValueRef allocation, uint64_t bytes, bool is_cleared);
 
+/* rejoined.c */
+bool has_rejoined_paths(Arena *arena, Scratch *scratch);
+
 /* diagonals.c. Tells whether it has cut a loop. The function must then be simplified again. */
 bool separate_diagonals(Arena *arena, Scratch *scratch);
 
