@@ -56,7 +56,7 @@ typedef struct {
   bool is_cold;            /* It leads to error handling, and is assumed not to be taken. */
   LLVMValueRef unforeseen; /* It is cold, since it leads to this call of a function that was not guessed. */
   bool grows;              /* It is cold, since it leads to code that replaces one allocation by another. */
-  bool ends_early;         /* It leaves a loop by a test of data, which the guard of a version makes ahead. */
+  bool is_inspected;       /* A test of data decides on it, which the guard of a version makes ahead. */
   const char *usually;     /* It is cold in a version, which is for when this holds. */
 } Edge;
 

@@ -144,8 +144,8 @@ static void record_cold_edge(Lifter *lifter, BlockModel *block, const Edge *edge
   Condition condition = refine(lifter, block->condition, test);
   table_put(lifter->arena, &lifter->edge_models, edge,
             arena_copy(lifter->arena, &(EdgeModel){condition, condition}, sizeof(EdgeModel)));
-  if (edge->ends_early) add_to_version(lifter, edge->usually);
-  if (test.predicate && (edge->grows || edge->usually) && !edge->ends_early)
+  if (edge->is_inspected) add_to_version(lifter, edge->usually);
+  if (test.predicate && (edge->grows || edge->usually) && !edge->is_inspected)
     refuse(lifter, REFUSE_GROWTH, terminator_of(block->block));
   else if (test.predicate && edge->unforeseen)
     refuse(lifter, REFUSE_CALL, edge->unforeseen);

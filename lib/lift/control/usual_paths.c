@@ -3,6 +3,7 @@
  *   if (verbose) printf(…);        a flag that no loop changes is off;
  *   if (i >= n) complain(…);       no subscript is out of range;
  *   if (a[i] == 0) return -1;      no row of a nest fails the test of its input;
+ *   if (b[k] != 0) for (…) …       a dense matrix has no zeros to skip;
  *   old = now;                     two vectors are equally long, so that no element is made or destroyed.
  *
  * The other edge becomes cold, and the guard tests that it is not taken. */
@@ -118,18 +119,38 @@ static bool is_made_of_inputs(const Cfg *cfg, const Loop *loop, LLVMValueRef val
   return true;
 }
 
-/* A loop that may end early cannot run in lanes. Beside the inner loops, the guard's test of each row costs little. */
-static void avoid_early_exit(const Cfg *cfg, const Block *block, const Table *outer_loops) {
+/* Beside the inner loops of a row, the guard's test of its input costs little. */
+static bool tests_input_of_row(const Cfg *cfg, const Block *block, BlockList inner_headers) {
   enum { MAX_HOPS = 10 };
-  const Loop *loop = block->loop;
-  bool has_load = false, has_end = false;
-  if (!loop || block_is_header(block) || !table_get(outer_loops, loop) || !is_two_way(block) ||
-      !is_made_of_inputs(cfg, loop, LLVMGetCondition(terminator_of(block)), MAX_HOPS, &has_load) || !has_load)
+  bool has_load = false, is_outer = false;
+  EACH(header, inner_headers) is_outer |= header->loop->parent == block->loop;
+  return is_outer && !block_is_header(block) && is_two_way(block) &&
+         is_made_of_inputs(cfg, block->loop, LLVMGetCondition(terminator_of(block)), MAX_HOPS, &has_load) && has_load;
+}
+
+/* The terms of a product can stay in registers only if none is skipped. */
+static void avoid_zeros(Scratch *scratch, const Block *block, BlockList inner_headers) {
+  LLVMValueRef test = LLVMIsAFCmpInst(LLVMGetCondition(terminator_of(block)));
+  LLVMRealPredicate predicate =
+      test && LLVMIsNull(LLVMGetOperand(test, 1)) ? LLVMGetFCmpPredicate(test) : LLVMRealPredicateFalse;
+  if (!block->loop->parent || (predicate != LLVMRealOEQ && predicate != LLVMRealUNE)) return;
+  Edge *if_zero = block->out.items[predicate == LLVMRealUNE], *otherwise = block->out.items[predicate != LLVMRealUNE];
+  if (!loop_contains(block->loop, if_zero->to) || any_behind(scratch, if_zero, inner_headers) ||
+      !any_behind(scratch, otherwise, inner_headers))
     return;
+  if_zero->is_inspected = true;
+  avoid(if_zero, "no factor is zero");
+}
+
+/* A loop that may end early cannot run in lanes. */
+static void avoid_early_exit(const Block *block) {
+  const Loop *loop = block->loop;
+  bool has_end = false;
   EACH(edge, loop->header->out) has_end |= !edge->is_cold && !loop_contains(loop, edge->to);
   EACH(edge, block->out) {
-    edge->ends_early = has_end && !loop_contains(loop, edge->to);
-    if (edge->ends_early) avoid(edge, "no row ends its loop early");
+    if (!has_end || loop_contains(loop, edge->to)) continue;
+    edge->is_inspected = true;
+    avoid(edge, "no row ends its loop early");
   }
 }
 
@@ -169,16 +190,18 @@ void avoid_unusual_edges(Arena *arena, Scratch *scratch, const Cfg *cfg, BlockLi
   BlockList calls = blocks_calling(arena, blocks, doomed, CALL_OPAQUE),
             releases = blocks_calling(arena, blocks, doomed, CALL_FREE),
             moves = blocks_calling(arena, blocks, doomed, CALL_MEMMOVE);
-  Table outer_loops = {0};
+  BlockList inner_headers = {0};
   EACH(block, blocks)
-    if (block->loop && block->loop->parent) table_add(arena, &outer_loops, block->loop->parent);
+    if (block_is_header(block) && block->loop->parent) PUSH(arena, inner_headers, block);
   EACH(block, blocks) {
     if (!is_two_way(block)) continue;
     const Edge *kept = edge_for_equal_lengths(block);
     if (!kept || !any_behind(scratch, block->out.items[!kept->successor], moves)) {
       avoid_optional_calls(scratch, cfg, block, calls);
       avoid_complaints(scratch, block, calls);
-      avoid_early_exit(cfg, block, &outer_loops);
+      if (!tests_input_of_row(cfg, block, inner_headers)) continue;
+      avoid_early_exit(block);
+      if (is_two_way(block)) avoid_zeros(scratch, block, inner_headers);
       continue;
     }
     avoid(block->out.items[!kept->successor], SIZES_ARE_EQUAL);

@@ -357,7 +357,8 @@ void guess_values(Lifter *lifter) {
   GuessList *guesses = lifter->guesses;
   bool has_nest = lifter->loops.count > count_nests(lifter);
   Guess guess = guesses && has_nest && guesses->count < MAX_GUESSES ? find_guess(lifter) : (Guess){0};
-  if (!guess.value || (lifter->guesses_only_rare && !guess.is_rare)) return;
+  /* The usual paths get only one version. */
+  if (!guess.value || (guess.is_rare ? lifter->follows_usual_paths : lifter->guesses_only_rare)) return;
   PUSH(lifter->arena, *guesses, guess);
   lifter->must_retry = true;
 }

@@ -47,6 +47,16 @@ def matrix_product(b: Builder) -> None:
         consume(b, out)
 
 
+def product_without_zeros(b: Builder) -> None:
+    """A product that skips the rows whose factor is zero, as some are."""
+    rows, columns, depth = b.space(3)
+    out = existing(b, [rows, columns], reuse=0.1)
+    with b.nest([rows, depth], reorder=0.3) as (i, k):
+        factor = b.scalar(b.pick((read(b, [i, k]), Expr("(int)({} * 64)", (read(b, [i, k]),)))))
+        with b.block(f"if ({factor} != 0)"), b.loop(columns) as j:
+            b.assign(out.at(i, j), Expr(f"{factor} * {{}}", (read(b, [k, j]),)), "+=")
+
+
 def triangular_product(b: Builder) -> None:
     """Three loops in any order, of which one is bounded by an outer one."""
     side, other = b.space(2)
@@ -265,7 +275,7 @@ def carried_scalars(b: Builder) -> None:
 
 MOTIFS = {
     matrix_product: 10, triangular_product: 4, textbook_factors: 1, factorization: 4, substitution: 1,
-    orthogonalization: 1, failing_diagonal: 1,
+    orthogonalization: 1, failing_diagonal: 1, product_without_zeros: 1,
     shortest_paths: 2, gauss_jordan: 3, records: 2, matrix_passes: 4, column_walk: 4, contiguous_rows: 3, reduction: 4,
     carried_scalars: 3,
 }
