@@ -73,8 +73,8 @@ static bool sweeps_columns(State *state, const Scope *loop) {
  * window, unless two vectors go in step. */
 static bool fills_window(State *state, const Scope *loop) {
   enum { LONG_CHAIN = 70, MANY_REGISTERS = 32 };
-  return state->target->vector_registers >= MANY_REGISTERS && loop->trips >= 2 * MAX_LANES && scope_is_innermost(loop) &&
-         iteration_latency(state, loop) >= LONG_CHAIN;
+  return state->target->vector_registers >= MANY_REGISTERS && loop->trips >= 2 * MAX_LANES &&
+         scope_is_innermost(loop) && iteration_latency(state, loop) >= LONG_CHAIN;
 }
 
 Choice best_lanes(State *state, const Scope *loop) {
@@ -92,9 +92,9 @@ Choice best_lanes(State *state, const Scope *loop) {
     gang.gang = lanes;
     double cycles = estimate_cycles(
         state, scope_replace(state, root, plain, scope_loop(state, &gang, gang.depth, scope_body(state, plain))));
-    double saving = lanes == 2 * width && fills_window(state, plain) ? 1.05 : required_saving(state, lanes / width, nodes);
-    if (!best.lanes || cycles < saving * best.cycles)
-      best = (Choice){cycles, lanes};
+    double saving =
+        lanes == 2 * width && fills_window(state, plain) ? 1.05 : required_saving(state, lanes / width, nodes);
+    if (!best.lanes || cycles < saving * best.cycles) best = (Choice){cycles, lanes};
   }
   return best;
 }

@@ -155,7 +155,8 @@ def shortest_paths(b: Builder) -> None:
     with b.nest([side] * 3, reorder=0.3) as (k, i, j):
         through = Expr("({} + {})", (load(b, a, i, k), load(b, a, k, j)))
         if b.chance(0.5):
-            with b.block(b.pick(("if (1)", "if ({0} > 0)", "if ({0} > 0 && {1} > 0)")), load(b, a, i, k), load(b, a, k, j)):
+            is_path = b.pick(("if (1)", "if ({0} > 0)", "if ({0} > 0 && {1} > 0)"))
+            with b.block(is_path, load(b, a, i, k), load(b, a, k, j)):
                 b.assign(a.at(i, j), Expr("{0} < {1} ? {0} : {1}", (load(b, a, i, j), through)))
             return
         with b.block("if ({} > 0 && {} < {})" if b.chance(0.3) else "if ({1} < {2})", load(b, a, i, k), through,
@@ -170,7 +171,8 @@ def failing_diagonal(b: Builder) -> None:
     side = b.whole()
     a, done = existing(b, [side, side], reuse=0.2), b.fresh("done")
     with b.block("", tail=f"{done}:;"), b.loop(side) as i:
-        with b.loop(side, **b.pick(({"start": (i, 0)}, {"stop": (i, 1)}, {}))) as j:
+        part = b.pick(("upper", "lower", "all"))
+        with b.loop(side, start=(i, 0) if part == "upper" else None, stop=(i, 1) if part == "lower" else None) as j:
             total = b.scalar(load(b, a, i, j))
             with b.loop(side, stop=(b.pick((i, j)), 0)) as k:
                 b.assign(total, Expr("{} * {} / 64", (load(b, a, i, k), load(b, a, j, k))), "-=")
