@@ -18,7 +18,7 @@ static void add_extents(State *state, isl_set *domain, int dim, AffList *extents
   }
 }
 
-/* Those of the deepest tasklets come first. */
+/* Those of the deepest tasklets come first. One that runs in a single iteration tells nothing about its loop. */
 static AffList extents_of(State *state, LoopKind kind) {
   AffList extents = {0};
   Table seen = {0};
@@ -26,7 +26,8 @@ static AffList extents_of(State *state, LoopKind kind) {
   for (int depth = MAX_DEPTH; depth; depth--)
     EACH(site, sites)
       for (int d = 0; site->tasklet->depth == depth && d < depth; d++)
-        if (site->loops[d]->loop == kind && table_add(state->arena, &seen, site->loops[d]))
+        if (site->loops[d]->loop == kind && !table_get(&seen, site->loops[d]) &&
+            !tasklet_has_fixed_dim(site->tasklet, d) && table_add(state->arena, &seen, site->loops[d]))
           add_extents(state, site->tasklet->domain, d, &extents);
   return extents;
 }

@@ -3,7 +3,7 @@
 // RUN: %same_output %s --enters=shown -sluice-passes=rare-writes
 // RUN: %same_output %s --enters -sluice-passes=rare-writes %wide
 // RUN: %same_output %s -march=native
-#define LARGE_SIZE 700, 700, 700 * 700
+#define LARGE_SIZE 1024, 1024, 1024 * 1024
 #include "../Inputs/kernels.h"
 
 // CHECK: shown Passed RareWrite: {{.*}}'b'
