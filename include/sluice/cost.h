@@ -15,6 +15,9 @@ enum { MAX_TASKLETS = 480 };
 /* With more it can still be shown, but LLVM would take too long over a second copy. */
 enum { MAX_REWRITTEN_TASKLETS = 1500 };
 
+/* The cycles to move the values of a vector on by one lane, and to fill the first. */
+enum { LANE_MOVE_LATENCY = 9 };
+
 /* Whether the operation has no vector form. */
 bool runs_lane_by_lane(const Expr *node);
 bool tasklet_is_widenable(const Tasklet *tasklet);

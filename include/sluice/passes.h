@@ -52,6 +52,7 @@ void diagnose_sizes(State *state);
   X(select_writes, "selects")                                                                                          \
   X(run_records_in_lanes, "records")                                                                                   \
   X(run_in_lanes, "lanes")                                                                                             \
+  X(run_in_waves, "waves")                                                                                             \
   X(jam_rows, "jam")                                                                                                   \
   X(spread_histograms, "histograms")                                                                                   \
   X(sift_iterations, "sift")                                                                                           \

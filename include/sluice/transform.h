@@ -30,12 +30,14 @@ typedef enum {
   STEP_UNWIND,  /* Replaces `loop`, which has a few iterations, by a copy of its body for each. */
   STEP_VECTORIZE,   /* The same, as vectors. */
   STEP_LANES,       /* Runs the whole body of `loop` for `number` iterations at once, as a gang. */
+  STEP_WAVE,        /* Runs `number` rows of the recurrence `loop` at once, each a few columns behind the one before. */
   STEP_PEEL,        /* Cuts `loop` where its register tiles begin and cease to be full. */
   STEP_ACCUMULATE,  /* Keeps what `loop` updates in registers while it runs. */
   STEP_CARRY,       /* Keeps what an iteration of `loop` writes for the next ones in registers. */
   STEP_PACK,        /* Copies what an iteration of `loop` (with `number` 1: all of them) reads of `container`. */
   STEP_EMBED,       /* Makes `loop` begin with `number` loops that can be freely reordered. */
   STEP_OVERLAY,     /* Stores the transient `container` in the array that finally receives it. */
+  STEP_ROLL,        /* Keeps only the rows of the transient `container` that are alive at one time. */
   STEP_PRIVATIZE,   /* Gives each iteration of `loop` its own copy of `container`; with `number` 1, of all of it. */
   STEP_HOLD,        /* Keeps the few elements of `container` that an iteration of `loop` works on in a transient. */
   STEP_SCREEN,      /* Runs `loop` only if a test of all its iterations finds one that changes something. */
@@ -124,6 +126,7 @@ Outcome detach_recurrences(State *state, const Scope *loop, int size);
 Outcome exchange_loops(State *state, const Scope *outer, const Scope *inner);
 Outcome move_node(State *state, const Scope *node, const Scope *anchor, bool is_after);
 Outcome jam_loop(State *state, const Scope *loop, int lanes, bool is_vector);
+Outcome form_wave(State *state, const Scope *rows, int lanes);
 Outcome peel_loop(State *state, const Scope *loop);
 Outcome accumulate_loop(State *state, const Scope *loop);
 /* Accumulates those sums of scalar loops that LLVM would leave in memory. */
@@ -136,6 +139,10 @@ Outcome pack_operand(State *state, const Scope *loop, const Container *container
 const Expr *operand_around(State *state, const Tasklet *tasklet, const Memlet *memlet);
 Outcome embed_loop(State *state, const Scope *loop, int members);
 Outcome overlay_transient(State *state, const Container *container, bool only_copies);
+/* Whether only a few subscripts of the first dimension are alive at one time. */
+bool can_roll(State *state, const Container *container);
+/* Gives the new root. Its container is the state's last. */
+Outcome roll_transient(State *state, const Container *container);
 /* A quick test, without dataflow, that the step below does not certainly fail. */
 bool may_be_workspace(State *state, const Scope *loop, const Container *container);
 Outcome privatize_workspace(State *state, const Scope *loop, const Container *container);

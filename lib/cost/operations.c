@@ -21,6 +21,17 @@ static int node_latency(const Expr *node) {
   return node->op == OP_MUL ? 3 : node->op == OP_NONE ? 0 : node_cost(node);
 }
 
+/* Whether it copies one register of a tile to another, each value into a different lane. */
+static bool moves_lanes(const Tasklet *tasklet) {
+  const Memlet *to = tasklet->write, *from = tasklet->value ? tasklet->value->memlet : NULL;
+  if (!from || !to || !from->container->is_value || !to->container->is_value || !to->container->rank ||
+      to->container->rank != from->container->rank)
+    return false;
+  int last = to->container->rank - 1;
+  return to->container->fold[last] && from->container->fold[last] &&
+         isl_pw_aff_plain_is_equal(to->subscripts[last].affine, from->subscripts[last].affine) == isl_bool_false;
+}
+
 /* When the tasklet's result is ready, if each container in the table is ready at the time that it gives; or -1. */
 static int ready_time(State *state, const Tasklet *tasklet, const Table *containers) {
   Table ready = {0};
@@ -35,7 +46,7 @@ static int ready_time(State *state, const Tasklet *tasklet, const Table *contain
     longest = MAX(longest, *times);
     table_put(state->arena, &ready, node, times++);
   }
-  return longest;
+  return longest >= 0 && moves_lanes(tasklet) ? longest + LANE_MOVE_LATENCY : longest;
 }
 
 static Table written_by(State *state, const Scope *loop, bool only_registers) {

@@ -74,6 +74,8 @@ bool is_worth_skipping(const Instance *instance, const Expr *expr);
 void find_long_branches(Gang *gang, const Scope *loop);
 
 /* gang_memory.c */
+/* For lanes whose elements lie so many apart, and which all may read. The instance needs no gang. */
+Value load_spread(Instance *instance, const Memlet *memlet, int64_t step);
 Value load_in_gang(Instance *instance, const Memlet *memlet);
 /* One store of a scalar, for all lanes. */
 void store_shared(Instance *instance, const Memlet *memlet, Value value);

@@ -77,6 +77,10 @@ static Value load_block(Instance *instance, const Memlet *memlet, Spread spread,
   return build_shuffle(emitter, block, LLVMGetPoison(type), picks, spread.width);
 }
 
+Value load_spread(Instance *instance, const Memlet *memlet, int64_t step) {
+  return load_block(instance, memlet, spread_of(instance->width, step), NULL);
+}
+
 Value load_in_gang(Instance *instance, const Memlet *memlet) {
   Gang *gang = instance->gang;
   if (gang->load) return gang->load(instance, memlet);

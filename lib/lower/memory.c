@@ -237,9 +237,26 @@ void scatter_lanes(Instance *instance, const Memlet *memlet, Value value, Value 
   for (int lane = 0; lane < instance->width; lane++) store_lane(instance, memlet, value, lane);
 }
 
+/* Whether each lane's element lies a few before that of the last, as along an antidiagonal. */
+static bool runs_backward(Instance *instance, const Memlet *memlet, int64_t *step) {
+  enum { FEW = 3 };
+  State *state = instance->emitter->state;
+  const Container *container = memlet->container;
+  int64_t unit = container->storage == STORAGE_MEMORY ? type_bytes(container->type) : 1;
+  bool is_constant =
+      container->storage == STORAGE_MEMORY
+          ? poly_is_constant(stride_bytes(state, memlet, instance->vector_dim), step)
+          : container->rank == 1 && subscript_step(state, memlet->subscripts[0], instance->vector_dim, step);
+  if (!is_constant || *step % unit) return false;
+  *step /= unit;
+  return *step < 0 && *step >= -FEW;
+}
+
 static Value load_vector(Instance *instance, const Memlet *memlet, Value mask) {
   Emitter *emitter = instance->emitter;
   const Container *container = memlet->container;
+  int64_t step;
+  if (!mask && runs_backward(instance, memlet, &step)) return load_spread(instance, memlet, step);
   if (!is_contiguous(emitter->state, memlet, instance->vector_dim)) return gather_lanes(instance, memlet, mask);
   LLVMTypeRef type = LLVMVectorType(stored_type(emitter, container), (unsigned)instance->width);
   Value address = lane_address(instance, memlet, 0, mask);

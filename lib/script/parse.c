@@ -29,6 +29,7 @@ static const Verb verbs[] = {
     {"privatize", "lcA", "LOOP ARRAY [all]", .step = STEP_PRIVATIZE},
     {"reschedule", "lbo", "NODE before|after NODE", .step = STEP_RESCHEDULE},
     {"reverse", "l", "LOOP", .step = STEP_REVERSE},
+    {"roll", "c", "ARRAY", .step = STEP_ROLL},
     {"screen", "l", "LOOP", .step = STEP_SCREEN},
     {"select", "", "", .action = ACTION_SELECT},
     {"separate", "l", "LOOP", .step = STEP_SEPARATE},
@@ -48,6 +49,7 @@ static const Verb verbs[] = {
     {"unroll", "ln", "LOOP COUNT", STEP_UNROLL, 2, .most = 32},
     {"unwind", "l", "LOOP", .step = STEP_UNWIND},
     {"vectorize", "ln", "LOOP LANES", STEP_VECTORIZE, 2, .most = 128},
+    {"wave", "ln", "LOOP LANES", STEP_WAVE, 2, .most = 64},
     {"weigh", "", "", .action = ACTION_WEIGH},
 };
 

@@ -7,6 +7,13 @@ static const Expr *last_conjunct(const Expr *predicate, const Expr **rest) {
   return *rest ? predicate->operands[1] : predicate;
 }
 
+/* Whether some instance of the tasklet writes the element that it reads by the memlet. */
+static bool may_read_own_element(State *state, const Tasklet *tasklet, const Memlet *memlet) {
+  return memlet->container == tasklet->write->container &&
+         !map_was_empty(isl_map_intersect(memlet_relation(state, memlet, tasklet->domain),
+                                          memlet_relation(state, tasklet->write, tasklet->domain)));
+}
+
 static const Tasklet *join(State *state, const Tasklet *a, const Tasklet *b) {
   if (!a || !b || !a->write || a->write != b->write || !a->predicate || !b->predicate || a->errno_effect ||
       b->errno_effect)
@@ -17,7 +24,7 @@ static const Tasklet *join(State *state, const Tasklet *a, const Tasklet *b) {
     return NULL;
   ExprList nodes = expr_nodes(state, b->predicate);
   EACH(node, nodes)
-    if (node->memlet && node->memlet->container == a->write->container) return NULL;
+    if (node->memlet && may_read_own_element(state, a, node->memlet)) return NULL;
   Tasklet model = {a->domain, a->write,      expr_choice(state, OP_CHOOSE, test, a->value, b->value),
                    shared,    a->may_be_cut, .location = a->location};
   return tasklet_create(state, model);

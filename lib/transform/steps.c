@@ -102,6 +102,7 @@ static Outcome perform(State *state, Step step) {
   if (touches_gang) return refused("it already runs in lanes");
   if (step.kind == STEP_LANES) return form_gang(state, loop, step.number);
   if (step.kind == STEP_OVERLAY) return overlay_transient(state, step.container, false);
+  if (step.kind == STEP_ROLL) return roll_transient(state, step.container);
   if (step.kind == STEP_RESCHEDULE) return move_node(state, loop, step.other, step.number);
   if (scope_is_lanes(loop)) return refused("it is already unrolled or vectorized");
   if (step.kind == STEP_ACCUMULATE) return accumulate_loop(state, loop);
@@ -114,11 +115,11 @@ static Outcome perform(State *state, Step step) {
     return refused("it has been flattened");
   bool adds_dim = step.kind == STEP_TILE || step.kind == STEP_STRIP || step.kind == STEP_UNROLL ||
                   step.kind == STEP_VECTORIZE || step.kind == STEP_ISOLATE || step.kind == STEP_DETACH ||
-                  step.kind == STEP_SHED || step.kind == STEP_SIFT;
+                  step.kind == STEP_SHED || step.kind == STEP_SIFT || step.kind == STEP_WAVE;
   if (adds_dim && deepest(state, loop) >= MAX_DEPTH) return refused("the nest would be too deep");
   /* Lanes need domains of a simple shape, which these steps do not preserve. */
-  if ((step.kind == STEP_SPLIT || step.kind == STEP_INSPECT || step.kind == STEP_EMBED ||
-       step.kind == STEP_VECTORIZE) &&
+  if ((step.kind == STEP_SPLIT || step.kind == STEP_INSPECT || step.kind == STEP_EMBED || step.kind == STEP_VECTORIZE ||
+       step.kind == STEP_WAVE) &&
       holds_lanes(state, loop))
     return refused("it already holds register tiles");
   switch (step.kind) {
@@ -168,6 +169,7 @@ static Outcome perform(State *state, Step step) {
   case STEP_UNROLL:
   case STEP_VECTORIZE: return jam_loop(state, loop, step.number, step.kind == STEP_VECTORIZE);
   case STEP_STRIP: return cut_into_strips(state, loop, step.number);
+  case STEP_WAVE: return form_wave(state, loop, step.number);
   case STEP_PEEL: return peel_loop(state, loop);
   case STEP_SPREAD: return spread_counters(state, loop, step.container);
   case STEP_CARRY: return carry_values(state, loop);
@@ -225,12 +227,14 @@ static const char *format_step(State *state, Step step) {
       [STEP_UNWIND] = "unwind",
       [STEP_VECTORIZE] = "vectorize",
       [STEP_LANES] = "lanes",
+      [STEP_WAVE] = "wave",
       [STEP_PEEL] = "peel",
       [STEP_PACK] = "pack",
       [STEP_CARRY] = "carry",
       [STEP_ACCUMULATE] = "accumulate",
       [STEP_EMBED] = "embed",
       [STEP_OVERLAY] = "overlay",
+      [STEP_ROLL] = "roll",
       [STEP_PRIVATIZE] = "privatize",
       [STEP_SPREAD] = "spread",
       [STEP_STAGE] = "stage",
@@ -265,12 +269,12 @@ static const char *format_step(State *state, Step step) {
 Outcome apply_step(State *state, Step step) {
   if (step.kind == STEP_INTERCHANGE && scope_holds(step.other, step.loop))
     step = (Step){STEP_INTERCHANGE, step.other, .other = step.loop};
-  Outcome outcome =
-      budget_failed(state->isl) || (!step.loop && step.kind != STEP_OVERLAY) ? refused("") : perform(state, step);
+  bool is_everywhere = step.kind == STEP_OVERLAY || step.kind == STEP_ROLL;
+  Outcome outcome = budget_failed(state->isl) || (!step.loop && !is_everywhere) ? refused("") : perform(state, step);
   if (budget_failed(state->isl)) return refused("the budget is spent");
   if (!outcome.result) return outcome;
   PUSH(state->arena, state->script, format_step(state, step));
-  if (step.kind == STEP_OVERLAY)
+  if (is_everywhere)
     state->root = outcome.result;
   else if (outcome.whole)
     state->root = scope_replace(state, state->root, outcome.parent ? outcome.parent : parent_of(state->root, step.loop),

@@ -7,11 +7,11 @@ from collections.abc import Callable
 
 from ..builder import Builder
 from . import (affine, algebra, chains, irregular, lanes, nearly_affine, picked, programs, sparse, spellings, stencils,
-               whole, windows)
+               waves, whole, windows)
 
 MOTIFS: dict[Callable[[Builder], None], int] = {
     motif: weight
     for module in (affine, algebra, chains, irregular, lanes, nearly_affine, picked, programs, sparse, spellings,
-                   stencils, whole, windows)
+                   stencils, waves, whole, windows)
     for motif, weight in module.MOTIFS.items()
 }
