@@ -174,9 +174,9 @@ MapList relations_to(State *state, const Scope *scope, const Container *containe
 __isl_give isl_set *elements_used(State *state, const Scope *scope, const Container *container);
 /* The same, with what is known of the values of subscripts that data picks. */
 __isl_give isl_set *elements_in_reach(State *state, const Scope *scope, const Container *container);
-/* The values that a computed subscript of the tasklet can have, or null. `tasklets` are all that write its variables.
+/* The values that a computed subscript of the tasklet can have, or null. `root` holds all that write its variables.
  * With `trusts_widths`, types and masks bound them too. */
-isl_set *picked_values(State *state, TaskletList tasklets, const Tasklet *tasklet, const Expr *computed,
+isl_set *picked_values(State *state, const Scope *root, const Tasklet *tasklet, const Expr *computed,
                        bool trusts_widths);
 /* Replaces a container by another, whose subscripts `convert` derives from the old ones. */
 typedef void (*SubscriptConverter)(State *state, const Tasklet *tasklet, const Memlet *old, Subscript *subscripts,

@@ -28,24 +28,25 @@ typedef enum {
   STEP_UNTILE,  /* Removes `loop`, which counts tiles, and lets `other` inside it run through all of them. */
   STEP_UNROLL,  /* Runs `number` iterations of `loop` side by side, through all loops inside it. */
   STEP_UNWIND,  /* Replaces `loop`, which has a few iterations, by a copy of its body for each. */
-  STEP_VECTORIZE,   /* The same, as vectors. */
-  STEP_LANES,       /* Runs the whole body of `loop` for `number` iterations at once, as a gang. */
-  STEP_WAVE,        /* Runs `number` rows of the recurrence `loop` at once, each a few columns behind the one before. */
-  STEP_PEEL,        /* Cuts `loop` where its register tiles begin and cease to be full. */
-  STEP_ACCUMULATE,  /* Keeps what `loop` updates in registers while it runs. */
-  STEP_CARRY,       /* Keeps what an iteration of `loop` writes for the next ones in registers. */
-  STEP_PACK,        /* Copies what an iteration of `loop` (with `number` 1: all of them) reads of `container`. */
-  STEP_EMBED,       /* Makes `loop` begin with `number` loops that can be freely reordered. */
-  STEP_OVERLAY,     /* Stores the transient `container` in the array that finally receives it. */
-  STEP_ROLL,        /* Keeps only the rows of the transient `container` that are alive at one time. */
-  STEP_PRIVATIZE,   /* Gives each iteration of `loop` its own copy of `container`; with `number` 1, of all of it. */
-  STEP_HOLD,        /* Keeps the few elements of `container` that an iteration of `loop` works on in a transient. */
-  STEP_SCREEN,      /* Runs `loop` only if a test of all its iterations finds one that changes something. */
-  STEP_SIFT,        /* Tests the condition of the work in `loop` ahead, in strips of `number`. */
-  STEP_SPREAD,      /* Has `loop` count into several copies of `container` in turn. */
-  STEP_STAGE,       /* Keeps `container` in a transient, with the dimension that is walked last, while `loop` runs. */
-  STEP_FLATTEN,     /* Merges `loop` and its only child into one loop over contiguous data. */
-  STEP_STRIP,       /* Cuts `loop` into independent strips of `number` iterations, which recompute their halos. */
+  STEP_VECTORIZE,  /* The same, as vectors. */
+  STEP_LANES,      /* Runs the whole body of `loop` for `number` iterations at once, as a gang. */
+  STEP_WAVE,       /* Runs `number` rows of the recurrence `loop` at once, each a few columns behind the one before. */
+  STEP_PEEL,       /* Cuts `loop` where its register tiles begin and cease to be full. */
+  STEP_ACCUMULATE, /* Keeps what `loop` updates in registers while it runs. */
+  STEP_CARRY,      /* Keeps what an iteration of `loop` writes for the next ones in registers. */
+  STEP_PACK,       /* Copies what an iteration of `loop` (with `number` 1: all of them) reads of `container`. */
+  STEP_EMBED,      /* Makes `loop` begin with `number` loops that can be freely reordered. */
+  STEP_OVERLAY,    /* Stores the transient `container` in the array that finally receives it. */
+  STEP_ROLL,       /* Keeps only the rows of the transient `container` that are alive at one time. */
+  STEP_PRIVATIZE,  /* Gives each iteration of `loop` its own copy of `container`; with `number` 1, of all of it. */
+  STEP_HOLD,       /* Keeps the few elements of `container` that an iteration of `loop` works on in a transient. */
+  STEP_UNPICK,     /* Lets `loop` choose among all elements of the small transient `container`, where data picks one. */
+  STEP_SCREEN,     /* Runs `loop` only if a test of all its iterations finds one that changes something. */
+  STEP_SIFT,       /* Tests the condition of the work in `loop` ahead, in strips of `number`. */
+  STEP_SPREAD,     /* Has `loop` count into several copies of `container` in turn. */
+  STEP_STAGE,      /* Keeps `container` in a transient, with the dimension that is walked last, while `loop` runs. */
+  STEP_FLATTEN,    /* Merges `loop` and its only child into one loop over contiguous data. */
+  STEP_STRIP,      /* Cuts `loop` into independent strips of `number` iterations, which recompute their halos. */
   STEP_PARALLELIZE, /* Shares the iterations of `loop` among threads. */
 } StepKind;
 
@@ -151,6 +152,8 @@ Outcome privatize_whole(State *state, const Scope *loop, const Container *contai
 /* The tasklet in final loops over its dimensions from `first` on. */
 const Scope *in_element_loops(State *state, const Tasklet *tasklet, int first);
 Outcome hold_elements(State *state, const Scope *loop, const Container *array);
+bool can_unpick(State *state, const Scope *loop, const Container *array);
+Outcome unpick_array(State *state, const Scope *loop, const Container *array);
 Outcome screen_loop(State *state, const Scope *loop);
 /* Whether some effect of the loop lies under a condition that is fixed in each iteration, but not in all. */
 bool has_conditional_work(State *state, const Scope *loop);

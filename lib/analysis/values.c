@@ -1,6 +1,6 @@
 /* The values that a subscript can take although data picks it. The place of a least element, say, is a variable that
  * only ever receives a constant or a counter. Others are clamped, or tested before they are used. */
-#include "sluice/analysis.h"
+#include "bisection.h"
 
 typedef struct {
   State *state;
@@ -222,18 +222,24 @@ static isl_set *values_of(Search *search, const Tasklet *tasklet, const Expr *ex
   return values;
 }
 
-isl_set *picked_values(State *state, TaskletList tasklets, const Tasklet *tasklet, const Expr *computed,
+isl_set *picked_values(State *state, const Scope *root, const Tasklet *tasklet, const Expr *computed,
                        bool trusts_widths) {
-  Search search = {state, tasklets, .trusts_widths = trusts_widths};
+  Search search = {state, scope_tasklets(state, root), .trusts_widths = trusts_widths};
   /* A subscript of a record's field is a multiple of the variable. Like all subscripts, that does not wrap. */
-  bool is_scaled = computed->op == OP_MUL && computed->operands[0]->kind == EXPR_CONSTANT;
+  const Expr *scale =
+      computed->op == OP_MUL && computed->operands[0]->kind == EXPR_CONSTANT ? computed->operands[0] : NULL;
   /* What the predicate itself reads is not under it. */
   Known known = {tasklet->predicate, .holds = true};
   ExprList tested = expr_nodes(state, tasklet->predicate);
   EACH(node, tested)
     if (node == computed) known.test = NULL;
-  isl_set *values = values_of(&search, tasklet, is_scaled ? computed->operands[1] : computed, &known);
-  return is_scaled ? scaled(state, values, expr_signed_value(computed->operands[0])) : values;
+  if (scale) computed = computed->operands[1];
+  isl_set *values = values_of(&search, tasklet, computed, &known);
+  if (!trusts_widths && (!values || isl_set_is_bounded(values) == isl_bool_false)) {
+    isl_set *bisected = bisected_values(state, root, tasklet, computed);
+    if (bisected) values = KEEP(state->arena, isl_set_intersect(COPY(bisected), COPY(or_any(state, values))));
+  }
+  return scale ? scaled(state, values, expr_signed_value(scale)) : values;
 }
 
 isl_set *elements_in_reach(State *state, const Scope *scope, const Container *container) {
@@ -246,8 +252,7 @@ isl_set *elements_in_reach(State *state, const Scope *scope, const Container *co
       for (int d = 0; d < container->rank; d++) {
         Subscript subscript = memlet->subscripts[d];
         isl_map *own = isl_map_from_pw_aff(COPY(subscript.affine));
-        isl_set *values =
-            subscript.computed ? picked_values(state, tasklets, tasklet, subscript.computed, false) : NULL;
+        isl_set *values = subscript.computed ? picked_values(state, scope, tasklet, subscript.computed, false) : NULL;
         if (subscript.computed) {
           isl_map *picked =
               isl_map_from_domain_and_range(COPY(tasklet->domain), values ? COPY(values) : state_universe(state, 1));

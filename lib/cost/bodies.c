@@ -39,7 +39,7 @@ struct Body {
   const Scope *loop; /* Null outside all loops. */
   VEC(Work) works;
   int lanes; /* Of LLVM's vectors; 0 if it makes none. */
-  double latency, dividing, testing, gathering;
+  double latency, dividing, testing, gathering, leaving;
 };
 
 /* What the tasklets of a body share. */
@@ -114,6 +114,8 @@ static bool needs_mask(const Pricing *pricing, const Memlet *memlet, bool is_wri
       is_write && differs && !pricing->is_original && is_blended(pricing->state, tasklet, pricing->vector_dim);
   if (!pricing->gang)
     return differs && !is_skipped && !is_whole && (is_write || !is_read_first(pricing->state, tasklet, memlet));
+  /* Each lane has room in a private array, so a choice does for a mask. */
+  if (is_private_to_gang(memlet->container, pricing->gang->loop) && memlet_is_affine(memlet)) return false;
   bool may_leave = may_leave_gang(pricing->gang, tasklet);
   if (is_write) return (differs && !is_skipped && !is_whole) || may_leave;
   bool is_certain = false;
@@ -208,6 +210,8 @@ static Ports price(const Pricing *pricing) {
       lane_distance(pricing, tasklet->write) != 1)
     table_add(state->arena, &pricing->counted->scattered, tasklet->write->container);
   if (tasklet->predicate) ports.arithmetic += TUNING.branch * MAX(1, pricing->rows) / 2;
+  if (pricing->lanes == 1 && pricing->inner && is_guessed_wrong(state, tasklet, pricing->inner))
+    ports.arithmetic += TUNING.mispredict / 2;
   return ports;
 }
 
@@ -292,6 +296,12 @@ static double reloading_cycles(State *state, const Scope *loop, const Tasklet *t
   return 0;
 }
 
+static bool is_short_search(State *state, const Scope *loop) {
+  int64_t first, last;
+  const Tasklet *any = scope_tasklets(state, loop).items[0];
+  return set_constant_bounds(any->domain, loop->depth, &first, &last) && last - first < UNROLLED_TRIPS;
+}
+
 static Body *body_of(Builder *builder, const Scope *loop, bool is_in_gang) {
   State *state = builder->state;
   Body *body = table_get(&builder->bodies, loop ? (const void *)loop : builder);
@@ -311,6 +321,11 @@ static Body *body_of(Builder *builder, const Scope *loop, bool is_in_gang) {
                         !(builder->is_original && stays_scalar_as_written(state, loop)))))
     body->lanes = state->target->vector_bytes / widest_element(state, loop);
   if (!loop->gang) body->latency = MAX(loop_latency(state, loop), is_leaf ? cycle_latency(state, loop) : 0);
+  /* Where data ends a short loop, it seldom does so twice at the same count. */
+  if (loop->loop == LOOP_WHILE && is_short_search(state, loop)) body->leaving = TUNING.mispredict;
+  EACH(child, loop->children)
+    if (is_in_gang && child->tasklet && is_guessed_wrong(state, child->tasklet, loop))
+      body->latency = fmax(body->latency, TUNING.gathered_chain);
   if (builder->is_original) body->dividing = hidden_division_cycles(loop);
   if (builder->is_original) body->gathering = lookup_cycles(state, loop);
   if (builder->is_original && !loop->depth) body->testing = overlap_test_cycles(state, loop);
@@ -489,5 +504,5 @@ double body_cycles(const Body *body, Sizes sizes) {
     cycles = fmin(cycles, overlapped(vector.arithmetic, vector.memory)) +
              runs * (TUNING.vector_loop_start + (iterations >= runs * body->lanes ? body->testing : 0)) +
              iterations * body->gathering;
-  return cycles + far + runs * TUNING.loop_start;
+  return cycles + far + runs * (TUNING.loop_start + body->leaving);
 }

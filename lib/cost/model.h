@@ -20,6 +20,8 @@ typedef struct {
   double masked_reload; /* From a store under a mask to a load of the same place. */
   double reload;        /* The same without a mask. */
   double far_access;    /* What a walk with a long stride loses on sets, pages and prefetching. */
+  double mispredict;
+  double gathered_chain; /* From one step of a search in lanes to the next. */
   double branch, iteration, loop_start, vector_loop_start;
   double overlapped_iterations;   /* Of a chain, with those of the next run of its loop. */
   double partial_tile;            /* The share that masks add to a register tile. */
@@ -82,6 +84,9 @@ int chain_latency(State *state, const Tasklet *tasklet, const Scope *loop);
 /* The time that an iteration adds to the longest cycle through the loop's variables and small arrays. */
 int cycle_latency(State *state, const Scope *loop);
 
+/* Whether it chooses the place at which the next test of a short search looks. LLVM makes a branch of that, so as not
+ * to wait for the load, and the processor mispredicts it. */
+bool is_guessed_wrong(State *state, const Tasklet *tasklet, const Scope *inner);
 /* Whether it adds to an integer that data picks. The model takes that to be the same one again and again. */
 bool counts_in_bins(const Tasklet *tasklet);
 

@@ -110,6 +110,24 @@ int cycle_latency(State *state, const Scope *loop) {
   return MAX(0, latest[ROUNDS - 1] - latest[ROUNDS - 2]);
 }
 
+static bool reads_container(State *state, const Expr *expr, const Container *container) {
+  ExprList nodes = expr_nodes(state, expr);
+  EACH(node, nodes)
+    if (node->memlet && node->memlet->container == container) return true;
+  return false;
+}
+
+bool is_guessed_wrong(State *state, const Tasklet *tasklet, const Scope *inner) {
+  if (!tasklet->write || !tasklet->write->container->is_value || tasklet->value->op != OP_SELECT ||
+      (inner->loop != LOOP_WHILE && inner->trips > UNROLLED_TRIPS))
+    return false;
+  ExprList tested = expr_nodes(state, tasklet->value->operands[0]);
+  EACH(node, tested)
+    for (int d = 0; node->memlet && d < node->memlet->container->rank; d++)
+      if (reads_container(state, node->memlet->subscripts[d].computed, tasklet->write->container)) return true;
+  return false;
+}
+
 int iteration_latency(State *state, const Scope *loop) {
   Table times = {0};
   ContainerList containers = scope_containers(state, loop);
@@ -172,6 +190,8 @@ double operation_cycles(const Machine *machine, const Expr *node, int lanes) {
   bool lacks_longs = lanes > 1 && !machine->has_mask_registers;
   if (lacks_longs && is_long_conversion(node)) return lanes * (TUNING.operation + TUNING.move_lane);
   if (lacks_longs && is_long_product(node)) return 7 * TUNING.vector_operation * vectors;
+  /* A scalar passes between two sets of registers, one in each cycle. */
+  if (lanes == 1 && node->op >= OP_FPTOUI && node->op <= OP_SITOFP) return 1;
   bool is_multiplication = node->op == OP_FMUL || node->op == OP_FMULADD;
   double each = is_multiplication ? TUNING.multiplication : lanes > 1 ? TUNING.vector_operation : TUNING.operation;
   /* Vectors change their width by shuffles. */

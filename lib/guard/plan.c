@@ -48,9 +48,46 @@ const Footprint *footprint_of(State *state, const Container *container) {
   return footprint;
 }
 
+/* Turns away the sizes at which subscripts have no bounds, if those are only sizes that nobody uses. */
+static void exclude_unbounded_sizes(State *state, const Container *container, Footprint *footprint) {
+  enum { SMALL = 16, LARGE = 1 << 20 };
+  isl_set *unbounded = isl_set_empty(isl_space_params(isl_set_get_space(footprint->points)));
+  SetList parts = set_parts(state->arena, footprint->points);
+  EACH(part, parts)
+    if (isl_set_is_bounded(part) != isl_bool_true) unbounded = isl_set_union(unbounded, isl_set_params(COPY(part)));
+  unbounded = KEEP(state->arena, isl_set_coalesce(isl_set_remove_divs(unbounded)));
+  isl_set *usual = COPY(unbounded);
+  for (int i = 0; i < isl_set_dim(unbounded, isl_dim_param); i++)
+    usual = isl_set_upper_bound_si(isl_set_lower_bound_si(usual, isl_dim_param, i, SMALL), isl_dim_param, i, LARGE);
+  if (!set_was_empty(usual)) return;
+  const char *failure = arena_format(state->arena, "the subscripts of '%s' may wrap around", container->name);
+  state_add_check(state, CHECK_SYMBOLS, state->location, failure)->violation = unbounded;
+  footprint->points =
+      KEEP(state->arena,
+           isl_set_coalesce(isl_set_intersect_params(COPY(footprint->points), isl_set_complement(COPY(unbounded)))));
+}
+
+/* The elements that lie within the variable which holds them, if its size is known. */
+static __isl_give isl_set *within_variable(State *state, const Container *container) {
+  int64_t bytes, offset, stride;
+  isl_set *all = state_universe(state, container->rank);
+  if (!poly_is_constant(container->original, &bytes) || !poly_is_constant(container->offset, &offset)) return all;
+  isl_aff *place = KEEP(state->arena, aff_constant(state_space(state, container->rank), offset));
+  for (int d = 0; d < container->rank; d++) {
+    if (!poly_is_constant(container->stride[d], &stride)) return all;
+    place = KEEP(state->arena, isl_aff_add(COPY(place), aff_scale(state_counter(state, container->rank, d), stride)));
+  }
+  all = isl_set_intersect(all, isl_aff_ge_set(COPY(place), aff_constant(state_space(state, container->rank), 0)));
+  return isl_set_intersect(all, isl_aff_lt_set(COPY(place), aff_constant(state_space(state, container->rank), bytes)));
+}
+
 static void demand_footprint(Planner *planner, const Container *container) {
   State *state = planner->state;
   Footprint *footprint = (Footprint *)footprint_of(state, container);
+  if (container->original && isl_set_is_bounded(footprint->points) == isl_bool_false)
+    footprint->points =
+        KEEP(state->arena, isl_set_intersect(COPY(footprint->points), within_variable(state, container)));
+  if (isl_set_is_bounded(footprint->points) == isl_bool_false) exclude_unbounded_sizes(state, container, footprint);
   if (isl_set_is_bounded(footprint->points) == isl_bool_true) return;
   for (int d = 0; d < container->rank; d++) {
     isl_set *alone = isl_set_project_out(set_at_depth(COPY(footprint->points), d + 1), isl_dim_set, 0, d);

@@ -275,7 +275,7 @@ static bool stays_in_row(State *state, const Tasklet *tasklet, const Memlet *mem
   int64_t length, low, high, least, most;
   if (!poly_is_constant(memlet->container->extent[d], &length)) return false;
   Subscript subscript = memlet->subscripts[d];
-  isl_set *picked = picked_values(state, scope_tasklets(state, state->root), tasklet, subscript.computed, true);
+  isl_set *picked = picked_values(state, state->root, tasklet, subscript.computed, true);
   isl_set *offsets =
       KEEP(state->arena, isl_set_apply(COPY(tasklet->domain), isl_map_from_pw_aff(COPY(subscript.affine))));
   return picked && set_constant_bounds(picked, 0, &low, &high) && set_constant_bounds(offsets, 0, &least, &most) &&

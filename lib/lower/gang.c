@@ -43,12 +43,15 @@ static Value active_lanes(Gang *gang) {
 /* Without mask registers, LLVM packs a vector of bools at the end of each iteration, and unpacks it again. Integers as
  * wide as what the exits compare stay as they are. */
 static unsigned bits_of_live_lane(State *state, const Scope *loop) {
-  int bits = 1;
+  int of_exits = 0, of_all = 1;
   TaskletList tasklets = state->target->has_mask_registers ? (TaskletList){0} : scope_tasklets(state, loop);
   EACH(tasklet, tasklets)
-    EACH(node, tasklet->nodes)
-      if (node->op == OP_ICMP || node->op == OP_FCMP) bits = MAX(bits, 8 * type_bytes(node->operands[0]->type));
-  return (unsigned)bits;
+    EACH(node, tasklet->nodes) {
+      int bits = node->op == OP_ICMP || node->op == OP_FCMP ? 8 * type_bytes(node->operands[0]->type) : 0;
+      of_all = MAX(of_all, bits);
+      if (!tasklet->write) of_exits = MAX(of_exits, bits);
+    }
+  return (unsigned)(of_exits ? of_exits : of_all);
 }
 
 Value enter_while(Gang *gang, const Scope *loop) {

@@ -77,6 +77,65 @@ static Value load_block(Instance *instance, const Memlet *memlet, Spread spread,
   return build_shuffle(emitter, block, LLVMGetPoison(type), picks, spread.width);
 }
 
+/* The one subscript by which the lanes differ, if data picks it. */
+static const Expr *only_pick(const Gang *gang, const Memlet *memlet) {
+  const Expr *pick = NULL;
+  for (int d = 0; d < memlet->container->rank; d++) {
+    Subscript subscript = memlet->subscripts[d];
+    bool varies = varies_in_gang(gang->emitter->state, gang->plan, subscript.computed);
+    if (pw_aff_uses_dim(subscript.affine, gang->dim) || (varies && pick)) return NULL;
+    if (varies) pick = subscript.computed;
+  }
+  return memlet->container->storage == STORAGE_MEMORY ? pick : NULL;
+}
+
+/* The instance with that value, a scalar or a vector, for the subscript. */
+static Instance with_pick(Instance *instance, const Expr *pick, Value value) {
+  Emitter *emitter = instance->emitter;
+  Instance own = *instance;
+  own.outer = instance;
+  own.cache = (Table){0};
+  LLVMTypeRef wide = is_vector(value) ? LLVMVectorType(emitter->index, (unsigned)instance->width) : emitter->index;
+  table_put(emitter->arena, &own.cache, pick,
+            LLVMBuildIntCast2(emitter->builder, value, wide, pick->op != OP_ZEXT, ""));
+  return own;
+}
+
+/* The lanes that are masked repeat the subscript of the first that is not, and so need no mask. */
+static Value gather_unmasked(Instance *instance, const Memlet *memlet, const Expr *pick, Value places) {
+  Emitter *emitter = instance->emitter;
+  LLVMBuilderRef builder = emitter->builder;
+  if (emitter->state->target->has_fast_gathers) return gather_lanes(instance, memlet, instance->mask);
+  LLVMTypeRef bits = LLVMIntTypeInContext(emitter->context, (unsigned)instance->width);
+  Value operands[] = {LLVMBuildBitCast(builder, instance->mask, bits, ""), bool_constant(emitter, true)};
+  Value one = LLVMBuildExtractElement(builder, places, call_intrinsic(emitter, "llvm.cttz", &bits, 1, operands, 2), "");
+  Instance own = with_pick(instance, pick, LLVMBuildSelect(builder, instance->mask, places, widen(instance, one), ""));
+  return gather_lanes(&own, memlet, NULL);
+}
+
+/* A step of a search, in which some lane is still active. Where the keys are sorted, all lanes mostly look at the first
+ * one's element, and scalar code would predict each of its branches. */
+static Value load_in_search(Instance *instance, const Memlet *memlet, const Expr *pick) {
+  Emitter *emitter = instance->emitter;
+  LLVMBuilderRef builder = emitter->builder;
+  /* It has fewer vectors before it is widened. */
+  const Expr *narrow = pick->op == OP_SEXT || pick->op == OP_ZEXT ? pick->operands[0] : pick;
+  Value places = LLVMBuildFreeze(builder, widen(instance, emit_across_lanes(instance, narrow)), "");
+  Value first = LLVMBuildExtractElement(builder, places, index_constant(emitter, 0), "");
+  Value others = build_and(emitter, instance->mask, build_compare(emitter, LLVMIntNE, places, widen(instance, first)));
+  LLVMBasicBlockRef apart = new_block(emitter, "sluice.apart"), after = new_block(emitter, "sluice.join");
+  continue_if(emitter, LLVMBuildNot(builder, build_any(emitter, others), ""), apart);
+  Instance one = with_pick(instance, pick, first);
+  Value shared = widen(instance, load_scalar(emitter, memlet->container, lane_address(&one, memlet, 0, NULL), NULL));
+  LLVMBasicBlockRef together = current_block(emitter);
+  LLVMBuildBr(builder, after);
+  continue_in(emitter, apart);
+  Value gathered = gather_unmasked(instance, memlet, pick, places);
+  apart = current_block(emitter);
+  continue_in(emitter, after);
+  return build_phi(emitter, shared, together, gathered, apart);
+}
+
 Value load_spread(Instance *instance, const Memlet *memlet, int64_t step) {
   return load_block(instance, memlet, spread_of(instance->width, step), NULL);
 }
@@ -108,7 +167,8 @@ Value load_in_gang(Instance *instance, const Memlet *memlet) {
   if (has_step && (!mask || llabs(step) == 1 || state->target->has_masked_memory))
     return load_block(instance, memlet, spread_of(gang->width, step), mask);
   if (mask == gang->tail && !has_varying_subscript(state, gang->plan, memlet)) mask = NULL;
-  return gather_lanes(instance, memlet, mask);
+  const Expr *pick = gang->live && mask && mask == gang->busy ? only_pick(gang, memlet) : NULL;
+  return pick ? load_in_search(instance, memlet, pick) : gather_lanes(instance, memlet, mask);
 }
 
 /* If the waiting stores fill whole records, one store of their lanes in turn makes them all. */

@@ -46,6 +46,7 @@ static const Verb verbs[] = {
     {"strip", "ln", "LOOP SIZE", STEP_STRIP, 2, .most = 65536},
     {"threshold", "n", "WORK", .least = 1, .most = INT32_MAX, .action = ACTION_THRESHOLD},
     {"tile", "ln", "LOOP SIZE", STEP_TILE, 2, .most = 65536},
+    {"unpick", "lc", "LOOP ARRAY", .step = STEP_UNPICK},
     {"unroll", "ln", "LOOP COUNT", STEP_UNROLL, 2, .most = 32},
     {"unwind", "l", "LOOP", .step = STEP_UNWIND},
     {"vectorize", "ln", "LOOP LANES", STEP_VECTORIZE, 2, .most = 128},

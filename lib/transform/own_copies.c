@@ -123,12 +123,17 @@ static bool plan_copies(State *state, const Scope *loop, const Container *array,
   return true;
 }
 
+static bool lies_in_while_loop(State *state, const Scope *scope) {
+  const Scope *around = parent_of(state->root, scope);
+  return around && ((around->kind == SCOPE_LOOP && around->loop == LOOP_WHILE) || lies_in_while_loop(state, around));
+}
+
 Outcome privatize_whole(State *state, const Scope *loop, const Container *container) {
   Arena *arena = state->arena;
   int rank = loop->depth + 1 + container->rank;
   /* The lanes of a gang need one more dimension. */
   if (rank >= MAX_RANK || container->is_value || container->storage == STORAGE_OUTPUT ||
-      !scope_writes(loop, container) || hottest_site(state, loop)->tasklet->may_be_cut)
+      !scope_writes(loop, container) || lies_in_while_loop(state, loop))
     return refused("that is no array which its iterations write");
   IterationUse use = use_in_iterations(state, loop, container);
   isl_map *in_run = KEEP(arena, earlier_iterations(state, loop->depth)),

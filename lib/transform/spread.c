@@ -63,9 +63,7 @@ static isl_set *bins_along(const Histogram *histogram, int d) {
   isl_set *all = KEEP(state->arena, isl_set_empty(state_space(state, 1)));
   EACH(tally, histogram->tallies) {
     Subscript subscript = tally->write->subscripts[d];
-    isl_set *picked = subscript.computed
-                          ? picked_values(state, scope_tasklets(state, state->root), tally, subscript.computed, true)
-                          : NULL;
+    isl_set *picked = subscript.computed ? picked_values(state, state->root, tally, subscript.computed, true) : NULL;
     if (subscript.computed && !picked) return NULL;
     isl_set *own = isl_set_apply(COPY(tally->domain), isl_map_from_pw_aff(COPY(subscript.affine)));
     if (picked) {

@@ -138,6 +138,9 @@ static Outcome perform(State *state, Step step) {
   case STEP_SHED: return shed_last_item(state, loop, step.number);
   case STEP_JOIN: return join_nests(state, loop, step.number - 1);
   case STEP_HOLD: return hold_elements(state, loop, step.container);
+  case STEP_UNPICK:
+    return holds_lanes(state, loop) ? refused("it already holds register tiles")
+                                    : unpick_array(state, loop, step.container);
   case STEP_SCREEN: return screen_loop(state, loop);
   case STEP_SIFT:
     return holds_lanes(state, loop) ? refused("it already holds register tiles") : sift_loop(state, loop, step.number);
@@ -223,6 +226,7 @@ static const char *format_step(State *state, Step step) {
       [STEP_TILE] = "tile",
       [STEP_UNTILE] = "untile",
       [STEP_TABULATE] = "tabulate",
+      [STEP_UNPICK] = "unpick",
       [STEP_UNROLL] = "unroll",
       [STEP_UNWIND] = "unwind",
       [STEP_VECTORIZE] = "vectorize",

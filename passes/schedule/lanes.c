@@ -115,21 +115,39 @@ static double work_in(State *state, const Scope *scope, const Container *contain
   return work;
 }
 
+/* The terms that a strip leaves for the serial statements must fit the cache. */
+static int strip_for(State *state, const Scope *loop, double serial_instances) {
+  enum { TERMS = 64 * STRIP };
+  if (state->options->force) return 6;
+  int strip = scope_tasklets(state, loop).count > MANY_TASKLETS / 2 ? SHORT_STRIP : STRIP;
+  while (strip > 2 * native_lanes(state, loop) && strip * serial_instances > TERMS) strip /= 2;
+  return strip;
+}
+
+static double instances_of_writers(State *state, const Scope *loop, const Container *container) {
+  double most = 0;
+  SiteList sites = scope_sites(state, loop);
+  EACH(site, sites)
+    if (tasklet_writes(site->tasklet, container)) most = MAX(most, site_instances(site) / loop->trips);
+  return most;
+}
+
 /* Returns the loop that has most of the work and can be a gang, after the steps that it takes; or null. */
 static const Scope *free_iterations(State *state, const Scope *loop) {
   if (is_independent(state, loop)) return loop;
   ContainerList containers = scope_containers(state, loop);
+  double serial_instances = 0;
   double serial = 0, all = work_in(state, loop, NULL);
   EACH(container, containers) {
     if (!crossing_on(state, loop, container).source) continue;
     const Scope *freed = apply_step(state, (Step){STEP_PRIVATIZE, loop, .number = 1, .container = container}).result;
     if (freed) loop = freed;
+    if (!freed) serial_instances = MAX(serial_instances, instances_of_writers(state, loop, container));
     if (!freed && (serial += work_in(state, loop, container)) > all / 2) return NULL;
   }
   if (serial == 0) return is_independent(state, loop) ? loop : NULL;
-  int strip = scope_tasklets(state, loop).count > MANY_TASKLETS / 2 ? SHORT_STRIP : STRIP;
   const Scope *strips =
-      apply_step(state, (Step){STEP_DETACH, loop, .number = state->options->force ? 6 : strip}).result;
+      apply_step(state, (Step){STEP_DETACH, loop, .number = strip_for(state, loop, serial_instances)}).result;
   loop = NULL;
   for (int i = 0; strips && i < strips->children.count; i++)
     if (!loop || work_in(state, strips->children.items[i], NULL) > work_in(state, loop, NULL))
@@ -137,8 +155,30 @@ static const Scope *free_iterations(State *state, const Scope *loop) {
   return loop && is_independent(state, loop) ? loop : NULL;
 }
 
+static bool has_picked_write(State *state, const Scope *loop, const Container *array) {
+  TaskletList tasklets =
+      array->storage == STORAGE_TRANSIENT && !array->is_value ? scope_tasklets(state, loop) : (TaskletList){0};
+  EACH(tasklet, tasklets)
+    if (tasklet_writes(tasklet, array) && !memlet_is_affine(tasklet->write)) return true;
+  return false;
+}
+
+/* For the small arrays that only the body uses, and that it writes where data says. */
+static const Scope *without_picks(State *state, const Scope *loop) {
+  ContainerList containers = scope_containers(state, loop);
+  EACH(array, containers) {
+    int depth = 0;
+    if (has_picked_write(state, loop, array) && can_unpick(state, loop, array))
+      sites_using(state, scope_sites(state, state->root), array, &depth);
+    const Scope *chosen =
+        depth > loop->depth ? apply_step(state, (Step){STEP_UNPICK, loop, .container = array}).result : NULL;
+    if (chosen) loop = chosen;
+  }
+  return loop;
+}
+
 double try_gang(State *state, const Scope *loop) {
-  const Scope *freed = free_iterations(state, loop);
+  const Scope *freed = free_iterations(state, without_picks(state, loop));
   /* If the steps so far are all that LLVM needs, the pass that distributes loops will take them. */
   if (freed && is_left_to_llvm(state, freed) && !state->options->force) return 0;
   Choice choice = freed ? best_lanes(state, freed) : (Choice){0};

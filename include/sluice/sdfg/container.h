@@ -46,7 +46,7 @@ typedef struct Container {
   int private_depth;                  /* No value passes between iterations of that many loops around its uses. */
   bool is_per_thread;                 /* Each thread has its own. */
   int fold[MAX_RANK];                 /* Where not 0, the subscript lies in [0, fold), and all of that is stored. */
-  const Poly *original;               /* The bytes that the source allocated for it. */
+  const Poly *original;               /* The bytes that the source allocated for it; also of a global table. */
   bool was_allocated;                 /* Its heap allocation is part of the state, and goes away. */
   bool was_in_loop;                   /* That allocation stood in a loop. */
   int source_rank;                    /* Its dimensions in the source. */

@@ -149,6 +149,9 @@ static void record_cold_edge(Lifter *lifter, BlockModel *block, const Edge *edge
     refuse(lifter, REFUSE_GROWTH, terminator_of(block->block));
   else if (test.predicate && edge->unforeseen)
     refuse(lifter, REFUSE_CALL, edge->unforeseen);
+  else if (test.predicate && !lifter->state->is_scripted &&
+           LLVMIsAUnreachableInst(LLVMGetFirstInstruction(edge->to->ref)))
+    lifter->state->is_beyond_scripts = true; /* No program gets there, as past all cases of a switch. */
   else if (test.predicate)
     add_effect(lifter, EFFECT_ERROR, next_place(lifter, block, edge), condition)->value = terminator_of(block->block);
   else
@@ -302,6 +305,18 @@ static void pass_exits_outward(Lifter *lifter, LoopModel *loop, EdgeList exits) 
   }
 }
 
+/* The guard bounds the subscripts of a binary search by its first range, so that should be in symbols. */
+static void hoist_search_range(Lifter *lifter, const Loop *source) {
+  EACH_INSTRUCTION(phi, source->header->ref) {
+    if (!LLVMIsAPHINode(phi)) break;
+    if (LLVMGetTypeKind(LLVMTypeOf(phi)) != LLVMIntegerTypeKind ||
+        !LLVMIsASelectInst(incoming_value(phi, source->latch)))
+      continue;
+    LLVMValueRef start = incoming_value(phi, source->preheader);
+    lifter->state->is_beyond_scripts |= is_inside(lifter, start) && invariant_of(lifter, start);
+  }
+}
+
 static void walk_loop(Lifter *lifter, LoopModel *parent, const Loop *source) {
   LoopModel *loop = NEW(lifter->arena, LoopModel);
   *loop = (LoopModel){source, parent, parent->depth, parent->depth + 1, .domain_source = "exits"};
@@ -329,6 +344,7 @@ static void walk_loop(Lifter *lifter, LoopModel *parent, const Loop *source) {
     polly_iterations(lifter, loop);
   }
   loop->is_walked = true;
+  if (loop->is_while && source->latch && !lifter->state->is_scripted) hoist_search_range(lifter, source);
   if (!loop->affine_exits && (!loop->is_while || !scratch_loop_must_progress(lifter->scratch, source->header->ref)))
     refuse(lifter, REFUSE_ENDLESS, branch);
   pass_exits_outward(lifter, loop, exits);

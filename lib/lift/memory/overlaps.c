@@ -177,6 +177,22 @@ static bool is_behind_exit(Lifter *lifter, const Reference *reference) {
   return false;
 }
 
+/* No access leaves a global variable, whatever data picks its element. One that the linker may replace has no size. */
+static void note_size_of_table(Lifter *lifter, Container *container) {
+  LLVMValueRef global = container->base_count == 1 && !container->rows && container->bases[0]->value
+                            ? LLVMIsAGlobalVariable(container->bases[0]->value)
+                            : NULL;
+  if (global) global = scratch_original(lifter->scratch, global);
+  LLVMLinkage linkage = global && !LLVMIsDeclaration(global) ? LLVMGetLinkage(global) : LLVMCommonLinkage;
+  if (linkage != LLVMExternalLinkage && linkage != LLVMInternalLinkage && linkage != LLVMPrivateLinkage) return;
+  ReferenceList references = references_of(lifter, container);
+  EACH(reference, references)
+    if (!poly_is_affine(lifter, reference->offset) && poly_has_data(lifter, reference->offset))
+      container->original =
+          poly_constant(lifter->arena, (int64_t)LLVMABISizeOfType(LLVMGetModuleDataLayout(lifter->module),
+                                                                  LLVMGlobalGetValueType(global)));
+}
+
 void find_overlaps(Lifter *lifter) {
   State *state = lifter->state;
   bool touches_errno = (lifter->errno_calls.count || state->options->parallel) && errno_function(lifter->module);
@@ -184,6 +200,7 @@ void find_overlaps(Lifter *lifter) {
   EACH(reference, lifter->references) reference->container->may_be_spared |= is_behind_exit(lifter, reference);
   EACH(a, state->containers) {
     if (a->storage != STORAGE_MEMORY || a->is_unobserved) continue;
+    note_size_of_table(lifter, a);
     EACH(b, state->containers)
       if (b->index < a->index && b->storage == STORAGE_MEMORY && !b->is_unobserved) compare_containers(lifter, a, b);
     /* Threads leave errno as it was, which only a store to it could show. */

@@ -2,7 +2,8 @@
  *
  *   for (best = at = first; ++at != last;)        for (best = i = 0, at = first; ++at != last; i++)
  *     if (*at < *best) best = at;            =>     if (*at < first[best]) best = i + 1;
- */
+ *
+ * So does one that narrows a range, as std::lower_bound does. */
 #include "prepare.h"
 
 /* A pointer as a constant number of bytes from another. */
@@ -22,6 +23,7 @@ typedef struct {
   LLVMTypeRef index;
   LLVMValueRef root;
   int64_t step;
+  bool is_in_bounds; /* The source reaches each element from the root without leaving its array. */
 } Walk;
 
 static LLVMValueRef first_after_phis(LLVMValueRef phi) {
@@ -64,7 +66,9 @@ static void replace_by_element(const Walk *walk, LLVMValueRef pointer, LLVMValue
   EACH(phi, merges) convert_merge(walk, phi, pointer, subscript);
   LLVMPositionBuilderBefore(walk->builder, first_after_phis(pointer));
   LLVMTypeRef element = LLVMArrayType2(LLVMInt8TypeInContext(LLVMGetModuleContext(walk->module)), (uint64_t)walk->step);
-  LLVMReplaceAllUsesWith(pointer, LLVMBuildGEP2(walk->builder, element, walk->root, &subscript, 1, ""));
+  LLVMValueRef address = LLVMBuildGEP2(walk->builder, element, walk->root, &subscript, 1, "");
+  LLVMSetIsInBounds(address, walk->is_in_bounds);
+  LLVMReplaceAllUsesWith(pointer, address);
 }
 
 static LLVMValueRef add_header_phi(const Walk *walk, const Loop *loop, LLVMValueRef start) {
@@ -84,7 +88,7 @@ static bool convert_search(Arena *arena, LLVMBuilderRef builder, const Loop *loo
   Spot next = split_pointer(module, incoming_value(offered.root, loop->latch));
   LLVMValueRef first = incoming_value(offered.root, loop->preheader);
   LLVMTypeRef index = LLVMIntPtrTypeInContext(LLVMGetModuleContext(module), LLVMGetModuleDataLayout(module));
-  Walk walk = {arena, builder, module, index, split_pointer(module, first).root, next.offset};
+  Walk walk = {arena, builder, module, index, split_pointer(module, first).root, .step = next.offset};
   if (next.root != offered.root || next.offset <= 0 || offered.offset % next.offset) return false;
   LLVMValueRef start = fixed_subscript(&walk, first),
                kept = fixed_subscript(&walk, incoming_value(best, loop->preheader));
@@ -102,6 +106,54 @@ static bool convert_search(Arena *arena, LLVMBuilderRef builder, const Loop *loo
   return true;
 }
 
+/* Whether choices and steps of whole elements lead from the phi to the pointer. The first step by a variable tells how
+ * large an element is. */
+static bool descends_from(Walk *walk, LLVMValueRef pointer, LLVMValueRef phi, int depth) {
+  enum { LONGEST = 5 };
+  if (pointer == phi || depth == LONGEST) return pointer == phi;
+  if (LLVMIsASelectInst(pointer))
+    return descends_from(walk, LLVMGetOperand(pointer, 1), phi, depth + 1) &&
+           descends_from(walk, LLVMGetOperand(pointer, 2), phi, depth + 1);
+  int64_t bytes, scale;
+  LLVMValueRef variable;
+  int count = LLVMIsAGetElementPtrInst(pointer) && LLVMIsInBounds(pointer)
+                  ? decompose_gep(walk->module, pointer, &bytes, &variable, &scale, 1)
+                  : -1;
+  if (count < 0 || count > 1 || !descends_from(walk, LLVMGetOperand(pointer, 0), phi, depth + 1)) return false;
+  if (count && !walk->step) walk->step = scale;
+  return walk->step > 0 && bytes % walk->step == 0 &&
+         (!count || (scale == walk->step && LLVMTypeOf(variable) == walk->index));
+}
+
+static LLVMValueRef subscript_of(const Walk *walk, LLVMValueRef pointer, LLVMValueRef phi, LLVMValueRef subscript) {
+  if (pointer == phi) return subscript;
+  if (LLVMIsASelectInst(pointer)) {
+    LLVMValueRef yes = subscript_of(walk, LLVMGetOperand(pointer, 1), phi, subscript),
+                 no = subscript_of(walk, LLVMGetOperand(pointer, 2), phi, subscript);
+    LLVMPositionBuilderBefore(walk->builder, pointer);
+    return LLVMBuildSelect(walk->builder, LLVMGetOperand(pointer, 0), yes, no, "");
+  }
+  int64_t bytes, scale;
+  LLVMValueRef variable, sum = subscript_of(walk, LLVMGetOperand(pointer, 0), phi, subscript);
+  LLVMPositionBuilderBefore(walk->builder, pointer);
+  if (decompose_gep(walk->module, pointer, &bytes, &variable, &scale, 1))
+    sum = LLVMBuildAdd(walk->builder, sum, variable, "");
+  return LLVMBuildAdd(walk->builder, sum, LLVMConstInt(walk->index, (uint64_t)(bytes / walk->step), true), "");
+}
+
+static bool convert_bisection(Arena *arena, LLVMBuilderRef builder, const Loop *loop, LLVMValueRef first) {
+  LLVMModuleRef module = LLVMGetGlobalParent(function_of(first));
+  LLVMTypeRef index = LLVMIntPtrTypeInContext(LLVMGetModuleContext(module), LLVMGetModuleDataLayout(module));
+  Walk walk = {arena, builder, module, index, incoming_value(first, loop->preheader), .is_in_bounds = true};
+  LLVMValueRef next = incoming_value(first, loop->latch);
+  if (!LLVMGetFirstUse(first) || !descends_from(&walk, next, first, 0) || !walk.step) return false;
+  LLVMValueRef subscript = add_header_phi(&walk, loop, LLVMConstNull(index)),
+               later = subscript_of(&walk, next, first, subscript);
+  LLVMAddIncoming(subscript, &later, &loop->latch->ref, 1);
+  replace_by_element(&walk, first, subscript);
+  return true;
+}
+
 static bool is_choice_of_pointers(LLVMValueRef value) {
   return LLVMIsASelectInst(value) && LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind &&
          !LLVMGetPointerAddressSpace(LLVMTypeOf(value)) &&
@@ -116,8 +168,8 @@ bool remember_subscripts(Arena *arena, Scratch *scratch, LLVMBuilderRef builder)
     const Loop *loop = cfg_block_of(cfg, choice)->loop;
     for (unsigned side = 1; side <= 2 && loop && loop->latch && loop->preheader && !has_inner_loop(loop); side++) {
       LLVMValueRef best = LLVMGetOperand(choice, side);
-      has_changed |=
-          is_header_phi(loop, best) && LLVMCountIncoming(best) == 2 && convert_search(arena, builder, loop, best);
+      has_changed |= is_header_phi(loop, best) && LLVMCountIncoming(best) == 2 &&
+                     (convert_search(arena, builder, loop, best) || convert_bisection(arena, builder, loop, best));
     }
   }
   if (has_changed) scratch_changed(scratch);

@@ -124,4 +124,50 @@ def halved_planes(b: Builder) -> None:
             b.assign(target(b, [y, x]), formula(b, [y, x], shared))
 
 
-MOTIFS = {binned_samples: 3, members: 2, loads_in_cases: 1, two_lengths: 2, off_diagonal: 2, halved_planes: 1}
+def small_sort(b: Builder) -> None:
+    """Each iteration sorts a few values in an array of its own, or in one that the last has left."""
+    kind, count, items = b.element.computed, b.pick((3, 5, 9)), b.fresh("items")
+    is_kept = b.chance(0.15)
+    declaration = f"{kind} {items}[{count}]" + " = {{0}};" * is_kept + ";" * (not is_kept)
+    with b.block(""):
+        if is_kept:
+            b.emit(declaration)
+        with b.nest(b.space(b.pick((1, 2)))) as at:
+            if not is_kept:
+                b.emit(declaration)
+            for place in range(is_kept, count):
+                b.assign(f"{items}[{place}]", formula(b, at))
+            test = b.pick(("<", ">", "<="))
+            b.emit(b.pick((
+                f"for (int k = 1; k < {count}; k++) {{{{ {kind} next = {items}[k]; int p = k; "
+                f"while (p > 0 && next {test} {items}[p - 1]) {items}[p] = {items}[p - 1], p--; {items}[p] = next; }}}}",
+                f"for (int k = 0; k < {b.pick((count, 2))}; k++) {{{{ int p = k; for (int q = k + 1; q < {count}; q++) "
+                f"if ({items}[q] {test} {items}[p]) p = q; if ({b.pick(('1', 'p != k'))}) "
+                f"{{{{ {kind} kept = {items}[k]; {items}[k] = {items}[p]; {items}[p] = kept; }}}} }}}}")))
+            b.assign(target(b, at), combine(b, [Expr(f"{items}[{b.random.randrange(count)}]") for _ in range(2)]))
+
+
+def bisection(b: Builder) -> None:
+    """A search that halves a range of a table, which need not be sorted, and which may overlap the results."""
+    keys, entries = b.space(2)
+    table, count = new_block(b, f"size.{entries.symbol}"), b.size(entries.symbol)
+    kind, low, high = b.pick(("int", "int", "long", "size_t", "unsigned")), b.fresh("low"), b.fresh("high")
+    middle = b.pick((f"({low} + {high}) / 2", f"({low} + {high}) >> 1", f"{low} + ({high} - {low}) / 2"))
+    with b.block(f"if ({count} > 0)"), b.loop(keys) as i:
+        key = b.scalar(formula(b, [i]))
+        start = f"{kind} {low} = 0, {high} = {count}"
+        step = f"{{{{ {kind} middle = {middle}; if ({table}[middle] {b.pick(('<', '<=', '>'))} {key})"
+        forms = [f"{start} - 1; while ({high} - {low} > 1) {step} {low} = middle; else {high} = middle; }}}}",
+                 f"{start} - 1; while ({low} < {high}) {step} {low} = middle + 1; else {high} = middle; }}}}",
+                 f"{start}; while ({high} > 1) {{{{ {kind} half = {high} / 2; "
+                 f"{low} += ({table}[{low} + half] < {key}) * half; {high} -= half; }}}}",
+                 f"{start} - 1; const {b.element.stored} *{low}_at = {table}; while ({high} > 0) {{{{ "
+                 f"long half = {high} / 2; if ({low}_at[half] < {key}) {low}_at += half + 1, {high} -= half + 1; "
+                 f"else {high} = half; }}}} {low} = {low}_at - {table};"]
+        b.emit(b.pick(forms))
+        found = [Expr(f"({b.element.computed}){each}") for each in (f"{table}[{low}]", low, high)]
+        b.assign(f"{table}[{i} % {count}]" if b.chance(0.1) else target(b, [i]), combine(b, b.shuffled(found)[:2]))
+
+
+MOTIFS = {small_sort: 2, bisection: 2, binned_samples: 3, members: 2, loads_in_cases: 1,
+          two_lengths: 2, off_diagonal: 2, halved_planes: 1}
