@@ -11,6 +11,7 @@ typedef struct {
   State *state;
   int statements;
   const GangPlan *gang; /* That of a loop around the scope that is being translated. */
+  Table overlaps;       /* From loops to the iterations that get a loop of their own. */
 } Translator;
 
 static __isl_give isl_schedule *statement_schedule(Translator *translator, const Scope *statement) {
@@ -77,20 +78,28 @@ static SetList ranges_in(State *state, const Scope *loop) {
   return ranges.count > 1 && loop_vectorizes(state, loop) ? ranges : (SetList){0};
 }
 
-/* Gives the iterations that lie in all the ranges a loop of their own. */
-static __isl_give isl_schedule_node *isolate_overlap(State *state, __isl_take isl_schedule_node *band, SetList ranges) {
-  int depth = set_depth(ranges.items[0]) - 1;
-  isl_set *overlap = state_universe(state, depth + 1);
-  EACH(range, ranges) overlap = isl_set_intersect(overlap, COPY(range));
-  isl_map *by_outer = isl_map_move_dims(isl_map_from_domain(overlap), isl_dim_out, 0, isl_dim_in, depth, 1);
+static const Scope *marked_loop(State *state, isl_schedule_node *node) {
+  bool is_mark = isl_schedule_node_get_type(node) == isl_schedule_node_mark;
+  return is_mark ? isl_id_get_user(KEEP(state->arena, isl_schedule_node_mark_get_id(node))) : NULL;
+}
+
+/* Gives the iterations that lie in all the ranges a loop of their own. That refers to the loops around it, so it must
+ * wait until the tree has those. */
+static __isl_give isl_schedule_node *isolate_overlap(__isl_take isl_schedule_node *node, void *user) {
+  Translator *translator = user;
+  const Scope *loop = marked_loop(translator->state, node);
+  isl_set *overlap = loop ? table_get(&translator->overlaps, loop) : NULL;
+  if (!overlap) return node;
+  isl_map *by_outer = isl_map_move_dims(isl_map_from_domain(COPY(overlap)), isl_dim_out, 0, isl_dim_in, loop->depth, 1);
   isl_set *option = isl_set_set_tuple_name(isl_map_wrap(by_outer), "isolate");
-  band = isl_schedule_node_band_set_ast_build_options(band, isl_union_set_from_set(option));
-  return isl_schedule_node_band_member_set_ast_loop_type(band, 0, isl_ast_loop_atomic);
+  node = isl_schedule_node_band_set_ast_build_options(isl_schedule_node_child(node, 0), isl_union_set_from_set(option));
+  return isl_schedule_node_parent(isl_schedule_node_band_member_set_ast_loop_type(node, 0, isl_ast_loop_atomic));
 }
 
 /* Only an innermost loop is worth several copies, which free it of conditions. */
-static __isl_give isl_schedule_node *choose_copies(State *state, __isl_take isl_schedule_node *band, const Scope *loop,
-                                                   bool is_in_gang) {
+static __isl_give isl_schedule_node *choose_copies(Translator *translator, __isl_take isl_schedule_node *band,
+                                                   const Scope *loop) {
+  State *state = translator->state;
   bool is_leaf = true, is_ragged = false;
   EACH(child, loop->children) {
     is_leaf &= child->kind == SCOPE_TASKLET;
@@ -103,7 +112,11 @@ static __isl_give isl_schedule_node *choose_copies(State *state, __isl_take isl_
   SetList ranges = is_separated ? (SetList){0} : ranges_in(state, loop);
   if (is_separated || ranges.count == 2)
     return isl_schedule_node_band_member_set_ast_loop_type(band, 0, isl_ast_loop_separate);
-  return ranges.count && !is_in_gang ? isolate_overlap(state, band, ranges) : band;
+  if (!ranges.count || translator->gang) return band;
+  isl_set *overlap = state_universe(state, loop->depth + 1);
+  EACH(range, ranges) overlap = isl_set_intersect(overlap, COPY(range));
+  table_put(state->arena, &translator->overlaps, loop, KEEP(state->arena, overlap));
+  return band;
 }
 
 static __isl_give isl_schedule *scope_schedule(Translator *translator, const Scope *scope) {
@@ -129,7 +142,7 @@ static __isl_give isl_schedule *scope_schedule(Translator *translator, const Sco
       isl_schedule_insert_partial_schedule(schedule, isl_multi_union_pw_aff_from_union_pw_aff(collector.counter));
   isl_schedule_node *band = isl_schedule_node_child(isl_schedule_get_root(schedule), 0);
   isl_schedule_free(schedule);
-  band = choose_copies(translator->state, band, scope, translator->gang != NULL);
+  band = choose_copies(translator, band, scope);
   band = isl_schedule_node_insert_mark(band, isl_id_alloc(translator->state->isl, "loop", (void *)scope));
   schedule = isl_schedule_node_get_schedule(band);
   isl_schedule_node_free(band);
@@ -140,8 +153,7 @@ static __isl_give isl_schedule *scope_schedule(Translator *translator, const Sco
  * a guard node keeps that test outside. */
 static __isl_give isl_schedule_node *guard_while_loop(__isl_take isl_schedule_node *node, void *user) {
   State *state = user;
-  if (isl_schedule_node_get_type(node) != isl_schedule_node_mark) return node;
-  const Scope *loop = isl_id_get_user(KEEP(state->arena, isl_schedule_node_mark_get_id(node)));
+  const Scope *loop = marked_loop(state, node);
   if (!loop || loop->loop != LOOP_WHILE) return node;
   isl_set *entered = isl_set_empty(state_space(state, loop->depth));
   TaskletList tasklets = scope_tasklets(state, loop);
@@ -159,7 +171,10 @@ isl_ast_node *generate_ast(State *state, const Scope *root, isl_set *context, Va
     names =
         isl_id_list_add(names, isl_id_alloc(state->isl, arena_format(state->arena, "#%d", d), (void *)&iterators[d]));
   isl_ast_build *build = isl_ast_build_set_iterators(isl_ast_build_from_context(COPY(context)), names);
-  isl_schedule *schedule = scope_schedule(&(Translator){.state = state}, root);
+  Translator translator = {.state = state};
+  isl_schedule *schedule = scope_schedule(&translator, root);
+  if (translator.overlaps.count)
+    schedule = isl_schedule_map_schedule_node_bottom_up(schedule, isolate_overlap, &translator);
   schedule = isl_schedule_map_schedule_node_bottom_up(schedule, guard_while_loop, state);
   isl_ast_node *ast = isl_ast_build_node_from_schedule(build, schedule);
   isl_ast_build_free(build);
