@@ -25,6 +25,7 @@ void diagnose_sizes(State *state);
   X(remove_dead_states, "dead-states")                                                                                 \
   X(keep_best_values, "searches")                                                                                      \
   X(privatize_transients, "privatize")                                                                                 \
+  X(slide_delay_lines, "delay-lines")                                                                                  \
   X(fold_predicates, "fold-predicates")                                                                                \
   X(remove_dead_dataflow, "dead-dataflow")                                                                             \
   X(hoist_invariant_calls, "invariant-calls")                                                                          \

@@ -24,6 +24,7 @@ typedef struct {
 
 struct Outline {
   VEC(Part *) parts;
+  double strides[MAX_DEPTH]; /* Between the values of each counter at which there is work. */
 };
 
 static double coefficient_of(isl_aff *aff, enum isl_dim_type type, int position) {
@@ -70,6 +71,13 @@ const Outline *outline_of(State *state, const Tasklet *tasklet) {
   outline = NEW(state->arena, Outline);
   SetList parts = set_parts(state->arena, KEEP(state->arena, isl_set_remove_divs(COPY(tasklet->domain))));
   EACH(part, parts) PUSH(state->arena, outline->parts, part_of(state, part));
+  bool has_holes = isl_set_involves_locals(tasklet->domain) == isl_bool_true;
+  for (int d = 0; d < tasklet->depth; d++) {
+    int64_t stride = 1;
+    if (has_holes)
+      val_to_int(isl_set_get_stride(KEEP(state->arena, set_at_depth(COPY(tasklet->domain), d + 1)), d), &stride);
+    outline->strides[d] = (double)MAX(1, stride);
+  }
   if (!budget_failed(state->isl)) table_put(state->arena, &state->outlines, tasklet->domain, outline);
   return outline;
 }
@@ -136,6 +144,13 @@ Counts count_instances(const Outline *outline, const Site *site, Sizes sizes) {
   if (sizes)
     EACH(part, outline->parts)
       if (!is_left_out(part, site, sizes)) descend(&(Descent){part, site, sizes, .counts = &counts}, 0, 1);
+  /* Lanes also take the iterations in between, and so may LLVM's vectors. */
+  double share = 1;
+  for (int d = 0; sizes && d + 1 < site->tasklet->depth; d++) {
+    if (site->loops[d] && !site->loops[d]->gang && !scope_is_lanes(site->loops[d])) share /= outline->strides[d];
+    counts.points[d + 1] *= share;
+  }
+  counts.points[site->tasklet->depth] *= share;
   counts.points[0] = 1;
   for (int d = 0; !sizes && d < site->tasklet->depth; d++)
     counts.points[d + 1] =

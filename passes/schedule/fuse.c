@@ -43,7 +43,8 @@ static Sharing sharing_of(State *state, const Scope *a, const Scope *b) {
   EACH(container, containers) {
     int dim = scope_uses(b, container) ? walked_dim(state, a, container) : -1;
     if (dim < 0 || dim != walked_dim(state, b, container)) continue;
-    if (container->storage == STORAGE_TRANSIENT && (container->is_value || is_worth_removing(container)))
+    if (container->storage == STORAGE_TRANSIENT && !container->is_panel &&
+        (container->is_value || is_worth_removing(container)))
       return SHARES_TRANSIENT;
     if (container->storage == STORAGE_MEMORY && is_major(state, a, container) && is_major(state, b, container))
       sharing = SHARES_DATA;

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 from ..builder import Builder
 from ..spaces import Index, Range, grouped
-from ..storage import existing
+from ..storage import existing, new_block
 from ..syntax import Expr
 from ..values import cheap, combine, condition, divided, formula, load, read, target, update
 
@@ -122,4 +122,33 @@ def seldom_work(b: Builder) -> None:
             update(b, b.pick((total, target(b, at))), value)
 
 
-MOTIFS = {sliding_window: 3, own_tiles: 3, repeated_calls: 4, running_values: 2, common_calls: 3, seldom_work: 3}
+def delay_line(b: Builder) -> None:
+    """A filter that shifts its last samples, either way, before or after its sum. Some shifts are no delay."""
+    samples, taps = b.space(2)
+    line, count, k = new_block(b, f"size.{taps.symbol}"), f"(long)({b.size(taps.symbol)})", b.fresh("k")
+    rises, is_late = b.chance(0.6), b.chance(0.3)
+    to, source, entry = (k, f"{k} - 1", "0") if rises else (f"{k} - 1", k, f"{count} - 1")
+    downward, upward = f"long {k} = {count} - 1; {k} > 0; {k}--", f"long {k} = 1; {k} < {count}; {k}++"
+    shift = f"for ({downward if rises != b.chance(0.1) else upward}) {line}[{to}] = {line}[{source}];"
+    if b.chance(0.3):
+        shift = f"memmove({line} + {int(rises)}, {line} + {int(not rises)}, ({count} - 1) * sizeof *{line});"
+
+    def take(i: Index, feedback: str) -> None:
+        b.emit(shift)
+        with b.block("if ({})", condition(b, [i]) if b.chance(0.1) else Expr("1")):
+            b.assign(f"{line}[{entry}]", Expr(f"{feedback} / 64") if feedback and b.chance(0.2) else formula(b, [i]))
+
+    with b.block(f"if ({count} > 0)"), b.loop(samples) as i:
+        if not is_late:
+            take(i, "")
+        with b.block("if ({})", condition(b, [i]) if not is_late and b.chance(0.2) else Expr("1")):
+            total = b.scalar(cheap(b))
+            with b.loop(taps) as j:
+                b.assign(total, Expr(f"{{}} * ({b.element.computed}){line}[{j}]", (read(b, [j], reuse=0),)), "+=")
+            b.assign(target(b, [i], reuse=0), Expr(total))
+            if is_late:
+                take(i, total)
+
+
+MOTIFS = {delay_line: 3, sliding_window: 3, own_tiles: 3, repeated_calls: 4, running_values: 2,
+          common_calls: 3, seldom_work: 3}
