@@ -230,8 +230,11 @@ static isl_set *reachable(Bisection *search, isl_set *start) {
     isl_set *next = KEEP(state->arena, successors(search, points));
     isl_set *all = isl_set_intersect_params(state_universe(state, DIMS), isl_set_params(COPY(start)));
     int kept = 0;
-    EACH(guess, guesses)
-      if (set_is_subset(next, guess)) all = isl_set_intersect(all, COPY(guesses.items[kept++] = guess));
+    EACH(guess, guesses) {
+      if (!set_is_subset(next, guess)) continue;
+      guesses.items[kept++] = guess;
+      all = isl_set_intersect(all, COPY(guess));
+    }
     guesses.count = kept;
     points = KEEP(state->arena, isl_set_coalesce(isl_set_union(isl_set_remove_redundancies(all), COPY(start))));
   }

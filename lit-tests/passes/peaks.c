@@ -8,7 +8,7 @@
 #define RELAXED (1.5 * (a[(i - 1) * m + j] + a[(i + 1) * m + j] + a[i * m + j - 1] + a[i * m + j + 1]) / 4)
 
 // CHECK-DAG: relax Passed Peak: finds the greatest value, '{{.*}}', in any order
-// CHECK-DAG: relax Passed Jam
+// CHECK-DAG: relax Passed Wave
 KERNEL(relax) {
   int sweeps = 0;
   double change;
