@@ -15,13 +15,13 @@ typedef enum {
   STEP_SHED,    /* The same for the last loop or statement in the body. */
   STEP_INTERCHANGE, /* Makes `loop` and `other`, of which one holds the other, trade places. */
   STEP_RESCHEDULE,  /* Moves the node `loop` before its sibling `other`; with `number` 1, after it. */
-  STEP_TABULATE,    /* Makes the math calls that `loop` repeats before it, and keeps their results in tables. */
-  STEP_REVERSE,     /* Makes `loop`, which walks down its arrays, walk up. */
-  STEP_GATHER,      /* Makes a filter that scatters its inputs, in the nest `loop`, gather them. */
-  STEP_SINK,        /* Moves `loop` inside `number` levels of loops; 0 means down to the innermost long loops. */
-  STEP_SKEW,        /* Adds `number` times the counter of `other`, an outer loop, to that of `loop`. */
-  STEP_SPLIT,       /* Cuts `loop` in two, of which the second begins at `cut`. */
-  STEP_SEPARATE,    /* Cuts `loop` after the last iteration on which a later one depends. */
+  STEP_TABULATE, /* Makes the math calls that `loop` repeats before it, into tables; with `number` 1, divisions too. */
+  STEP_REVERSE,  /* Makes `loop`, which walks down its arrays, walk up. */
+  STEP_GATHER,   /* Makes a filter that scatters its inputs, in the nest `loop`, gather them. */
+  STEP_SINK,     /* Moves `loop` inside `number` levels of loops; 0 means down to the innermost long loops. */
+  STEP_SKEW,     /* Adds `number` times the counter of `other`, an outer loop, to that of `loop`. */
+  STEP_SPLIT,    /* Cuts `loop` in two, of which the second begins at `cut`. */
+  STEP_SEPARATE, /* Cuts `loop` after the last iteration on which a later one depends. */
   STEP_INSPECT, /* Cuts off the borders of `loop` outside which its index tables are affine. With `number` 1, also takes
                    tables that never are. */
   STEP_TILE,    /* Cuts `loop` into tiles of `number` iterations. */
@@ -179,7 +179,9 @@ Outcome gather_taps(State *state, const Scope *loop);
 /* Lets math calls take the results of earlier ones, as a line of the script. Gives their number. */
 int share_calls(State *state);
 bool has_costly_call(State *state, const Scope *scope);
-Outcome tabulate_calls(State *state, const Scope *loop);
+/* Whether it divides integers that only the loops inside it change. */
+bool has_repeated_division(State *state, const Scope *loop);
+Outcome tabulate_calls(State *state, const Scope *loop, bool takes_divisions);
 Outcome unwind_loop(State *state, const Scope *loop);
 Outcome flatten_loop(State *state, const Scope *loop);
 Outcome cut_into_strips(State *state, const Scope *loop, int size);

@@ -128,15 +128,23 @@ static bool needs_mask(const Pricing *pricing, const Memlet *memlet, bool is_wri
   return !is_certain && !is_safe_in_gang(pricing->state, pricing->gang, tasklet, memlet);
 }
 
+/* A subscript that data picks is taken out of its vector: once for all arrays, and for all copies of an unrolled body
+ * that share it. */
+static double extraction_cycles(const Pricing *pricing, const Expr *computed) {
+  State *state = pricing->state;
+  if (!computed || (pricing->gang && !varies_in_gang(state, pricing->gang, computed)) ||
+      !table_add(state->arena, &pricing->counted->extracted, computed))
+    return 0;
+  bool is_shared = pricing->inner != pricing->loop && !changes_in(state, pricing->inner, computed);
+  return pricing->lanes * TUNING.move_lane / (is_shared ? pricing->inner->trips : 1);
+}
+
 static double vector_access(const Pricing *pricing, const Memlet *memlet, bool is_write) {
   const Machine *machine = pricing->state->target;
   double vectors = vectors_of(machine, memlet->container->type, pricing->lanes);
   double each = is_write ? TUNING.store : TUNING.load, one_by_one = pricing->lanes * (each + TUNING.move_lane);
-  /* A subscript that data picks is taken out of its vector, once for all arrays. */
   for (int d = 0; d < memlet->container->rank; d++)
-    if (memlet->subscripts[d].computed &&
-        table_add(pricing->state->arena, &pricing->counted->extracted, memlet->subscripts[d].computed))
-      one_by_one += pricing->lanes * TUNING.move_lane;
+    one_by_one += extraction_cycles(pricing, memlet->subscripts[d].computed);
   /* A gang loads short pieces of its rows, and transposes them. */
   if (!is_write && pricing->gang && (pricing->inner == pricing->loop || pricing->inner->trips >= TINY_LOOP) &&
       is_transposable(pricing->state, pricing->gang, pricing->inner, pricing->tasklet, memlet))
@@ -367,11 +375,33 @@ static int count_ragged_rows(State *state, const GangPlan *plan, const Tasklet *
   return rows;
 }
 
+static bool lacks_masks(State *state, const Tasklet *tasklet) {
+  bool is_narrow = false;
+  EACH(node, tasklet->nodes)
+    is_narrow |= node->memlet && node->memlet->container->storage == STORAGE_MEMORY && type_bytes(node->type) < 4 &&
+                 tasklet->depth && memlet_uses_dim(state, node->memlet, tasklet->depth - 1);
+  return !(is_narrow ? state->target->has_mask_registers : state->target->has_masked_memory);
+}
+
+/* Processors have an instruction for the sum of the distances between bytes, which LLVM's vectorizer uses. */
+static bool sums_distances_of_bytes(const Tasklet *tasklet) {
+  EACH(node, tasklet->nodes) {
+    const Expr *difference =
+        node->callee && !strncmp(node->callee->name, "llvm.abs.", strlen("llvm.abs.")) ? node->operands[0] : NULL;
+    bool is_of_bytes = tasklet->may_commute && difference && difference->op == OP_SUB;
+    for (int i = 0; i < 2; i++)
+      is_of_bytes =
+          is_of_bytes && difference->operands[i]->op == OP_ZEXT && difference->operands[i]->operands[0]->type.bits == 8;
+    if (is_of_bytes) return true;
+  }
+  return false;
+}
+
 static void add_work(Builder *builder, const Worker *worker) {
   State *state = builder->state;
   const Site *site = worker->site;
   Work work = {worker, .depth = site->tasklet->depth, .tile_points = 1};
-  work.partial = !state->target->has_masked_memory       ? TUNING.unmasked_tile
+  work.partial = lacks_masks(state, site->tasklet)       ? TUNING.unmasked_tile
                  : state->target->has_slow_masked_stores ? 2 * TUNING.partial_tile
                                                          : TUNING.partial_tile;
   Pricing pricing = {state,         .tasklet = site->tasklet,           .vector_dim = -1, .lanes = 1,
@@ -415,6 +445,7 @@ static void add_work(Builder *builder, const Worker *worker) {
     pricing.vector_dim = pricing.loop->depth;
     pricing.lanes = body->lanes;
     work.vector = price(&pricing);
+    if (sums_distances_of_bytes(site->tasklet)) work.vector.arithmetic /= 2;
   }
   /* Unrolled neighbours pair up in short vectors. */
   if (depth < work.depth && !work.gang && loop_vectorizes(state, site->loops[work.depth - 1]))

@@ -100,13 +100,31 @@ static void add_workers(State *state, Model *model, const Scope *scope) {
   }
 }
 
+static bool may_read_own_store(const Tasklet *tasklet) {
+  EACH(node, tasklet->nodes)
+    if (node->memlet && table_get(&node->memlet->container->may_see, tasklet->write->container)) return true;
+  return false;
+}
+
+/* LLVM reorders a sum that allows it, once that is in a register. */
+static const Scope *mark_reduction(State *state, const Tasklet *tasklet, void *user) {
+  (void)user;
+  const Memlet *sum = tasklet->write;
+  bool is_in_register = sum && tasklet->depth && memlet_is_affine(sum) &&
+                        !memlet_uses_dim(state, sum, tasklet->depth - 1) && !may_read_own_store(tasklet);
+  const Tasklet *marked = is_in_register ? tasklet_as_update(state, tasklet) : tasklet;
+  return scope_tasklet(state, marked->may_commute ? marked : tasklet);
+}
+
 Model *model_of(State *state, const Scope *scope, bool is_original) {
+  const Scope *key = scope;
   Model *model = scope ? table_get(&state->models, scope) : NULL;
   if (model && model->is_original == is_original) return model;
   model = NEW(state->arena, Model);
   model->state = state;
   model->is_original = is_original;
   if (!scope) return model;
+  if (is_original) scope = scope_map(state, scope, 0, mark_reduction, NULL);
   add_workers(state, model, scope);
   ScopeList items = scope_items(state, scope);
   WorkerList own = {.items = model->workers.items};
@@ -121,7 +139,7 @@ Model *model_of(State *state, const Scope *scope, bool is_original) {
     if (is_original ? container->was_allocated
                     : container->storage == STORAGE_TRANSIENT && !lives_in_registers(container) && !container->shares)
       PUSH(state->arena, model->on_heap, container);
-  if (!budget_failed(state->isl)) table_put(state->arena, &state->models, scope, model);
+  if (!budget_failed(state->isl)) table_put(state->arena, &state->models, key, model);
   return model;
 }
 

@@ -252,6 +252,28 @@ static bool runs_backward(Instance *instance, const Memlet *memlet, int64_t *ste
   return *step < 0 && *step >= -FEW;
 }
 
+/* LLVM would test each lane. Of the vectors in a partial tile, all but one are full or empty. */
+static Value load_without_masks(Instance *instance, const Container *container, Value address, Value mask) {
+  Emitter *emitter = instance->emitter;
+  LLVMTypeRef type = LLVMVectorType(stored_type(emitter, container), (unsigned)instance->width);
+  LLVMBasicBlockRef other = new_block(emitter, "sluice.masked"), after = new_block(emitter, "sluice.join");
+  continue_if(emitter, LLVMBuildNot(emitter->builder, build_any(emitter, LLVMBuildNot(emitter->builder, mask, "")), ""),
+              other);
+  Value values[] = {annotate(emitter, container, LLVMBuildLoad2(emitter->builder, type, address, "")),
+                    LLVMConstNull(type), NULL};
+  LLVMBasicBlockRef blocks[] = {current_block(emitter), other, NULL};
+  LLVMBuildBr(emitter->builder, after);
+  continue_in(emitter, other);
+  continue_if(emitter, build_any(emitter, mask), after);
+  values[2] =
+      call_masked(emitter, container, "llvm.masked.load", type, (Value[]){address, mask, LLVMConstNull(type)}, 0);
+  blocks[2] = current_block(emitter);
+  continue_in(emitter, after);
+  Value phi = LLVMBuildPhi(emitter->builder, type, "");
+  LLVMAddIncoming(phi, values, blocks, LENGTH(values));
+  return phi;
+}
+
 static Value load_vector(Instance *instance, const Memlet *memlet, Value mask) {
   Emitter *emitter = instance->emitter;
   const Container *container = memlet->container;
@@ -260,6 +282,10 @@ static Value load_vector(Instance *instance, const Memlet *memlet, Value mask) {
   if (!is_contiguous(emitter->state, memlet, instance->vector_dim)) return gather_lanes(instance, memlet, mask);
   LLVMTypeRef type = LLVMVectorType(stored_type(emitter, container), (unsigned)instance->width);
   Value address = lane_address(instance, memlet, 0, mask);
+  const Machine *machine = emitter->state->target;
+  bool has_masks = type_bytes(container->type) >= 4 ? machine->has_masked_memory : machine->has_mask_registers;
+  if (mask && !has_masks && !instance->mask && is_vector(mask) && !LLVMIsAConstant(mask))
+    return load_without_masks(instance, container, address, mask);
   if (may_stick_out(instance, memlet)) address = address_unless_idle(emitter, address, mask);
   return mask ? call_masked(emitter, container, "llvm.masked.load", type,
                             (Value[]){address, widen(instance, mask), LLVMConstNull(type)}, 0)

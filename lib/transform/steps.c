@@ -165,7 +165,8 @@ static Outcome perform(State *state, Step step) {
   case STEP_UNTILE:
     return holds_lanes(state, loop) ? refused("it already holds register tiles") : untile_loop(state, loop, step.other);
   case STEP_TABULATE:
-    return holds_lanes(state, loop) ? refused("it already holds register tiles") : tabulate_calls(state, loop);
+    return holds_lanes(state, loop) ? refused("it already holds register tiles")
+                                    : tabulate_calls(state, loop, step.number);
   case STEP_GATHER: return gather_taps(state, loop);
   case STEP_SEPARATE: return separate_loop(state, loop);
   case STEP_TILE: return unless_same(loop, strip_mine(state, loop, step.number), "the budget is spent");
@@ -256,7 +257,7 @@ static const char *format_step(State *state, Step step) {
   if (step.number && step.kind != STEP_RESCHEDULE)
     text_add(&text,
              step.kind == STEP_DISTRIBUTE || step.kind == STEP_INSPECT || step.kind == STEP_PACK ||
-                     step.kind == STEP_PRIVATIZE
+                     step.kind == STEP_PRIVATIZE || step.kind == STEP_TABULATE
                  ? " all"
                  : " %d",
              step.number);

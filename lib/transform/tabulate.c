@@ -12,6 +12,7 @@ typedef struct {
   const Scope *loop; /* What is left of it so far. */
   ScopeList fills;
   bool has_mixed_errors;
+  bool takes_divisions;
 } Tabulation;
 
 static bool is_costly_call(const Expr *node) {
@@ -19,11 +20,20 @@ static bool is_costly_call(const Expr *node) {
          (node->callee->errno_effect || (!node->callee->is_widenable && node->callee->cost >= WORTH_A_BUFFER));
 }
 
+/* No processor divides integers in vectors. */
+static bool is_costly_division(const Expr *node) {
+  return !node->callee && node->op != OP_FREM && runs_lane_by_lane(node);
+}
+
 /* Arithmetic goes into the table of a call, unless the table would then need more dimensions. */
-static bool is_worth_a_table(State *state, const Expr *form) {
+static bool is_worth_a_table(const Tabulation *job, const Expr *form) {
+  State *state = job->state;
   ExprList nodes = expr_nodes(state, form);
   EACH(node, nodes)
-    if (is_costly_call(node) && expr_dims(state, node) == expr_dims(state, form)) return true;
+    if ((is_costly_call(node) ||
+         (job->takes_divisions && is_costly_division(node) && expr_dims(state, node) >> job->loop->depth)) &&
+        expr_dims(state, node) == expr_dims(state, form))
+      return true;
   return false;
 }
 
@@ -106,7 +116,7 @@ static const Expr *make_table(Tabulation *job, const Site *site, const Expr *val
   State *state = job->state;
   int first = job->loop->depth, dims[MAX_DEPTH], rank = 0;
   Tasklet fill = computed_outside(state, job->loop, site, value, &is_speculative);
-  if (!fill.value || !is_worth_a_table(state, fill.value) || may_set_errno(state, fill.predicate)) return NULL;
+  if (!fill.value || !is_worth_a_table(job, fill.value) || may_set_errno(state, fill.predicate)) return NULL;
   for (int d = 0; d < site->tasklet->depth; d++)
     if (d < first || expr_uses_dim(state, fill.value, d) || expr_uses_dim(state, fill.predicate, d)) dims[rank++] = d;
   bool needs_trial = may_set_errno(state, fill.value) && (is_speculative || job->has_mixed_errors);
@@ -137,7 +147,7 @@ static void find_tables(Tabulation *job, Search *search, const Expr *expr, bool 
   State *state = job->state;
   if (!expr || !table_add(state->arena, &search->seen, expr)) return;
   const Expr *form = expr->op ? invariant_form(&search->invariance, expr) : NULL;
-  const Expr *read = form && is_worth_a_table(state, form) ? make_table(job, search->site, expr, is_lazy) : NULL;
+  const Expr *read = form && is_worth_a_table(job, form) ? make_table(job, search->site, expr, is_lazy) : NULL;
   if (read) table_put(state->arena, &search->reading.done, expr, read);
   bool has_lazy_operands = expr->op == OP_CHOOSE || expr->op == OP_AND_THEN || expr->op == OP_OR_ELSE;
   for (int i = 0; !read && i < expr->count; i++)
@@ -217,9 +227,19 @@ bool has_costly_call(State *state, const Scope *scope) {
   return false;
 }
 
-Outcome tabulate_calls(State *state, const Scope *loop) {
+bool has_repeated_division(State *state, const Scope *loop) {
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets)
+    EACH(node, tasklet->nodes)
+      if (is_costly_division(node) && expr_dims(state, node) >> loop->depth &&
+          !(expr_dims(state, node) >> loop->depth & 1))
+        return true;
+  return false;
+}
+
+Outcome tabulate_calls(State *state, const Scope *loop, bool takes_divisions) {
   const Scope *root = state->root;
-  Tabulation job = {state, .loop = loop};
+  Tabulation job = {state, .loop = loop, .takes_divisions = takes_divisions};
   int count = scope_tasklets(state, loop).count;
   for (int i = 0; i < count && !budget_failed(state->isl); i++) {
     TaskletList tasklets = scope_tasklets(state, job.loop);

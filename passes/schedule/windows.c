@@ -50,7 +50,44 @@ static bool untile(State *state, const Scope *tiles) {
   return false;
 }
 
+/* Whether the loop moves a subscript of the read one by one, around a centre that an outer loop moves. */
+static bool is_side_of_window(State *state, const Memlet *read, const Scope *loop, int centres) {
+  for (int d = 0; loop->trips == NOMINAL_TRIPS && d < read->container->rank; d++) {
+    PieceList pieces = pw_aff_pieces(state->arena, read->subscripts[d].affine);
+    EACH(piece, pieces)
+      if (llabs(aff_coefficient(piece.value, loop->depth)) == 1 &&
+          isl_aff_involves_dims(piece.value, isl_dim_in, 0, centres) == isl_bool_true)
+        return true;
+  }
+  return false;
+}
+
+static const Scope *with_few_trips(State *state, const Scope *loop, const Scope *body) {
+  enum { USUAL_SIDE = 11 };
+  Scope model = *loop;
+  model.trips = USUAL_SIDE;
+  return scope_loop(state, &model, loop->depth, body);
+}
+
+/* A window in two dimensions is small, whatever gives its size. LLVM's vectors along its rows of integers would stay
+ * mostly empty, so the later passes must not count on them. */
+static const Scope *expect_small_window(State *state, const Scope *rows) {
+  const Scope *columns = rows->children.count == 1 ? rows->children.items[0] : NULL;
+  if (!columns || columns->kind != SCOPE_LOOP || rows->depth < 2 || !scope_is_innermost(columns) ||
+      !loop_vectorizes(state, columns))
+    return rows;
+  const Tasklet *sum = hottest_site(state, columns)->tasklet;
+  if (!sum->may_commute || sum->value->type.kind != TYPE_INTEGER || memlet_dims(state, sum->write) >> rows->depth)
+    return rows;
+  EACH(node, sum->nodes)
+    if (node->memlet && is_side_of_window(state, node->memlet, rows, rows->depth) &&
+        is_side_of_window(state, node->memlet, columns, rows->depth))
+      return with_few_trips(state, rows, with_few_trips(state, columns, scope_body(state, columns)));
+  return rows;
+}
+
 void level_windows(State *state) {
   visit_loops(state, slide);
   visit_loops(state, untile);
+  state->root = scope_map_loops(state, state->root, expect_small_window);
 }

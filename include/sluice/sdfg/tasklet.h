@@ -61,6 +61,8 @@ bool tasklet_writes(const Tasklet *tasklet, const Container *container);
 bool tasklet_uses_dim(State *state, const Tasklet *tasklet, int dim);
 /* Whether it writes only if the new value is greater, or only if it is less, than the old one. */
 bool tasklet_keeps_record(const Tasklet *tasklet);
+/* With `update` and `may_commute` set, if it has that form. Any other tasklet comes back as it is. */
+const Tasklet *tasklet_as_update(State *state, const Tasklet *tasklet);
 /* The operator by which such a value would update an element, as OP_ADD for a difference; or OP_NONE. */
 Operator update_family(const Expr *expr);
 /* The value that an update by this operator leaves others alone with. */

@@ -150,5 +150,18 @@ def delay_line(b: Builder) -> None:
                 take(i, total)
 
 
-MOTIFS = {delay_line: 3, sliding_window: 3, own_tiles: 3, repeated_calls: 4, running_values: 2,
+def resized(b: Builder) -> None:
+    """Subscripts that divide by a size, and a quotient that only some data asks for."""
+    space, source = b.space(2), b.space(2)
+    with b.block(f"if ({' && '.join(f'{b.size(part.symbol)} > 0' for part in source)})"), b.nest(space) as at:
+        scaled = [Index(f"({i} * ({b.size(part.symbol)}) / ({b.size(i.range.symbol)}))", part)
+                  for i, part in zip(at, source)]
+        value = formula(b, at, read(b, scaled, reuse=0.1))
+        b.assign(target(b, at, reuse=0.1), value)
+        if b.chance(0.4):
+            with b.block(f"if ({{}} && {at[1]} % 7)", condition(b, at)):
+                b.assign(target(b, at), Expr(f"({b.element.computed})(1000 / ({at[1]} % 7))"), "+=")
+
+
+MOTIFS = {resized: 2, delay_line: 3, sliding_window: 3, own_tiles: 3, repeated_calls: 4, running_values: 2,
           common_calls: 3, seldom_work: 3}
