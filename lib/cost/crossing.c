@@ -153,6 +153,16 @@ static void reach_down(const Search *search, SizeRange *range) {
   }
 }
 
+/* The grid has wide gaps among the large sizes. A single size is halved into its gap for as long as it gains. */
+static void halve_into_gap(Search *search, SizeRange *range) {
+  int64_t below = one_step_down(*range, 0).least[0];
+  for (int64_t half = range->least[0] / 2; half > below && evaluate(search, &half) >= TUNING.least_gain; half /= 2) {
+    range->least[0] = half;
+    range->volume = MIN(range->volume, half);
+    search->points.items[search->points.count - 1].is_covered = true;
+  }
+}
+
 static bool is_wanted(const Point *point) { return point->gain >= TUNING.least_gain && !point->is_covered; }
 
 static double least_size(const Search *search, const Point *point) {
@@ -218,6 +228,7 @@ static void draw_range(Search *search) {
   open_ends(search, &range);
   if (covered && search->count > 3) follow_corner(search, &range);
   if (covered) reach_down(search, &range);
+  if (covered && search->count == 1) halve_into_gap(search, &range);
   /* A gain for loops that hardly run is not worth a second copy of them. */
   for (int k = 0; k < search->count && !search->crossing->ranges.count; k++)
     if (range.most[k] < FEW && search->sizing.sizes[k].most >= FEW) return;
