@@ -51,24 +51,6 @@ static bool has_substance(State *state, const Scope *loop) {
   return cost >= LONG_BODY;
 }
 
-static void search(State *state, const Scope *scope, ScopeList *found) {
-  EACH(inner, scope->children) {
-    bool is_long = inner->kind == SCOPE_LOOP && (inner->loop == LOOP_WHILE || inner->trips > TINY_LOOP);
-    if (scope->header && is_long && has_substance(state, inner) &&
-        (scope->loop == LOOP_WHILE || is_hidden(state, inner))) {
-      PUSH(state->arena, *found, scope);
-      return;
-    }
-  }
-  EACH(inner, scope->children) search(state, inner, found);
-}
-
-ScopeList loops_hiding_nests(State *state, const Scope *scope) {
-  ScopeList found = {0};
-  if (scope) search(state, scope, &found);
-  return found;
-}
-
 /* Whether only products of counters and symbols keep the tasklet from being affine. */
 static bool lacks_only_shape(State *state, const Tasklet *tasklet) {
   bool has_product = false;
@@ -81,6 +63,36 @@ static bool lacks_only_shape(State *state, const Tasklet *tasklet) {
       has_product |= nodes.count > 0;
     }
   return has_product;
+}
+
+/* An array has one shape in a state, so another nest's view of it can cost this one its subscripts. */
+static bool has_lost_shape(State *state, const Scope *scope, const Scope *nest) {
+  const Tasklet *busiest = hottest_site(state, nest)->tasklet;
+  if (!lacks_only_shape(state, busiest)) return false;
+  EACH(node, busiest->nodes)
+    EACH(other, scope->children)
+      if (node->memlet && !memlet_is_affine(node->memlet) && other != nest && other->kind == SCOPE_LOOP &&
+          scope_uses(other, node->memlet->container))
+        return true;
+  return false;
+}
+
+static void search(State *state, const Scope *scope, ScopeList *found) {
+  EACH(inner, scope->children) {
+    bool is_long = inner->kind == SCOPE_LOOP && (inner->loop == LOOP_WHILE || inner->trips > TINY_LOOP);
+    if (scope->header && is_long && has_substance(state, inner) &&
+        (scope->loop == LOOP_WHILE || is_hidden(state, inner) || has_lost_shape(state, scope, inner))) {
+      PUSH(state->arena, *found, scope);
+      return;
+    }
+  }
+  EACH(inner, scope->children) search(state, inner, found);
+}
+
+ScopeList loops_hiding_nests(State *state, const Scope *scope) {
+  ScopeList found = {0};
+  if (scope) search(state, scope, &found);
+  return found;
 }
 
 bool hides_own_nest(State *state) {

@@ -87,7 +87,7 @@ static const Expr *restate(Invariance *job, const Expr *expr) {
   if (expr->symbol && !job->loop && (expr->symbol->kind == SYMBOL_ALLOCATION || expr->symbol->kind == SYMBOL_INSPECTED))
     return NULL;
   /* Each evaluation of a freeze may give another value. */
-  if (expr->op == OP_FREEZE) return NULL;
+  if (expr->op == OP_FREEZE || is_ordered(expr->callee)) return NULL;
   Expr model = *expr;
   for (int i = 0; i < expr->count; i++)
     if (!(model.operands[i] = invariant_form(job, expr->operands[i]))) return NULL;

@@ -43,6 +43,7 @@ static const OrderedFunction ordered_functions[] = {
     {"rand", false, -1}, {"random", false, -1}, {"drand48", false, -1}, {"lrand48", false, -1}, {"mrand48", false, -1},
     {"printf", true, -1}, {"__printf_chk", true, -1}, {"puts", true, -1}, {"putchar", true, -1},
     {"fprintf", true, 0}, {"__fprintf_chk", true, 0}, {"fputs", true, 1}, {"fputc", true, 1}, {"fwrite", true, 3},
+    {"putc", true, 1},
 };
 // clang-format on
 

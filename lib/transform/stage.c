@@ -5,7 +5,8 @@
  *                                                for t: for i: ... planes[q][i] ...
  *                                                cells[i][q] = planes[q][i];
  *
- * Only elements that the loop is certain to touch are copied in, and only those that it is certain to write go back. */
+ * Only elements that the loop is certain to touch are copied in. Unless it is certain to write them, only those go back
+ * whose bits have changed, since another thread may be reading the others. */
 #include "sluice/transform.h"
 
 typedef struct {
@@ -62,19 +63,46 @@ static void reorder(State *state, const Tasklet *tasklet, const Memlet *old, Sub
   for (int d = 0; d < old->container->rank; d++) subscripts[d] = old->subscripts[((const int *)order)[d]];
 }
 
+/* An element that has no value yet cannot be compared with its copy. */
+static bool reads_before_writing(State *state, const Scope *loop, const Container *container) {
+  bool reads = container->type.kind == TYPE_FLOAT;
+  SiteList users = sites_using(state, scope_sites(state, loop), container, &(int){0});
+  for (int w = 0; reads && w < users.count; w++) {
+    const Tasklet *writer = users.items[w]->tasklet;
+    reads = !tasklet_writes(writer, container);
+    for (int r = 0; r <= w; r++) {
+      const Tasklet *reader = users.items[r]->tasklet;
+      EACH(node, reader->nodes)
+        reads = reads ||
+                (node->memlet == writer->write && sites_common_depth(users.items[r], users.items[w]) == writer->depth &&
+                 (!reader->predicate || reader->predicate == writer->predicate) &&
+                 set_is_subset(writer->domain, reader->domain));
+    }
+  }
+  return reads;
+}
+
+static const Expr *bits_of(State *state, const Memlet *element) {
+  Type type = {TYPE_INTEGER, element->container->type.bits};
+  return expr_unary(state, OP_FREEZE, type, expr_convert(state, expr_read(state, element), type));
+}
+
 static const Scope *copy_elements(State *state, isl_set *elements, const Memlet *to, const Memlet *from,
-                                  Location location) {
+                                  const Expr *condition, Location location) {
   if (set_is_empty(elements)) return NULL;
-  Tasklet copy = {KEEP(state->arena, set_tidy(COPY(elements))), to, expr_read(state, from), .location = location};
+  Tasklet copy = {KEEP(state->arena, set_tidy(COPY(elements))), to, expr_read(state, from), condition,
+                  .location = location};
   return in_element_loops(state, tasklet_create(state, copy), 0);
 }
 
 Outcome stage_array(State *state, const Scope *loop, const Container *container) {
-  if (loop->depth || container->storage != STORAGE_MEMORY || !container->rank || container->rows ||
+  if (loop->depth || container->storage != STORAGE_MEMORY || !container->rank || container->has_picked_rows ||
       container->base_count > 1 || !scope_uses(loop, container))
     return refused("that is no plain array of the program which an outermost loop uses");
   Reach reach = reach_of(state, loop, container);
-  if (!set_is_subset(reach.read, reach.surely_touched) || !set_is_subset(reach.written, reach.surely_written))
+  bool writes_surely = set_is_subset(reach.written, reach.surely_written);
+  if (!set_is_subset(reach.read, reach.surely_touched) ||
+      !(writes_surely || reads_before_writing(state, loop, container)))
     return refused("data decides which of its elements the loop touches");
   int rank = container->rank, walked = walked_dim(state, loop, container), order[MAX_RANK];
   for (int d = 0; d < rank; d++) order[d] = d == rank - 1 ? walked : d + (d >= walked);
@@ -83,8 +111,11 @@ Outcome stage_array(State *state, const Scope *loop, const Container *container)
   const Memlet *outside = memlet_of_counters(state, container, rank, NULL),
                *inside = memlet_of_counters(state, planes, rank, order);
   const Scope *in = copy_elements(state, set_is_empty(reach.read) ? reach.read : reach.surely_touched, inside, outside,
-                                  loop->location);
-  const Scope *out = copy_elements(state, reach.written, outside, inside, loop->location);
+                                  NULL, loop->location);
+  const Expr *has_changed = writes_surely ? NULL
+                                          : expr_compare(state, COMPARE_LESS | COMPARE_GREATER, bits_of(state, inside),
+                                                         bits_of(state, outside));
+  const Scope *out = copy_elements(state, reach.written, outside, inside, has_changed, loop->location);
   const Scope *staged = replace_container(state, loop, container, planes, reorder, order);
   return (Outcome){.result = scope_pair(state, scope_pair(state, in, staged), out)};
 }

@@ -1,6 +1,6 @@
 // Calls that draw a random number or print a result keep their order, while the work between them runs in lanes.
 // RUN: %remarks %s -march=x86-64-v3 | FileCheck %s --implicit-check-not='twin Passed'
-// RUN: %same_output %s %wide --enters=draws,prints,both
+// RUN: %same_output %s %wide --enters=draws,prints,both,orbits,picture
 // RUN: %same_output %s -D_FORTIFY_SOURCE=2
 // RUN: %remarks %s -march=x86-64-v3 -DOWN_STREAMS | FileCheck %s --check-prefix=STREAMS --implicit-check-not='prints Passed'
 // RUN: %same_output %s %wide -DOWN_STREAMS
@@ -32,6 +32,40 @@ KERNEL(both) {
     (void)rand();
     if (sum > 0.06 * m) printf("%a %d\n", sum, rand() % 100);
     b[i] = log(sum - 0.05 * m);
+  }
+}
+
+// No array tells the items apart.
+// CHECK: orbits Passed {{Lanes|RegisterTile}}
+KERNEL(orbits) {
+  FOR(i, 0, n) {
+    double x = 0.5, rate = 2.5 + 0.01 * i;
+    FOR(t, 0, m) x = rate * x * (1 - x);
+    printf("%a\n", x);
+  }
+}
+
+// The result is a count, or picks a text.
+// CHECK: picture Passed Lanes
+KERNEL(picture) {
+  FOR(i, 0, n) {
+    double x = 0, y = 0, re = -1.5 + 0.01 * i;
+    int steps = 0;
+    for (; steps < m && x * x + y * y < 4; steps++) {
+      double next = x * x - y * y + re;
+      y = 2 * x * y + 0.2, x = next;
+    }
+    putchar('a' + steps % 26);
+    printf(steps < m ? "." : "#");
+  }
+}
+
+// The only call has no operand that changes. It must still be made in its turn, and not at all without rows.
+KERNEL(first_row) {
+  FOR(i, 0, n) {
+    double sum = row_sum(m, a + i * m, c);
+    if (i == 0) sum += rand() % 8;
+    b[i] = sum;
   }
 }
 
@@ -72,4 +106,4 @@ UNOPTIMIZED KERNEL(to_stream) {
 #endif
 }
 
-RUN_KERNELS(draws, to_stream, both, progress_twin, text_twin, seed_twin)
+RUN_KERNELS(draws, to_stream, both, orbits, picture, first_row, draws, progress_twin, text_twin, seed_twin)

@@ -41,12 +41,13 @@ KERNEL(pairs) {
     }
 }
 
-// A body may never be written.
+// A body may never be touched.
 // CHECK: twin Analysis Loops: {{.*}} 0 opaque
 KERNEL(twin) {
   Body *bodies = (Body *)a;
   FOR(t, 0, m) {
-    FOR(i, 0, n) MOVE(bodies[i], b[i] > 0);
+    FOR(i, 0, n)
+      if (b[i] > 0) MOVE(bodies[i], 1);
     bodies[0].speed[0] = n > 0 ? bodies[n - 1].speed[1] : 0;
   }
 }

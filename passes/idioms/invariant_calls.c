@@ -4,7 +4,8 @@
 
 static const Scope *hoist_call(State *state, const Tasklet *tasklet, void *user) {
   (void)user;
-  bool is_fixed = tasklet->depth && tasklet->errno_effect && tasklet->value && tasklet->value->callee;
+  bool is_fixed = tasklet->depth && tasklet->errno_effect && tasklet->value && tasklet->value->callee &&
+                  !is_ordered(tasklet->value->callee);
   ExprList nodes = expr_nodes(state, is_fixed ? tasklet->value : NULL);
   EACH(node, nodes)
     is_fixed &= node->kind != EXPR_READ && node->kind != EXPR_INDEX && (node == tasklet->value || !node->callee) &&

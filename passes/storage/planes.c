@@ -1,5 +1,6 @@
 /* Keeps an array of records as one plane for each field, while a loop steps through it in lanes again and again. The
- * lanes then load whole vectors, and not records that they must shuffle apart. */
+ * lanes then load whole vectors, and not records that they must shuffle apart. A matrix whose columns are walked again
+ * and again is kept transposed. */
 #include "sluice/passes.h"
 
 #include <stdlib.h>
@@ -14,6 +15,22 @@ static bool is_shuffled(State *state, const Site *site, const Memlet *memlet) {
         (loop->gang || (loop->trips > 4 * TINY_LOOP && loop_vectorizes(state, loop))))
       return true;
   }
+  return false;
+}
+
+/* Whether the loop that uses it most walks down its columns, each of them many times. */
+static bool has_columns_walked(State *state, const Scope *nest, const Container *container) {
+  const Site *site = NULL;
+  SiteList users = sites_using(state, scope_sites(state, nest), container, &(int){0});
+  EACH(user, users)
+    if (!site || site_instances(user) > site_instances(site)) site = user;
+  int last = site->tasklet->depth - 1;
+  MemletList memlets = memlets_of(state, site->tasklet, container);
+  bool is_walked = container->rank > 1 && last >= container->rank && !holds_gang(nest) &&
+                   site->loops[last]->trips > 4 * TINY_LOOP && !scope_is_lanes(site->loops[last]);
+  EACH(memlet, memlets) is_walked &= memlet_is_affine(memlet) && !is_contiguous(state, memlet, last);
+  EACH(memlet, memlets)
+    if (is_walked && stride_class(state, memlet, last) == STRIDE_LONG) return true;
   return false;
 }
 
@@ -35,7 +52,10 @@ static bool is_shuffled_in_each_step(State *state, const Scope *steps, const Con
 static void keep_as_planes(State *state, const Scope *steps) {
   ContainerList containers = scope_containers(state, steps);
   EACH(container, containers) {
-    if (container->storage != STORAGE_MEMORY || !is_shuffled_in_each_step(state, steps, container)) continue;
+    if (container->storage != STORAGE_MEMORY) continue;
+    bool has_fields =
+        steps->trips > TINY_LOOP && !steps->is_settled && is_shuffled_in_each_step(state, steps, container);
+    if (!has_fields && !has_columns_walked(state, steps, container)) continue;
     Checkpoint checkpoint = state_checkpoint(state);
     const Scope *result = apply_step(state, (Step){STEP_STAGE, steps, .container = container}).result;
     if (!result) continue;
@@ -43,8 +63,8 @@ static void keep_as_planes(State *state, const Scope *steps) {
       state_restore(state, checkpoint);
       continue;
     }
-    state_remark(state, REMARK_PASSED, "Planes", steps->location,
-                 "keeps '%s' as one plane for each field while the loop over '%s' runs", container->name, steps->name);
+    state_remark(state, REMARK_PASSED, "Planes", steps->location, "keeps '%s' %s while the loop over '%s' runs",
+                 container->name, has_fields ? "as one plane for each field" : "transposed", steps->name);
     state_propose(state);
     ScopeList items = scope_items(state, result);
     EACH(item, items)
@@ -55,7 +75,6 @@ static void keep_as_planes(State *state, const Scope *steps) {
 void keep_planes(State *state) {
   ScopeList nests = scope_items(state, state->root);
   EACH(nest, nests)
-    if (nest->kind == SCOPE_LOOP && nest->loop == LOOP_COUNTED && !nest->gang && nest->trips > TINY_LOOP &&
-        !scope_is_innermost(nest) && !nest->is_settled)
+    if (nest->kind == SCOPE_LOOP && nest->loop == LOOP_COUNTED && !nest->gang && !scope_is_innermost(nest))
       keep_as_planes(state, nest);
 }

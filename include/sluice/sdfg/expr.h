@@ -39,6 +39,9 @@ typedef struct {
   bool is_muted; /* It could set errno, so lowering puts that back after each call. */
 } Callee;
 
+/* It draws a number or prints, so each call counts, whatever its operands are. */
+static inline bool is_ordered(const Callee *callee) { return callee && callee->errno_effect && !callee->is_portable; }
+
 typedef enum { EXPR_CONSTANT, EXPR_SYMBOL, EXPR_INDEX, EXPR_READ, EXPR_OPERATION } ExprKind;
 
 struct Expr {

@@ -10,9 +10,17 @@
 
 #include <llvm-c/DebugInfo.h>
 
+enum { MAX_HOPS = 6 };
+
 static bool is_pointer(LLVMValueRef value) { return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind; }
 
-static bool is_constant_text(Scratch *scratch, LLVMValueRef pointer) {
+/* Also a choice among such, which is `hops` deep at most. */
+static bool is_constant_text(Scratch *scratch, LLVMValueRef pointer, int hops) {
+  if (hops && (LLVMIsASelectInst(pointer) || LLVMIsAPHINode(pointer))) {
+    for (int i = LLVMIsASelectInst(pointer) != NULL; i < LLVMGetNumOperands(pointer); i++)
+      if (!is_constant_text(scratch, LLVMGetOperand(pointer, i), hops - 1)) return false;
+    return true;
+  }
   LLVMValueRef global = LLVMIsAGlobalVariable(pointer) ? scratch_original(scratch, pointer) : NULL;
   return global && LLVMIsAGlobalVariable(global) && LLVMIsGlobalConstant(global);
 }
@@ -25,7 +33,7 @@ static bool can_be_ordered(Scratch *scratch, LLVMValueRef call) {
   for (int i = 0; i < count; i++) {
     LLVMValueRef argument = LLVMGetOperand(call, i);
     if (!type_of(LLVMGetGlobalParent(function_of(call)), LLVMTypeOf(argument), &(Type){0}) ||
-        (is_pointer(argument) && i != function->stream && !is_constant_text(scratch, argument)))
+        (is_pointer(argument) && i != function->stream && !is_constant_text(scratch, argument, MAX_HOPS)))
       return false;
   }
   return true;
@@ -44,37 +52,45 @@ static bool follows_counter_of(Arena *arena, const Cfg *cfg, const Loop *loop, L
   return false;
 }
 
-/* Whether an inner loop computes with data that each iteration picks. The steps of a time loop all use the same. */
+/* Whether an inner loop computes with data that each iteration picks, or all do with variables alone. The steps of a
+ * time loop all use the same arrays. */
 static bool works_on_items(Arena *arena, const Cfg *cfg, const Loop *loop) {
   Table seen = {0};
+  bool stores = false;
   EACH(block, cfg->order)
     EACH_INSTRUCTION(user, block->ref) {
       bool is_inner = block->loop != loop && loop_contains(loop, block);
+      stores |= is_inner && (LLVMIsAStoreInst(user) || LLVMIsAMemIntrinsic(user));
       for (int i = 0; is_inner && !LLVMIsAStoreInst(user) && i < LLVMGetNumOperands(user); i++) {
         LLVMValueRef load = LLVMIsALoadInst(LLVMGetOperand(user, i));
         if (load && follows_counter_of(arena, cfg, loop, LLVMGetOperand(load, 0), &seen)) return true;
       }
     }
-  return false;
+  return !stores;
 }
 
-static bool tests_real(LLVMValueRef condition, int hops) {
-  if (!LLVMIsAInstruction(condition) || !hops) return false;
-  for (int i = 0; i < LLVMGetNumOperands(condition); i++)
-    if (is_real(LLVMGetOperand(condition, i)) || tests_real(LLVMGetOperand(condition, i), hops - 1)) return true;
+/* Whether a real, or a loop inside that one, has computed the value. */
+static bool is_result(const Cfg *cfg, const Loop *loop, LLVMValueRef value, int hops) {
+  const Block *block = LLVMIsAInstruction(value) ? cfg_block_of(cfg, value) : NULL;
+  if (!block || !hops) return false;
+  if (is_real(value) || (block->loop != loop && loop_contains(loop, block))) return true;
+  EACH(edge, block->in)
+    if (LLVMIsAPHINode(value) && block->loop == loop && !block_is_header(block) && edge->from->loop != loop)
+      return true;
+  for (int i = 0; i < LLVMGetNumOperands(value); i++)
+    if (is_result(cfg, loop, LLVMGetOperand(value, i), hops - 1)) return true;
   return false;
 }
 
 /* A line that shows progress must not run ahead of the work, or wait for it. One with a result has no choice. */
-static bool prints_result(LLVMValueRef call, const Block *block) {
-  enum { MAX_HOPS = 3 };
-  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
-    LLVMValueRef argument = LLVMIsAInstruction(LLVMGetOperand(call, i));
-    if (argument && is_real(argument)) return true;
-  }
+static bool prints_result(const Cfg *cfg, LLVMValueRef call, const Block *block) {
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+    if (is_result(cfg, block->loop, LLVMGetOperand(call, i), MAX_HOPS)) return true;
   EACH(edge, block->in) {
     LLVMValueRef branch = LLVMIsABranchInst(terminator_of(edge->from));
-    if (branch && LLVMIsConditional(branch) && tests_real(LLVMGetCondition(branch), MAX_HOPS)) return true;
+    if (branch && LLVMIsConditional(branch) && edge->from->loop == block->loop &&
+        is_result(cfg, block->loop, LLVMGetCondition(branch), MAX_HOPS))
+      return true;
   }
   return false;
 }
@@ -86,7 +102,7 @@ static ValueList calls_to_order(Arena *arena, Scratch *scratch, const Cfg *cfg, 
     EACH_INSTRUCTION(call, block->ref) {
       if (!loop_contains(loop, block) || !is_call(call) || classify_call(call) != CALL_OPAQUE) continue;
       if (block->loop != loop || !can_be_ordered(scratch, call) ||
-          (ordered_function(call)->prints && !prints_result(call, block)))
+          (ordered_function(call)->prints && !prints_result(cfg, call, block)))
         return (ValueList){0};
       PUSH(arena, calls, call);
     }

@@ -471,8 +471,8 @@ static void find_loops(Arena *arena, LLVMValueRef function, const Table *blocks,
   for (int i = 0; i < ends.count; i += 2) {
     BlockSummary loop = summarize_loop(arena, blocks, &headers, ends.items[i], ends.items[i + 1]);
     total->has_loop = true;
-    if (loop.summary.is_opaque || !(loop.has_arrays || (loop.summary.has_floats && loop.summary.has_slow_step)))
-      continue;
+    bool works_on_variables = loop.summary.has_floats && (loop.summary.has_slow_step || loop.summary.has_loop);
+    if (loop.summary.is_opaque || !(loop.has_arrays || works_on_variables)) continue;
     if (loop.is_optional && loop.summary.has_loop && loop.summary.has_floats)
       total->has_own_work = total->has_float_loop = true;
     if (loop.is_optional) continue;

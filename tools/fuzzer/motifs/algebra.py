@@ -149,6 +149,20 @@ def orthogonalization(b: Builder) -> None:
                 b.assign(a.at(i, outer), divided(b, load(b, a, i, outer), read(b, [outer])))
 
 
+def rotated_columns(b: Builder) -> None:
+    """Pairs of columns are rotated, perhaps only if they overlap."""
+    rows, columns = b.space(2)
+    a = new_argument(b, [rows, columns])
+    with b.loop(columns) as p, b.loop(columns, start=(p, 1)) as q:
+        overlap = b.scalar(Expr("0"))
+        with b.loop(rows) as i:
+            update(b, overlap, Expr("{} * {}", (load(b, a, i, p), load(b, a, i, q))))
+        with b.block(b.pick(("if (1)", f"if ({overlap} > 1)"))), b.loop(rows) as i:
+            old = b.scalar(load(b, a, i, p))
+            b.assign(a.at(i, p), Expr(f"({old} - {{}}) / 2", (load(b, a, i, q),)))
+            b.assign(a.at(i, q), Expr(f"({old} + {{}}) / 2", (load(b, a, i, q),)))
+
+
 def shortest_paths(b: Builder) -> None:
     side = b.whole()
     a = existing(b, [side, side], reuse=0.2)
@@ -277,7 +291,7 @@ def carried_scalars(b: Builder) -> None:
 
 MOTIFS = {
     matrix_product: 10, triangular_product: 4, textbook_factors: 1, factorization: 4, substitution: 1,
-    orthogonalization: 1, failing_diagonal: 1, product_without_zeros: 1,
+    orthogonalization: 1, rotated_columns: 2, failing_diagonal: 1, product_without_zeros: 1,
     shortest_paths: 2, gauss_jordan: 3, records: 2, matrix_passes: 4, column_walk: 4, contiguous_rows: 3, reduction: 4,
     carried_scalars: 3,
 }

@@ -60,7 +60,8 @@ def ordered_calls(b: Builder) -> None:
             with b.block("if ({})", condition(b, [i]) if b.chance(0.3) else Expr("1")):
                 b.emit(b.pick((f"{total} += rand() % 8;", f"{total} += lrand48() & 3;", "(void)random();",
                                f'printf("%a\\n", {shown});', f'fprintf(stdout, "%d %a\\n", rand() % 9, {shown});',
-                               f'if ({total} > 1) puts("over");')))
+                               f'if ({total} > 1) puts("over");', f"putchar('a' + ({total} > 1));",
+                               f'printf({total} > 1 ? "+" : "-");')))
         b.assign(target(b, [i]), formula(b, [i], Expr(total)))
 
 
