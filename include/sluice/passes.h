@@ -94,6 +94,8 @@ void visit_loops(State *state, LoopVisitor visit);
 /* Gives each iteration of the loop its own copy of every workspace that allows it, and adds their names to the text.
  * Returns the new loop. */
 const Scope *privatize_workspaces(State *state, const Scope *loop, Text *names);
+/* Makes register tiles of a nest that is a product of matrices as it stands. */
+bool tile_product(State *state, const Scope *nest);
 /* Makes the schedule of a loop final, and gives the cost model its trips. */
 void settle_loop(State *state, const Scope *loop, double trips);
 /* The state as contraction will leave it, in which the private values of the nest have lost their dimensions. */

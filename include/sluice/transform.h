@@ -31,6 +31,7 @@ typedef enum {
   STEP_VECTORIZE,  /* The same, as vectors. */
   STEP_LANES,      /* Runs the whole body of `loop` for `number` iterations at once, as a gang. */
   STEP_WAVE,       /* Runs `number` rows of the recurrence `loop` at once, each a few columns behind the one before. */
+  STEP_DELAY,      /* Lets the updates of the elimination `loop` wait until `number` steps are over. */
   STEP_PEEL,       /* Cuts `loop` where its register tiles begin and cease to be full. */
   STEP_ACCUMULATE, /* Keeps what `loop` updates in registers while it runs. */
   STEP_CARRY,      /* Keeps what an iteration of `loop` writes for the next ones in registers. */
@@ -74,6 +75,8 @@ const Scope *loop_holding(State *state, const Scope *scope, const Tasklet *ances
 Site *descendant_site(State *state, const Scope *scope, const Tasklet *ancestor);
 const Scope *parent_of(const Scope *root, const Scope *scope);
 bool scope_holds(const Scope *outer, const Scope *inner);
+/* Whether it holds unrolled or vector loops. */
+bool holds_lanes(State *state, const Scope *scope);
 /* The container's name, numbered from its second use in `root` on: a, a@2. */
 const char *container_label(State *state, const Scope *root, const Container *container);
 /* A name as one word of a script. */
@@ -128,6 +131,7 @@ Outcome exchange_loops(State *state, const Scope *outer, const Scope *inner);
 Outcome move_node(State *state, const Scope *node, const Scope *anchor, bool is_after);
 Outcome jam_loop(State *state, const Scope *loop, int lanes, bool is_vector);
 Outcome form_wave(State *state, const Scope *rows, int lanes);
+Outcome delay_updates(State *state, const Scope *loop, int steps);
 Outcome peel_loop(State *state, const Scope *loop);
 Outcome accumulate_loop(State *state, const Scope *loop);
 /* Accumulates those sums of scalar loops that LLVM would leave in memory. */

@@ -29,8 +29,20 @@ int expr_cost(State *state, const Expr *expr) {
   return cost;
 }
 
+/* Whether each step updates a matrix from another of its rows. Such a loop ends early only for an error. */
+static bool eliminates(TaskletList tasklets, int dim) {
+  EACH(tasklet, tasklets)
+    EACH(node, tasklet->nodes) {
+      const Container *matrix = tasklet->depth == dim + 3 && node->memlet ? node->memlet->container : NULL;
+      if (matrix && matrix->storage == STORAGE_MEMORY && matrix->rank == 2 && tasklet_writes(tasklet, matrix) &&
+          pw_aff_uses_dim(node->memlet->subscripts[0].affine, dim))
+        return true;
+    }
+  return false;
+}
+
 double estimate_trips(TaskletList tasklets, int dim, bool is_while) {
-  if (is_while) return NOMINAL_WHILE_TRIPS;
+  if (is_while && !eliminates(tasklets, dim)) return NOMINAL_WHILE_TRIPS;
   double trips = 1;
   isl_set *last = NULL;
   EACH(tasklet, tasklets) {

@@ -18,8 +18,9 @@ typedef struct {
 
 typedef struct {
   VEC(Bound) bounds[MAX_DEPTH];
-  VEC(Bound) conditions; /* On symbols alone. */
-  unsigned deciding;     /* The counters that the bounds of inner ones use. */
+  VEC(Bound) conditions;            /* On symbols alone. */
+  unsigned deciding;                /* The counters that the bounds of inner ones use. */
+  const Bound *fraction[MAX_DEPTH]; /* An equation that gives the counter a whole value only now and then. */
 } Part;
 
 struct Outline {
@@ -49,6 +50,12 @@ static Bound bound_of(State *state, isl_aff *aff) {
   return bound;
 }
 
+static bool are_opposite(const Bound *a, const Bound *b) {
+  bool is_opposite = a->constant == -b->constant && !a->by_symbol.count && !b->by_symbol.count;
+  for (int d = 0; d < MAX_DEPTH; d++) is_opposite &= a->by_counter[d] == -b->by_counter[d];
+  return is_opposite;
+}
+
 static Part *part_of(State *state, isl_set *shadow) {
   Part *part = NEW(state->arena, Part);
   for (int dim = set_depth(shadow) - 1; dim >= 0; dim--) {
@@ -60,6 +67,10 @@ static Part *part_of(State *state, isl_set *shadow) {
       for (int d = 0; d < dim; d++) part->deciding |= (unsigned)(bound.by_counter[d] != 0) << d;
       PUSH(state->arena, part->bounds[dim], bound);
     }
+    const Bound *bounds = part->bounds[dim].items;
+    for (int a = 0; a < part->bounds[dim].count; a++)
+      for (int b = 0; b < part->bounds[dim].count && bounds[a].by_counter[dim] > 1; b++)
+        if (are_opposite(&bounds[a], &bounds[b])) part->fraction[dim] = &bounds[a];
     if (dim) shadow = KEEP(state->arena, isl_set_remove_dims(COPY(shadow), isl_dim_set, dim, 1));
   }
   return part;
@@ -103,6 +114,14 @@ typedef struct {
 static void descend(Descent *at, int dim, double weight) {
   at->counts->points[dim] += weight;
   if (dim == at->site->tasklet->depth) return;
+  const Bound *fraction = at->part->fraction[dim];
+  if (fraction) {
+    double rest = fraction->constant, period = fraction->by_counter[dim];
+    for (int d = 0; d < dim; d++) rest += fraction->by_counter[d] * at->counters[d];
+    at->counters[dim] = -rest / period;
+    descend(at, dim + 1, weight / period);
+    return;
+  }
   double low = -INFINITY, high = INFINITY;
   for (int i = 0; i < at->part->bounds[dim].count; i++) {
     const Bound *bound = &at->part->bounds[dim].items[i];
@@ -114,7 +133,8 @@ static void descend(Descent *at, int dim, double weight) {
   }
   const Scope *loop = at->site->loops[dim];
   if (isinf(low)) low = 0;
-  if (isinf(high) || loop->loop == LOOP_WHILE) high = fmin(high, low + loop->trips - 1);
+  if (isinf(high) || (loop->loop == LOOP_WHILE && loop->trips < NOMINAL_TRIPS))
+    high = fmin(high, low + loop->trips - 1);
   double trips = high - low + 1;
   if (trips < 1) return;
   bool has_ends = at->part->deciding >> dim & 1 && trips > 1;

@@ -107,13 +107,6 @@ static void add_fusions(State *state, MoveList *moves, ScopeList siblings) {
   }
 }
 
-static bool holds_lanes(State *state, const Scope *loop) {
-  ScopeList loops = scope_loops(state, loop);
-  EACH(inner, loops)
-    if (scope_is_lanes(inner)) return true;
-  return false;
-}
-
 static void add_jam(State *state, MoveList *moves, StepKind kind, const Scope *loop, int lanes) {
   PUSH(state->arena, *moves, (Move){MOVE_JAM, .step = {kind, loop, .number = lanes}});
 }

@@ -32,12 +32,20 @@ static void require_one_page(Emitter *emitter, const Rows *rows) {
           arena_format(emitter->arena, "the table '%s' lies in two pages", table->name), rows->container->location);
 }
 
+/* Whether the original uses each row that data may pick, as an elimination does with its candidates for a pivot. */
+static bool uses_all_rows(State *state, const Container *container) {
+  isl_set *certain = certain_elements(state, memlet_of_counters(state, container, container->rank, NULL));
+  isl_set *reached = footprint_of(state, container)->points;
+  return set_is_subset(KEEP(state->arena, set_at_depth(COPY(reached), table_rank(container))),
+                       KEEP(state->arena, set_at_depth(COPY(certain), table_rank(container))));
+}
+
 static Rows find_rows(Emitter *emitter, const Container *container) {
   const Footprint *footprint = footprint_of(emitter->state, container);
   placement_of(emitter, container);
   Rows rows = {container, .is_empty = emit_footprint(emitter, footprint).is_empty};
   for (int d = 0; d < table_rank(container); d++) rows.box[d] = emit_bounds(emitter, footprint->points, d);
-  if (container->has_picked_rows) require_one_page(emitter, &rows);
+  if (container->has_picked_rows && !uses_all_rows(emitter->state, container)) require_one_page(emitter, &rows);
   return rows;
 }
 

@@ -18,6 +18,7 @@ static const Verb verbs[] = {
     {"gather", "l", "LOOP", .step = STEP_GATHER},
     {"inspect", "lA", "LOOP [all]", .step = STEP_INSPECT},
     {"interchange", "lo", "LOOP LOOP", .step = STEP_INTERCHANGE},
+    {"delay", "ln", "LOOP STEPS", STEP_DELAY, 2, .most = 256},
     {"detach", "ln", "LOOP SIZE", STEP_DETACH, 2, .most = 65536},
     {"isolate", "ln", "LOOP SIZE", STEP_ISOLATE, 2, .most = 65536},
     {"join", "ln", "LOOP LEVEL", STEP_JOIN, 1, .most = MAX_DEPTH},

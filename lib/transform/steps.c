@@ -54,7 +54,7 @@ static Outcome unless_same(const Scope *loop, const Scope *result, const char *p
   return result && result != loop ? (Outcome){.result = result} : refused(problem);
 }
 
-static bool holds_lanes(State *state, const Scope *scope) {
+bool holds_lanes(State *state, const Scope *scope) {
   ScopeList loops = scope_loops(state, scope);
   EACH(loop, loops)
     if (scope_is_lanes(loop)) return true;
@@ -106,6 +106,10 @@ static Outcome perform(State *state, Step step) {
   if (step.kind == STEP_RESCHEDULE) return move_node(state, loop, step.other, step.number);
   if (scope_is_lanes(loop)) return refused("it is already unrolled or vectorized");
   if (step.kind == STEP_ACCUMULATE) return accumulate_loop(state, loop);
+  if (step.kind == STEP_DELAY)
+    return holds_lanes(state, loop) || holds_threads(loop) || holds_flat_loop(state, loop) || loop->depth + 5 > MAX_RANK
+               ? refused("it is no plain nest")
+               : delay_updates(state, loop, step.number);
   if (loop->loop != LOOP_COUNTED) return refused("it is not a counted loop");
   if (step.kind == STEP_FLATTEN) return flatten_loop(state, loop);
   if (step.kind == STEP_PARALLELIZE) return parallelize_loop(state, loop);
@@ -233,6 +237,7 @@ static const char *format_step(State *state, Step step) {
       [STEP_VECTORIZE] = "vectorize",
       [STEP_LANES] = "lanes",
       [STEP_WAVE] = "wave",
+      [STEP_DELAY] = "delay",
       [STEP_PEEL] = "peel",
       [STEP_PACK] = "pack",
       [STEP_CARRY] = "carry",

@@ -214,7 +214,8 @@ static bool only_repeats(State *state, const Scope *loop) {
 }
 
 static bool is_candidate(State *state, const Scope *loop) {
-  return loop->loop == LOOP_COUNTED && loop->trips >= TINY_LOOP && !holds_gang(loop) && !only_repeats(state, loop);
+  return loop->loop == LOOP_COUNTED && loop->trips >= TINY_LOOP && !holds_gang(loop) &&
+         !(loop->is_settled && holds_lanes(state, loop)) && !only_repeats(state, loop);
 }
 
 /* Such a nest waits for memory, and is left to the tiles for the cache. */

@@ -1,11 +1,12 @@
 /* Blocks a loop whose every step updates all rows of a matrix from one of them, the pivot row, as in Gauss-Jordan
  * elimination or shortest paths. The pivot rows of a block of steps go first, and leave copies of themselves. Every
- * other row then takes all those steps while it is in the cache. */
+ * other row then takes all those steps while it is in the cache. Where data picks the pivot row, the updates are
+ * delayed instead. */
 #include "sluice/passes.h"
 
 #include <stdlib.h>
 
-enum { STEPS = 16, STEPS_FOR_TESTS = 3 };
+enum { STEPS = 16, DELAYED_STEPS = 32, STEPS_FOR_TESTS = 3 };
 
 /* Whether all iterations of the loop over the rows read the same, from an array that this loop writes. */
 static bool is_pivot_read(State *state, const Scope *rows, const Memlet *read) {
@@ -110,4 +111,33 @@ static bool block_steps(State *state, const Scope *loop) {
   return true;
 }
 
-void block_pivots(State *state) { visit_loops(state, block_steps); }
+/* Where data picks the pivot row, no step can run ahead. The updates wait instead, and become a product. */
+static void delay_steps(State *state, const Scope *loop) {
+  const Site *hottest = hottest_site(state, loop);
+  const Memlet *write = hottest->tasklet->write;
+  bool is_picked = false;
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets)
+    is_picked |= write && tasklet_writes(tasklet, write->container) && !memlet_is_affine(tasklet->write);
+  if (!is_picked || hottest->tasklet->depth != loop->depth + 3 || !state->may_use_heap ||
+      (hottest->loops[loop->depth + 1]->trips < 8 * STEPS && !state->options->force))
+    return;
+  int steps = state->options->force ? STEPS_FOR_TESTS : DELAYED_STEPS;
+  Outcome outcome = apply_step(state, (Step){STEP_DELAY, loop, .number = steps});
+  if (!outcome.result) return;
+  state_remark(state, REMARK_PASSED, "UpdatesDelayed", loop->location,
+               "the updates of '%s' wait for %d steps of the loop over '%s', unless a row is needed earlier",
+               write->container->name, steps, loop->name);
+  ScopeList loops = scope_loops(state, outcome.result);
+  EACH(nest, loops)
+    if (nest->depth == loop->depth + 2 && !nest->is_settled) tile_product(state, nest);
+  state_propose(state);
+}
+
+void block_pivots(State *state) {
+  visit_loops(state, block_steps);
+  /* A loop that may give up is a while loop, which `visit_loops` would pass over. */
+  ScopeList loops = scope_loops(state, state->root);
+  EACH(loop, loops)
+    if (!loop->is_settled && (loop == state->root || parent_of(state->root, loop))) delay_steps(state, loop);
+}

@@ -10,6 +10,7 @@ typedef struct {
   int vector, row; /* `row` is -1 if there is none. */
   int chunks, rows, width;
   double cost;
+  bool keeps_rows; /* The sums are short, so the tiles should follow their results through memory. */
 } Tiling;
 
 static bool is_sum_dim(State *state, const Tasklet *update, int dim) {
@@ -174,7 +175,8 @@ static bool arrange(State *state, Tiling *tiling) {
   while (site && last_output + 1 < site->tasklet->depth && !is_sum_dim(state, site->tasklet, last_output + 1))
     last_output++;
   if (tiling->row < 0 && last_output > tiling->vector) sink_dim(state, tiling, tiling->vector, last_output);
-  if (tiling->row >= 0 && tiling->row < tiling->vector) sink_dim(state, tiling, tiling->row, tiling->vector);
+  if (tiling->row >= 0 && tiling->row < tiling->vector && !tiling->keeps_rows)
+    sink_dim(state, tiling, tiling->row, tiling->vector);
   /* Further loops over rows, such as a batch or the source's own tiles, can use the same panels. */
   for (int dim = tiling->vector - 1; dim >= tiling->first && tiling->row > tiling->vector; dim--) {
     site = descendant_site(state, state->root, tiling->update);
@@ -238,6 +240,10 @@ static bool finish_tile(State *state, const Tiling *tiling) {
   if ((!update->write->container->is_value || common_depth < dim) &&
       !apply_step(state, (Step){STEP_ACCUMULATE, .loop = site->loops[dim]}).result && !is_dense)
     return false;
+  if (tiling->keeps_rows && tiling->row < tiling->vector)
+    EACH(node, update->nodes)
+      if (node->memlet && node->memlet != update->write && !memlet_uses_dim(state, node->memlet, tiling->row))
+        pack(state, loop_at(state, tiling, tiling->row), node->memlet, 1);
   if (tiling->row < tiling->vector) return true;
   int position[MAX_DEPTH + 1], last_sum_dim = update->depth - 1;
   while (scope_is_lanes(site->loops[last_sum_dim])) last_sum_dim--;
@@ -267,12 +273,10 @@ static bool reads_across_rows(State *state, const Tiling *tiling) {
   return false;
 }
 
-static bool build_tile(State *state, const Scope *nest, const Site *site, Tiling tiling) {
+static bool build_tile(State *state, const Site *site, Tiling tiling) {
   bool with_rows = tiling.row >= 0;
-  double now = estimate_cycles(state, nest) / site_instances(site);
   int lanes = tiling.chunks * tiling.width;
   const Scope *before = state->root;
-  if (tiling.cost > 0.7 * now && !state->options->force) return false;
   bool has_rival = !with_rows && !state->options->force && reads_across_rows(state, &tiling);
   double in_gang = has_rival ? cycles_in_lanes(state, site->loops[tiling.vector]) : 0;
   if (!arrange(state, &tiling) ||
@@ -302,9 +306,20 @@ static bool attempt(State *state, const Scope *nest, bool with_rows) {
   for (int tries = 0; tries <= with_rows && is_update(state, site, nest->depth); tries++) {
     tiling = choose_tiling(state, nest, site, with_rows, tiling.vector);
     if (!tiling.update) break;
-    if (build_tile(state, nest, site, tiling)) return true;
+    bool may_pay = state->options->force || tiling.cost <= 0.7 * estimate_cycles(state, nest) / site_instances(site);
+    if (may_pay && build_tile(state, site, tiling)) return true;
     state_restore(state, checkpoint);
   }
+  return false;
+}
+
+bool tile_product(State *state, const Scope *nest) {
+  const Site *site = hottest_site(state, nest);
+  Checkpoint checkpoint = state_checkpoint(state);
+  Tiling tiling = is_update(state, site, nest->depth) ? choose_tiling(state, nest, site, true, -1) : (Tiling){0};
+  tiling.keeps_rows = true;
+  if (tiling.update && build_tile(state, site, tiling)) return true;
+  state_restore(state, checkpoint);
   return false;
 }
 

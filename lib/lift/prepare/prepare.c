@@ -483,6 +483,10 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
     scratch_run_passes(scratch, "sroa," LOOP_FORM);
     survey->is_beyond_scripts = true;
   }
+  while (cuts_runs && postpone_error_exit(survey->arena, scratch, builder)) {
+    scratch_run_passes(scratch, LOOP_FORM);
+    survey->is_beyond_scripts = true;
+  }
   survey->has_lost_shape = inlining.size && collect_instructions(survey->arena, function, may_be_own_copy).count;
   uint64_t frame = frame_bytes(survey->arena, function);
   return !inlining.size || frame <= own_frame || frame - own_frame <= allowed_growth(survey, scratch);

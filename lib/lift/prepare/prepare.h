@@ -63,6 +63,9 @@ void address_after_searches(Arena *arena, Scratch *scratch, LLVMBuilderRef build
 /* Chains the calls that draw or print in loops over items, and tells whether there were any. SROA must follow. */
 bool order_library_calls(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 
+/* late_errors.c. Tells whether it has changed a loop, whose form must then be restored. */
+bool postpone_error_exit(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
+
 /* pairs.c */
 /* Takes complex numbers and other pairs of floats apart into scalars. */
 void split_pairs(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);

@@ -163,6 +163,35 @@ def rotated_columns(b: Builder) -> None:
             b.assign(a.at(i, q), Expr(f"({old} + {{}}) / 2", (load(b, a, i, q),)))
 
 
+def pivoting(b: Builder) -> None:
+    """An elimination that searches its pivot row, swaps and perhaps scales it, and may give up."""
+    side, done, row = b.whole(), b.fresh("done"), b.fresh("row")
+    matrices = [new_argument(b, [side, side]) for _ in range(b.pick((1, 1, 2)))]
+    a, is_jordan = matrices[0], b.chance(0.4)
+    with b.block("", tail=f"{done}:;"), b.loop(side) as k:
+        b.emit(f"long {row} = {k};")
+        pivot = Index(row, side)
+        with b.loop(side, start=b.pick(((k, 1), (k, 1), None))) as i:
+            with b.block("if ({} > {})", load(b, a, i, k), load(b, a, pivot, k)):
+                b.emit(f"{row} = {i};")
+        if b.chance(0.5):
+            with b.block(f"if ({{}} < {b.pick((-0.3, 0.4))})", load(b, a, pivot, k)):
+                b.emit(b.pick(("leave_trial();", f"goto {done};", "break;")))
+        with b.block(b.pick(("if (1)", f"if ({row} != {k})"))), b.loop(side, start=b.pick((None, (k, 0)))) as j:
+            for matrix in matrices:
+                old = b.scalar(load(b, matrix, k, j))
+                b.assign(matrix.at(k, j), load(b, matrix, pivot, j))
+                b.assign(matrix.at(pivot, j), Expr(old))
+        if b.chance(0.4):
+            with b.loop(side) as j:
+                b.assign(a.at(k, j), Expr("{} / 2", (load(b, a, k, j),)))
+        with b.loop(side, start=None if is_jordan else (k, 1)) as i, b.block(f"if ({i} != {k})"):
+            factor = b.scalar(Expr("{} / 4", (load(b, a, i, k),)))
+            with b.loop(side, start=b.pick((None, (k, 0), (k, 1)))) as j:
+                for matrix in matrices:
+                    b.assign(matrix.at(i, j), Expr(f"{factor} * {{}}", (load(b, matrix, k, j),)), "-=")
+
+
 def shortest_paths(b: Builder) -> None:
     side = b.whole()
     a = existing(b, [side, side], reuse=0.2)
@@ -291,7 +320,8 @@ def carried_scalars(b: Builder) -> None:
 
 MOTIFS = {
     matrix_product: 10, triangular_product: 4, textbook_factors: 1, factorization: 4, substitution: 1,
-    orthogonalization: 1, rotated_columns: 2, failing_diagonal: 1, product_without_zeros: 1,
+    orthogonalization: 1, rotated_columns: 2, pivoting: 1,
+    failing_diagonal: 1, product_without_zeros: 1,
     shortest_paths: 2, gauss_jordan: 3, records: 2, matrix_passes: 4, column_walk: 4, contiguous_rows: 3, reduction: 4,
     carried_scalars: 3,
 }

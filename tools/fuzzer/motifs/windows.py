@@ -159,7 +159,7 @@ def resized(b: Builder) -> None:
         value = formula(b, at, read(b, scaled, reuse=0.1))
         b.assign(target(b, at, reuse=0.1), value)
         if b.chance(0.4):
-            with b.block(f"if ({{}} && {at[1]} % 7)", condition(b, at)):
+            with b.block(f"if (({{}}) && {at[1]} % 7)", condition(b, at)):
                 b.assign(target(b, at), Expr(f"({b.element.computed})(1000 / ({at[1]} % 7))"), "+=")
 
 
