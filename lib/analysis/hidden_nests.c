@@ -65,10 +65,13 @@ static bool lacks_only_shape(State *state, const Tasklet *tasklet) {
   return has_product;
 }
 
-/* An array has one shape in a state, so another nest's view of it can cost this one its subscripts. */
+/* An array has one shape in a state, so another nest's view of it can cost this one its subscripts. That matters to a
+ * sum, which LLVM leaves scalar. */
 static bool has_lost_shape(State *state, const Scope *scope, const Scope *nest) {
   const Tasklet *busiest = hottest_site(state, nest)->tasklet;
-  if (!lacks_only_shape(state, busiest)) return false;
+  if (!busiest->write || memlet_uses_dim(state, busiest->write, busiest->depth - 1) ||
+      !lacks_only_shape(state, busiest))
+    return false;
   EACH(node, busiest->nodes)
     EACH(other, scope->children)
       if (node->memlet && !memlet_is_affine(node->memlet) && other != nest && other->kind == SCOPE_LOOP &&

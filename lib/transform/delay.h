@@ -32,6 +32,6 @@ typedef struct {
 } Elimination;
 
 /* Gives null, or why the loop is none. */
-const char *find_elimination(State *state, const Scope *loop, Elimination *found);
+const char *find_elimination(State *state, const Scope *loop, Elimination *job);
 
 #endif
