@@ -175,16 +175,17 @@ static const Scope *update_in_place(const Delay *job, __isl_take isl_set *domain
   return all;
 }
 
+static isl_set *delayed_rows(const Delay *job) {
+  return KEEP(job->state->arena, set_tidy(isl_set_eliminate(COPY(job->delayed), isl_dim_set, job->dim + 3, 1)));
+}
+
 /* Whether a point with these coordinates, of which data may give some, is delayed. Null is any value. */
 static const Expr *is_delayed(const Delay *job, int depth, const Expr *base, const Expr *place, const Expr *row,
                               const Expr *column) {
   State *state = job->state;
   const Expr *coordinates[] = {base, place, row, column}, *zero = expr_constant(state, INDEX_TYPE, 0),
              *any = expr_constant(state, BOOL_TYPE, 0);
-  SetList parts = set_parts(
-      state->arena,
-      column ? job->delayed
-             : KEEP(state->arena, set_tidy(isl_set_eliminate(COPY(job->delayed), isl_dim_set, job->dim + 3, 1))));
+  SetList parts = set_parts(state->arena, column ? job->delayed : delayed_rows(job));
   EACH(part, parts) {
     isl_basic_set *hull = isl_set_simple_hull(COPY(part));
     isl_constraint_list *constraints = isl_basic_set_get_constraint_list(hull);
@@ -478,6 +479,9 @@ Outcome delay_updates(State *state, const Scope *loop, int steps) {
   if (problem) return refused(problem);
   job.delayed = find_delayed(&job);
   if (!job.delayed || set_is_empty(job.delayed)) return refused("none of its updates can wait");
+  /* `is_delayed` tests these two sets by their constraints. */
+  if (!has_plain_parts(state, job.delayed) || !has_plain_parts(state, delayed_rows(&job)))
+    return refused("its bounds have no simple shape");
   add_storage(&job);
   for (const Scope *outer = loop; (outer = parent_of(state->root, outer));)
     job.is_in_while |= outer->kind == SCOPE_LOOP && outer->loop == LOOP_WHILE;

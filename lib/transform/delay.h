@@ -31,6 +31,9 @@ typedef struct {
   VEC(isl_aff *) columns_in_use; /* In the coordinates of the step. */
 } Elimination;
 
+/* Whether it is a union of polyhedra, without strides. */
+bool has_plain_parts(State *state, __isl_keep isl_set *set);
+
 /* Gives null, or why the loop is none. */
 const char *find_elimination(State *state, const Scope *loop, Elimination *job);
 

@@ -38,6 +38,13 @@ static bool are_plain_updates(Elimination *job) {
   return true;
 }
 
+bool has_plain_parts(State *state, isl_set *set) {
+  SetList parts = set_parts(state->arena, set);
+  EACH(part, parts)
+    if (!set_is_polyhedron(part)) return false;
+  return true;
+}
+
 static isl_set *without_dim(isl_set *set, int dim) { return isl_set_eliminate(COPY(set), isl_dim_set, dim, 1); }
 
 /* Each step must update the same columns in all its rows. */
@@ -48,9 +55,7 @@ static bool find_elements(Elimination *job) {
   to_element = isl_multi_aff_set_at(isl_multi_aff_set_at(to_element, dim, COPY(job->row)), dim + 1, COPY(job->column));
   isl_set *all = job->elements = KEEP(
       state->arena, set_tidy(isl_set_apply(COPY(job->updates.items[0]->domain), isl_map_from_multi_aff(to_element))));
-  SetList parts = set_parts(state->arena, all);
-  EACH(part, parts)
-    if (!set_is_polyhedron(part)) return false;
+  if (!has_plain_parts(state, all)) return false;
   isl_val *first = isl_set_dim_min_val(COPY(all), dim - 1);
   job->first_step = isl_val_is_int(first) == isl_bool_true ? isl_val_get_num_si(first) : INT64_MAX;
   isl_val_free(first);
