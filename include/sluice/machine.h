@@ -16,6 +16,11 @@ typedef struct {
   bool has_mask_registers; /* With them come masks for bytes and shorts, and for gathers. */
 } Machine;
 
+/* Whether it loads and stores vectors of such elements under a mask. */
+static inline bool can_mask(const Machine *machine, int bytes) {
+  return bytes >= 4 ? machine->has_masked_memory : machine->has_mask_registers;
+}
+
 /* Fills in what LLVM does not know, or knows wrongly, of the processor of that name. */
 Machine complete_machine(Machine known, const char *processor);
 

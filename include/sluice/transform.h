@@ -74,6 +74,7 @@ const Scope *loop_holding(State *state, const Scope *scope, const Tasklet *ances
 /* Its descendant in `scope` that runs most often. */
 Site *descendant_site(State *state, const Scope *scope, const Tasklet *ancestor);
 const Scope *parent_of(const Scope *root, const Scope *scope);
+bool lies_in_while_loop(State *state, const Scope *scope);
 bool scope_holds(const Scope *outer, const Scope *inner);
 /* Whether it holds unrolled or vector loops. */
 bool holds_lanes(State *state, const Scope *scope);

@@ -135,13 +135,6 @@ static __isl_give isl_pw_aff *function_of(Bisection *search, const Expr *expr) {
 
 /* ---- Statements ---- */
 
-static bool depends_on(State *state, const Expr *expr, const Container *container) {
-  ExprList nodes = expr_nodes(state, expr);
-  EACH(node, nodes)
-    if (node->memlet && node->memlet->container == container) return true;
-  return false;
-}
-
 /* How far an iteration has come. All is said in terms of the values with which it began. */
 typedef struct {
   Table values;    /* From the variables that it has written. */
@@ -253,7 +246,7 @@ static const Scope *find_loop(State *state, SiteList sites, const Expr *expr) {
     const Tasklet *tasklet = site->tasklet;
     const Scope *loop = tasklet->depth ? site->loops[tasklet->depth - 1] : NULL;
     if (!loop || loop->loop != LOOP_WHILE || !tasklet->write || !is_integer_variable(tasklet->write->container) ||
-        !depends_on(state, expr, tasklet->write->container))
+        !expr_reads(state, expr, tasklet->write->container))
       continue;
     EACH(child, loop->children)
       if (!child->tasklet || (child->tasklet->write && !child->tasklet->write->container->is_value) ||

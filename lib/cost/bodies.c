@@ -150,7 +150,7 @@ static double vector_access(const Pricing *pricing, const Memlet *memlet, bool i
       is_transposable(pricing->state, pricing->gang, pricing->inner, pricing->tasklet, memlet))
     return 3 * vectors * TUNING.load;
   bool is_masked = needs_mask(pricing, memlet, is_write);
-  bool has_masks = type_bytes(memlet->container->type) >= 4 ? machine->has_masked_memory : machine->has_mask_registers;
+  bool has_masks = can_mask(machine, type_bytes(memlet->container->type));
   int64_t distance = lane_distance(pricing, memlet);
   if (is_masked && (!has_masks || distance != 1)) return one_by_one + pricing->lanes * TUNING.branch / 2;
   if (is_masked && is_write) each += machine->has_slow_masked_stores ? TUNING.slow_masked_store : TUNING.store;

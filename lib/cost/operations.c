@@ -110,13 +110,6 @@ int cycle_latency(State *state, const Scope *loop) {
   return MAX(0, latest[ROUNDS - 1] - latest[ROUNDS - 2]);
 }
 
-static bool reads_container(State *state, const Expr *expr, const Container *container) {
-  ExprList nodes = expr_nodes(state, expr);
-  EACH(node, nodes)
-    if (node->memlet && node->memlet->container == container) return true;
-  return false;
-}
-
 bool is_guessed_wrong(State *state, const Tasklet *tasklet, const Scope *inner) {
   if (!tasklet->write || !tasklet->write->container->is_value || tasklet->value->op != OP_SELECT ||
       (inner->loop != LOOP_WHILE && inner->trips > UNROLLED_TRIPS))
@@ -124,7 +117,7 @@ bool is_guessed_wrong(State *state, const Tasklet *tasklet, const Scope *inner) 
   ExprList tested = expr_nodes(state, tasklet->value->operands[0]);
   EACH(node, tested)
     for (int d = 0; node->memlet && d < node->memlet->container->rank; d++)
-      if (reads_container(state, node->memlet->subscripts[d].computed, tasklet->write->container)) return true;
+      if (expr_reads(state, node->memlet->subscripts[d].computed, tasklet->write->container)) return true;
   return false;
 }
 

@@ -282,8 +282,7 @@ static Value load_vector(Instance *instance, const Memlet *memlet, Value mask) {
   if (!is_contiguous(emitter->state, memlet, instance->vector_dim)) return gather_lanes(instance, memlet, mask);
   LLVMTypeRef type = LLVMVectorType(stored_type(emitter, container), (unsigned)instance->width);
   Value address = lane_address(instance, memlet, 0, mask);
-  const Machine *machine = emitter->state->target;
-  bool has_masks = type_bytes(container->type) >= 4 ? machine->has_masked_memory : machine->has_mask_registers;
+  bool has_masks = can_mask(emitter->state->target, type_bytes(container->type));
   if (mask && !has_masks && !instance->mask && is_vector(mask) && !LLVMIsAConstant(mask))
     return load_without_masks(instance, container, address, mask);
   if (may_stick_out(instance, memlet)) address = address_unless_idle(emitter, address, mask);

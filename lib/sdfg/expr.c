@@ -275,3 +275,10 @@ const Expr *expr_at_depth(State *state, const Expr *expr, int depth, int new_dep
   if (depth == new_depth) return expr;
   return expr_pull_back(state, expr, KEEP(state->arena, state_coordinates(state, new_depth, depth)));
 }
+
+bool expr_reads(State *state, const Expr *expr, const Container *container) {
+  ExprList nodes = expr_nodes(state, expr);
+  EACH(node, nodes)
+    if (node->memlet && node->memlet->container == container) return true;
+  return false;
+}

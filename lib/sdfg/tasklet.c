@@ -256,3 +256,8 @@ static bool demands_record(const Tasklet *tasklet, const Expr *test) {
 bool tasklet_keeps_record(const Tasklet *tasklet) {
   return tasklet->write && tasklet->predicate && demands_record(tasklet, tasklet->predicate);
 }
+
+isl_map *writes_meeting(State *state, const Tasklet *writer, const Tasklet *user, const Memlet *memlet) {
+  return isl_map_apply_range(memlet_relation(state, writer->write, writer->domain),
+                             isl_map_reverse(memlet_relation(state, memlet, user->domain)));
+}

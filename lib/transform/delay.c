@@ -483,8 +483,7 @@ Outcome delay_updates(State *state, const Scope *loop, int steps) {
   if (!has_plain_parts(state, job.delayed) || !has_plain_parts(state, delayed_rows(&job)))
     return refused("its bounds have no simple shape");
   add_storage(&job);
-  for (const Scope *outer = loop; (outer = parent_of(state->root, outer));)
-    job.is_in_while |= outer->kind == SCOPE_LOOP && outer->loop == LOOP_WHILE;
+  job.is_in_while = lies_in_while_loop(state, loop);
   const Scope *before = start(&job);
   job.is_in_while |= loop->loop == LOOP_WHILE;
   const Scope *body = NULL;

@@ -56,10 +56,7 @@ static bool find_elements(Elimination *job) {
   isl_set *all = job->elements = KEEP(
       state->arena, set_tidy(isl_set_apply(COPY(job->updates.items[0]->domain), isl_map_from_multi_aff(to_element))));
   if (!has_plain_parts(state, all)) return false;
-  isl_val *first = isl_set_dim_min_val(COPY(all), dim - 1);
-  job->first_step = isl_val_is_int(first) == isl_bool_true ? isl_val_get_num_si(first) : INT64_MAX;
-  isl_val_free(first);
-  if (llabs(job->first_step) > INT16_MAX ||
+  if (!val_to_int(isl_set_dim_min_val(COPY(all), dim - 1), &job->first_step) || llabs(job->first_step) > INT16_MAX ||
       !set_is_equal(all, KEEP(state->arena, isl_set_intersect(without_dim(all, dim), without_dim(all, dim + 1)))))
     return false;
   PieceList lasts = pw_aff_pieces(state->arena, KEEP(state->arena, isl_set_dim_max(COPY(all), dim)));
@@ -80,8 +77,7 @@ static bool is_changed_in(State *state, const Scope *scope, const Tasklet *reade
   EACH(node, nodes)
     EACH(writer, writers) {
       if (!node->memlet || !tasklet_writes(writer, node->memlet->container)) continue;
-      isl_map *pairs = isl_map_apply_range(memlet_relation(state, writer->write, writer->domain),
-                                           isl_map_reverse(memlet_relation(state, node->memlet, reader->domain)));
+      isl_map *pairs = writes_meeting(state, writer, reader, node->memlet);
       if (!map_was_empty(map_equate_outer(pairs, scope->depth))) return true;
     }
   return false;

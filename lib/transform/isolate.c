@@ -25,10 +25,7 @@ static const Expr *extract(State *state, Extraction *extraction, const Expr *val
 }
 
 static bool reads_own_container(State *state, const Tasklet *tasklet, const Expr *expr) {
-  ExprList nodes = expr_nodes(state, expr);
-  EACH(node, nodes)
-    if (node->memlet && node->memlet->container == tasklet->write->container) return true;
-  return false;
+  return expr_reads(state, expr, tasklet->write->container);
 }
 
 /* Gives each call a tasklet of its own, and likewise the costly operands of a call or of a recurrence. */

@@ -123,11 +123,6 @@ static bool plan_copies(State *state, const Scope *loop, const Container *array,
   return true;
 }
 
-static bool lies_in_while_loop(State *state, const Scope *scope) {
-  const Scope *around = parent_of(state->root, scope);
-  return around && ((around->kind == SCOPE_LOOP && around->loop == LOOP_WHILE) || lies_in_while_loop(state, around));
-}
-
 Outcome privatize_whole(State *state, const Scope *loop, const Container *container) {
   Arena *arena = state->arena;
   int rank = loop->depth + 1 + container->rank;

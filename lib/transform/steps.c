@@ -29,6 +29,11 @@ const Scope *parent_of(const Scope *root, const Scope *scope) {
   return NULL;
 }
 
+bool lies_in_while_loop(State *state, const Scope *scope) {
+  const Scope *around = parent_of(state->root, scope);
+  return around && ((around->kind == SCOPE_LOOP && around->loop == LOOP_WHILE) || lies_in_while_loop(state, around));
+}
+
 Site *descendant_site(State *state, const Scope *scope, const Tasklet *ancestor) {
   Site *best = NULL;
   SiteList sites = scope_sites(state, scope);

@@ -53,8 +53,7 @@ static const Scope *copy_loops(State *state, const Site *site, const Tasklet *co
 static bool is_overwritten(State *state, int depth, SiteList sites, const Site *reader, const Memlet *memlet) {
   EACH(site, sites) {
     if (!tasklet_writes(site->tasklet, memlet->container)) continue;
-    isl_map *pairs = isl_map_apply_range(memlet_relation(state, site->tasklet->write, site->tasklet->domain),
-                                         isl_map_reverse(memlet_relation(state, memlet, reader->tasklet->domain)));
+    isl_map *pairs = writes_meeting(state, site->tasklet, reader->tasklet, memlet);
     pairs = map_equate_outer(pairs, depth);
     if (!map_was_empty(runs_before(pairs, site, reader, depth))) return true;
   }

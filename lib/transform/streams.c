@@ -40,8 +40,7 @@ static Streams *streams_of(const Job *job, const Site *writer) { return table_ge
 /* From the writer's instances to the later ones of the site that touch the same element, in one run of the loop. */
 static isl_map *later_uses(const Job *job, const Site *writer, const Site *site, const Memlet *memlet) {
   State *state = job->state;
-  isl_map *pairs = isl_map_apply_range(memlet_relation(state, writer->tasklet->write, writer->tasklet->domain),
-                                       isl_map_reverse(memlet_relation(state, memlet, site->tasklet->domain)));
+  isl_map *pairs = writes_meeting(state, writer->tasklet, site->tasklet, memlet);
   return KEEP(state->arena, runs_before(map_equate_outer(pairs, job->step_dim), writer, site, job->step_dim));
 }
 

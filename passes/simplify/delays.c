@@ -131,8 +131,7 @@ static Use use_of(const Delay *delay, const Site *site, const Memlet *memlet, bo
   isl_set *after = isl_set_empty(isl_set_get_space(tasklet->domain));
   EACH(writer, delay->sites) {
     if (!tasklet_writes(writer->tasklet, memlet->container)) continue;
-    isl_map *pairs = isl_map_apply_range(memlet_relation(state, writer->tasklet->write, writer->tasklet->domain),
-                                         isl_map_reverse(memlet_relation(state, memlet, tasklet->domain)));
+    isl_map *pairs = writes_meeting(state, writer->tasklet, tasklet, memlet);
     int depth = delay->loop->depth + 1;
     after = isl_set_union(after, isl_map_range(runs_before(map_equate_outer(pairs, depth), writer, site, depth)));
   }

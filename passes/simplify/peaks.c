@@ -21,13 +21,6 @@ static const Expr *challenger(const Expr *value, const Expr *old) {
   return NULL;
 }
 
-static bool reads(State *state, const Expr *expr, const Container *variable) {
-  ExprList nodes = expr_nodes(state, expr);
-  EACH(node, nodes)
-    if (node->memlet && node->memlet->container == variable) return true;
-  return false;
-}
-
 static bool is_start(const Expr *value) {
   return value->kind == EXPR_CONSTANT && (!value->bits || expr_float_value(value) > 1e-37);
 }
@@ -41,7 +34,7 @@ static bool is_peak(State *state, const Container *variable) {
     const Tasklet *tasklet = site->tasklet;
     if (!tasklet_writes(tasklet, variable) || is_start(tasklet->value)) continue;
     const Expr *other = challenger(tasklet->value, expr_read(state, tasklet->write));
-    if (!other || reads(state, other, variable) || reads(state, tasklet->predicate, variable)) return false;
+    if (!other || expr_reads(state, other, variable) || expr_reads(state, tasklet->predicate, variable)) return false;
     if (tasklet->depth > variable->rank) search = site;
   }
   EACH(site, users)

@@ -112,6 +112,7 @@ const Memlet *memlet_pull_back(State *state, const Memlet *memlet, __isl_keep is
 const Expr *expr_at_depth(State *state, const Expr *expr, int depth, int new_depth);
 /* Each node once, operands and computed subscripts first. */
 ExprList expr_nodes(State *state, const Expr *expr);
+bool expr_reads(State *state, const Expr *expr, const Container *container);
 bool expr_uses_dim(State *state, const Expr *expr, int dim);
 bool memlet_uses_dim(State *state, const Memlet *memlet, int dim);
 

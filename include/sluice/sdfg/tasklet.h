@@ -54,6 +54,8 @@ const Tasklet *tasklet_project(State *state, const Tasklet *tasklet, int dim);
 AccessList tasklet_accesses(State *state, const Tasklet *tasklet);
 /* From the instances in `domain` to the elements that the memlet may touch. */
 __isl_give isl_map *memlet_relation(State *state, const Memlet *memlet, __isl_keep isl_set *domain);
+/* From the writer's instances to those of the user in which the memlet may touch the same element. */
+__isl_give isl_map *writes_meeting(State *state, const Tasklet *writer, const Tasklet *user, const Memlet *memlet);
 /* Whether the outer counters leave that counter only one value. */
 bool tasklet_has_fixed_dim(const Tasklet *tasklet, int dim);
 bool tasklet_reads(const Tasklet *tasklet, const Container *container);
