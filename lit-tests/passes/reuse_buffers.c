@@ -26,4 +26,19 @@ KERNEL(twin) {
   free(t), free(u);
 }
 
-RUN_KERNELS(shown, twin)
+// A work array that cannot shrink is its own best storage.
+// RUN: %sluice -O2 -g -c %s -o %t.o -mllvm -sluice-force -mllvm -sluice-only=work_array \
+// RUN:   -mllvm -sluice-print-after=contract,reuse-buffers 2>&1 | FileCheck %s --check-prefix=HOME
+// HOME: sdfg work_array after contract
+// HOME: transient turned:
+// HOME: sdfg work_array after reuse-buffers
+// HOME-NOT: transient turned:
+// HOME: array turned:
+KERNEL(work_array) {
+  static double turned[ELEMENTS];
+  if (n > ELEMENTS) return;
+  FOR(i, 0, n) turned[i] = a[i] / (b[i] * b[i] + 3);
+  FOR(i, 0, n) a[i] = turned[n - 1 - i] * turned[i];
+}
+
+RUN_KERNELS(shown, twin, work_array)

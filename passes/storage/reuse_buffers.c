@@ -1,4 +1,5 @@
-/* Lets a transient take the storage of one that is dead by then. The storage is as large as the larger needs. */
+/* Finds storage that a transient can have for nothing: the program's own work array, for which it stood, or that of a
+ * transient which is dead by then. The latter is as large as the larger of the two needs. */
 #include "sluice/passes.h"
 
 typedef struct {
@@ -18,7 +19,48 @@ static void keep_subscripts(State *state, const Tasklet *tasklet, const Memlet *
   memcpy(subscripts, old->subscripts, sizeof(Subscript) * (size_t)old->container->rank);
 }
 
+/* The work array of which the transient is a full-sized copy, unless that is in use; or null. */
+static const Container *work_array_of(State *state, const Container *transient) {
+  if (!is_large(transient) || transient->is_value || transient->is_expanded) return NULL;
+  for (int d = 0; d < transient->rank; d++)
+    if (transient->fold[d]) return NULL;
+  EACH(array, state->containers)
+    if (array->is_unobserved && array->name == transient->name && array->rank == transient->rank &&
+        !scope_uses(state->root, array))
+      return array;
+  return NULL;
+}
+
+/* Only the elements that the original writes are known to exist. A read that data picks sees one of those. */
+static bool fits_into(State *state, const Container *transient, const Container *array) {
+  isl_set *written = isl_set_empty(state_space(state, array->rank));
+  MapList writes = relations_to(state, state->lifted, array, true);
+  EACH(write, writes) written = isl_set_union(written, isl_map_range(COPY(write)));
+  written = KEEP(state->arena, isl_set_coalesce(written));
+  TaskletList tasklets = scope_tasklets(state, state->root);
+  EACH(tasklet, tasklets) {
+    AccessList accesses = tasklet_accesses(state, tasklet);
+    EACH(access, accesses) {
+      if (access.memlet->container != transient || (!access.is_write && !memlet_is_affine(access.memlet))) continue;
+      isl_set *elements = isl_set_intersect_params(isl_map_range(COPY(access.relation)), COPY(state->context));
+      if (!set_is_subset(KEEP(state->arena, elements), written)) return false;
+    }
+  }
+  return true;
+}
+
+/* A block of its own would bring fresh pages in each run of the state. */
+static void return_to_work_arrays(State *state) {
+  ContainerList containers = scope_containers(state, state->root);
+  EACH(container, containers) {
+    const Container *array = work_array_of(state, container);
+    if (array && fits_into(state, container, array))
+      state->root = replace_container(state, state->root, container, array, keep_subscripts, NULL);
+  }
+}
+
 void reuse_buffers(State *state) {
+  return_to_work_arrays(state);
   VEC(Buffer) buffers = {0};
   ScopeList nests = scope_items(state, state->root);
   ContainerList containers = scope_containers(state, state->root);
