@@ -13,6 +13,9 @@ extern "C" {
  */
 #define ENTRY_VALUE "sluice.entry."
 
+/* Moves the body of an outermost loop into a new function, which it gives; or null. The locals that only the body uses
+ * go with it if each iteration sets them anew, as it does those for which `is_temporary` holds. */
+LLVMValueRef extract_loop_body(Host *host, LLVMBasicBlockRef header, bool (*is_temporary)(LLVMValueRef));
 bool can_append_original(Scratch *scratch);
 /* Moves all blocks of the function in front of a block of another. */
 void move_blocks_before(LLVMValueRef function, LLVMBasicBlockRef block);

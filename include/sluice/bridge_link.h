@@ -15,7 +15,7 @@ extern "C" {
 /* Begins the name of each function attribute that is meant for the link, and that it removes. */
 #define LINK_ATTRIBUTE "sluice-"
 
-/* The attribute by which a copy for constant sizes names its function. */
+/* The attribute by which a copy for constant sizes, or a step of a time loop, names its function. */
 #define GENERAL_ATTRIBUTE "sluice.general"
 
 /* ---- Before the link ---- */

@@ -43,6 +43,7 @@ typedef struct {
   VEC(Gainer) gainers;        /* Those that gain much. */
   NumberList inlined_gainers; /* Their places in that list, if the last function has their loops. */
   Table spared;               /* Callees that stay calls. */
+  Table split;                /* The steps that have left their time loops, and the functions that they came from. */
   bool is_beyond_scripts;     /* The last function would have other regions under a script. */
   Table products;             /* Which functions hold sparse products. */
   bool keeps_calls;           /* Only small helpers are inlined. */
@@ -69,6 +70,7 @@ bool survey_crosses_files(Survey *survey, LLVMValueRef function);
 bool survey_has_chain(Survey *survey, LLVMValueRef function);
 /* Whether the value is a function that can be inlined there, and holds nothing opaque. */
 bool survey_is_plain_callee(Survey *survey, LLVMValueRef caller, LLVMValueRef callee);
+bool survey_stays_call(Survey *survey, LLVMValueRef caller, LLVMValueRef call);
 bool survey_has_loop(Survey *survey, LLVMValueRef function);
 bool survey_is_recursive(Survey *survey, LLVMValueRef function);
 bool survey_has_float_loop(Survey *survey, LLVMValueRef function);

@@ -123,12 +123,16 @@ static void redirect(Sizer *sizer, LLVMValueRef call) {
   PUSH(sizer->run->arena, copy->calls, call);
 }
 
-SizedCopyList copy_for_constant_sizes(Run *run) {
+/* Scripts, and the tuner that writes them, know one schedule for each function. */
+bool makes_copies(const Run *run) {
   const Options *options = run->options;
+  return is_pass_selected(options, VERSIONS) && !run->script.functions.count && !options->explore &&
+         !options->print_only;
+}
+
+SizedCopyList copy_for_constant_sizes(Run *run) {
   Sizer sizer = {run, .survey.arena = run->arena};
-  /* Scripts, and the tuner that writes them, know one schedule for each function. */
-  if (!is_pass_selected(options, VERSIONS) || run->script.functions.count || options->explore || options->print_only)
-    return sizer.copies;
+  if (!makes_copies(run)) return sizer.copies;
   /* New copies come last, so their own calls get a turn. */
   EACH_FUNCTION(function, run->module)
   EACH_BLOCK(block, function)

@@ -38,6 +38,9 @@ bool keep_buffers(Run *run);
 /* Whether the options of its compile left the function out, which the link would not know. */
 bool is_excluded_at_compile(LLVMValueRef function);
 
+/* Whether a function may get copies of itself or of its parts. */
+bool makes_copies(const Run *run);
+
 typedef struct SizedCopy SizedCopy;
 typedef VEC(SizedCopy *) SizedCopyList;
 
@@ -49,6 +52,13 @@ bool is_replaced_by_copies(SizedCopyList copies, LLVMValueRef function);
  * the others after it. */
 void choose_sized_copies(Run *run, SizedCopyList copies, const Table *rewritten);
 void drop_unchosen_copies(Run *run, SizedCopyList copies);
+
+typedef struct SplitFunction SplitFunction;
+typedef VEC(SplitFunction *) SplitFunctionList;
+
+/* Makes functions of the steps of Fortran's time loops. Rejoin them after the commit. */
+SplitFunctionList split_off_steps(Run *run);
+void rejoin_steps(Run *run, SplitFunctionList splits, const Table *rewritten);
 
 bool is_small_enough_to_inline(LLVMValueRef function);
 /* For such a function that has been rewritten. */

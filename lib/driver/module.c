@@ -87,6 +87,7 @@ static void visit_function(Run *run, LLVMValueRef function, Progress *progress, 
 
 static bool optimize_module(Run *run) {
   Progress progress = {.copies = copy_for_constant_sizes(run)};
+  SplitFunctionList splits = split_off_steps(run);
   settle_work_arrays(run);
   EACH_FUNCTION(function, run->module) visit_function(run, function, &progress, 0);
   choose_sized_copies(run, progress.copies, &progress.rewritten);
@@ -97,10 +98,11 @@ static bool optimize_module(Run *run) {
     scratch_commit(result);
     scratch_destroy(result);
   }
+  rejoin_steps(run, splits, &progress.rewritten);
   drop_unchosen_copies(run, progress.copies);
   EACH(function, run->small_functions) keep_inlined(run, function);
   keep_blocks_apart(run->arena, owners);
-  return has_copies || progress.results.count > 0;
+  return has_copies || progress.results.count > 0 || splits.count > 0;
 }
 
 bool claims_thread_runtime(LLVMModuleRef module) {

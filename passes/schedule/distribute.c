@@ -13,13 +13,15 @@ static int calls_in(State *state, const Scope *loop) {
 }
 
 /* Whether vectors feed a recurrence. While that waits for itself, the processor can begin the next strip, if strips are
- * short. The other way round, vectors would have to wait for the stores of their elements. */
+ * short. The other way round, vectors would have to wait for the stores of their elements. A search will skip its
+ * strips. */
 static bool feeds_recurrence(State *state, const Scope *tiles) {
   TaskletList tasklets = scope_tasklets(state, tiles);
   EACH(tasklet, tasklets)
     if (!tasklet_is_widenable(tasklet)) return false;
   return tiles->children.count == 2 && loop_vectorizes(state, tiles->children.items[0]) &&
-         tiles->children.items[1]->kind == SCOPE_LOOP && loop_latency(state, tiles->children.items[1]);
+         tiles->children.items[1]->kind == SCOPE_LOOP && loop_latency(state, tiles->children.items[1]) &&
+         !is_search(state, tiles->children.items[1]);
 }
 
 static bool isolate(State *state, const Scope *loop) {

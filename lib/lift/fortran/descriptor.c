@@ -14,6 +14,8 @@ bool is_fortran(Value function) {
   return false;
 }
 
+bool is_main_program(Value function) { return !strcmp(LLVMGetValueName2(function, &(size_t){0}), "_QQmain"); }
+
 bool is_descriptor_access(Value access) { return !strcmp(access_type_name(access), DESCRIPTOR_TAG); }
 
 LLVMTypeRef descriptor_type(const Editor *editor, int rank) {
@@ -49,6 +51,23 @@ int descriptor_rank(const Editor *editor, Value address) {
   int64_t offset;
   LLVMTypeRef type = type_around(editor, address, &offset);
   return type ? rank_within(editor, type, offset) : -1;
+}
+
+bool is_local_descriptor(Value local) {
+  Editor editor = editor_of_types(LLVMGetGlobalParent(function_of(local)));
+  int rank = descriptor_rank(&editor, local);
+  return rank >= 0 && LLVMGetAllocatedType(local) == descriptor_type(&editor, rank);
+}
+
+bool has_descriptors_in_loops(Arena *arena, Scratch *scratch) {
+  Editor editor = editor_create(arena, scratch);
+  ValueList accesses = instructions_where(&editor, is_descriptor_access);
+  EACH(access, accesses)
+    if (LLVMIsALoadInst(access) && scratch_loop_header(scratch, LLVMGetInstructionParent(access))) return true;
+  ValueList calls = instructions_where(&editor, is_array_runtime_call);
+  EACH(call, calls)
+    if (scratch_loop_header(scratch, LLVMGetInstructionParent(call))) return true;
+  return false;
 }
 
 /* The small constant that is stored or copied to this byte of the object, or 0. */
@@ -150,10 +169,10 @@ static bool is_copy(Value call) {
          LLVMIsAConstantInt(LLVMGetOperand(call, 2));
 }
 
-/* Where in a descriptor the address lies, or -1. */
-static int place_in_descriptor(const Editor *editor, Value address) {
+int place_in_descriptor(const Editor *editor, Value address, int64_t beyond) {
   int64_t offset;
   LLVMTypeRef type = type_around(editor, address, &offset);
+  offset += beyond;
   for (int place = 0; type && place <= offset && place < AT_DIMENSIONS + FORTRAN_RANKS * DIMENSION_BYTES; place += 8) {
     int rank = rank_within(editor, type, offset - place);
     if (rank >= 0) return place < AT_DIMENSIONS + rank * DIMENSION_BYTES ? place : -1;
@@ -165,7 +184,7 @@ static int place_in_descriptor(const Editor *editor, Value address) {
 static void unpack_copy(const Editor *editor, Value copy) {
   Value to = LLVMGetOperand(copy, 0), from = LLVMGetOperand(copy, 1);
   int64_t bytes = LLVMConstIntGetSExtValue(LLVMGetOperand(copy, 2)), end = 0;
-  int start = MAX(place_in_descriptor(editor, to), place_in_descriptor(editor, from));
+  int start = MAX(place_in_descriptor(editor, to, 0), place_in_descriptor(editor, from, 0));
   if (start < 0 && (bytes == AT_EXTRA - AT_ELEMENT_BYTES || bytes == AT_DIMENSIONS - AT_ELEMENT_BYTES))
     start = AT_ELEMENT_BYTES;
   FieldList all = fields_of(editor, &(Descriptor){.rank = FORTRAN_RANKS}), copied = {0};
@@ -190,18 +209,17 @@ static void unpack_copy(const Editor *editor, Value copy) {
 static bool is_extraction(Value value) { return LLVMIsAExtractValueInst(value) != NULL; }
 
 /* flang builds a descriptor by inserting into a constant, whose fields only InstCombine would find again. */
-static void unpack_extraction(Value extraction) {
+Value inserted_value(Value extraction) {
   const unsigned *wanted = LLVMGetIndices(extraction);
   unsigned count = LLVMGetNumIndices(extraction);
   Value whole = LLVMGetOperand(extraction, 0);
   for (; LLVMIsAInsertValueInst(whole); whole = LLVMGetOperand(whole, 0)) {
     if (memcmp(LLVMGetIndices(whole), wanted, MIN(count, LLVMGetNumIndices(whole)) * sizeof *wanted) != 0) continue;
-    if (LLVMGetNumIndices(whole) == count) replace_instruction(extraction, LLVMGetOperand(whole, 1));
-    return;
+    return LLVMGetNumIndices(whole) == count ? LLVMGetOperand(whole, 1) : NULL;
   }
   for (unsigned i = 0; i < count && whole; i++)
     whole = LLVMIsAConstant(whole) ? LLVMGetAggregateElement(whole, wanted[i]) : NULL;
-  if (whole) replace_instruction(extraction, whole);
+  return whole;
 }
 
 static bool is_choice_of_descriptors(const Editor *editor, Value phi) {
@@ -255,7 +273,8 @@ void unpack_descriptors(Arena *arena, Scratch *scratch) {
   Editor editor = editor_create(arena, scratch);
   ValueList copies = instructions_where(&editor, is_copy), phis = instructions_where(&editor, is_pointer_phi);
   ValueList extractions = instructions_where(&editor, is_extraction);
-  EACH(extraction, extractions) unpack_extraction(extraction);
+  EACH(extraction, extractions)
+    if (inserted_value(extraction)) replace_instruction(extraction, inserted_value(extraction));
   EACH(copy, copies) unpack_copy(&editor, copy);
   EACH(phi, phis)
     if (is_choice_of_descriptors(&editor, phi)) unpack_choice(&editor, phi);

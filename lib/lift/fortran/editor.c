@@ -3,20 +3,23 @@
 
 static void release_builder(void *builder) { LLVMDisposeBuilder(builder); }
 
-Editor editor_create(Arena *arena, Scratch *scratch) {
-  Value function = scratch_function(scratch);
-  LLVMModuleRef module = LLVMGetGlobalParent(function);
+Editor editor_of_types(LLVMModuleRef module) {
   LLVMContextRef context = LLVMGetModuleContext(module);
-  return (Editor){arena,
-                  scratch,
-                  function,
-                  module,
-                  context,
-                  arena_own(arena, LLVMCreateBuilderInContext(context), release_builder),
-                  LLVMInt64TypeInContext(context),
-                  LLVMInt1TypeInContext(context),
-                  LLVMInt8TypeInContext(context),
-                  LLVMPointerTypeInContext(context, 0)};
+  return (Editor){.module = module,
+                  .context = context,
+                  .index = LLVMInt64TypeInContext(context),
+                  .boolean = LLVMInt1TypeInContext(context),
+                  .byte = LLVMInt8TypeInContext(context),
+                  .pointer = LLVMPointerTypeInContext(context, 0)};
+}
+
+Editor editor_create(Arena *arena, Scratch *scratch) {
+  Editor editor = editor_of_types(LLVMGetGlobalParent(scratch_function(scratch)));
+  editor.arena = arena;
+  editor.scratch = scratch;
+  editor.function = scratch_function(scratch);
+  editor.builder = arena_own(arena, LLVMCreateBuilderInContext(editor.context), release_builder);
+  return editor;
 }
 
 ValueList instructions_where(const Editor *editor, bool (*wanted)(Value)) {

@@ -21,6 +21,8 @@ typedef struct {
 } Editor;
 
 Editor editor_create(Arena *arena, Scratch *scratch);
+/* One that can only be asked about types. */
+Editor editor_of_types(LLVMModuleRef module);
 ValueList instructions_where(const Editor *editor, bool (*wanted)(Value));
 ValueList calls_of(const Editor *editor, const char *name);
 void replace_instruction(Value instruction, Value replacement);
@@ -66,6 +68,10 @@ typedef struct {
 bool is_descriptor_access(Value access);
 /* The rank of the descriptor at this address, or -1 if its type does not show or has an addendum. */
 int descriptor_rank(const Editor *editor, Value address);
+/* Where in a descriptor the place lies that is so many bytes beyond the address, or -1. */
+int place_in_descriptor(const Editor *editor, Value address, int64_t beyond);
+/* The field that an extractvalue takes, or null. */
+Value inserted_value(Value extraction);
 LLVMTypeRef descriptor_type(const Editor *editor, int rank);
 /* The type code that the descriptor is likely to hold, or 0. */
 int likely_type_code(const Editor *editor, Value address);
@@ -80,6 +86,8 @@ void store_descriptor(const Editor *editor, Value address, const Descriptor *des
  * two pointers certainly point into different objects. */
 #define USUALLY "sluice.usually"
 #define APART "sluice.apart"
+/* It stands before a write that loads have been moved across. The body is right only once none is left. */
+#define MUST_VANISH "sluice.must_vanish"
 
 /* The tag of a call that writes only reals, and the descriptors that are its first two operands. */
 #define MOVES_REALS "moves reals"
@@ -112,6 +120,7 @@ typedef struct {
   Table cells_by_value;
   Table known;      /* The answers of is_known_at_entry. Forget them when instructions are deleted. */
   Table null_tests; /* The pointers that the test has found not to be null. */
+  bool may_use_induction, has_used_induction;
 } Entry;
 
 Entry entry_create(Arena *arena, Scratch *scratch);
@@ -125,6 +134,8 @@ void test_that(Entry *entry, Value condition);
 Cell *add_cell(Entry *entry, Value in_the_test, const char *name);
 /* The same in 32 bits, which the test requires to be enough. */
 Cell *add_narrow_cell(Entry *entry, Value in_the_test, const Cell *origin);
+/* The step of a time loop gets the extents of local arrays by value. As cells they can be found equal to others. */
+void add_argument_cells(Entry *entry);
 /* Names the fields of descriptors after their arrays, for remarks. */
 void name_cells(const Entry *entry);
 /* Tests that the cell equals the constant times the other cell, if there is one, and lets the body use that. */
@@ -134,6 +145,8 @@ void measure_range(Entry *entry, const Cell *lower, Cell *upper);
 /* Tests that the cell is no smaller, and lets lifting know. */
 void bound_cell(Entry *entry, const Cell *cell, int64_t least);
 Cell *cell_at(const Entry *entry, Value root, int64_t offset);
+/* The cell of a dimension's field, in the descriptor that has this base; or null. */
+Cell *field_of(const Entry *entry, const Cell *base, int dimension, int field);
 Cell *cell_of(const Entry *entry, Value value);
 
 /* Each of these steps tells whether it has changed the body. */
@@ -142,6 +155,9 @@ Cell *cell_of(const Entry *entry, Value value);
 bool replace_cells(Entry *entry);
 /* loads.c */
 bool load_at_entry(Entry *entry);
+bool load_by_induction(Entry *entry);
+/* allocations.c */
+bool guess_allocations(Entry *entry);
 /* strides.c */
 bool guess_strides(Entry *entry);
 bool divide_offsets(Entry *entry);

@@ -105,10 +105,22 @@ Cell *add_cell(Entry *entry, Value in_the_test, const char *name) {
   return cell;
 }
 
+void add_argument_cells(Entry *entry) {
+  for (unsigned i = 0; i < LLVMCountParams(entry->body.function); i++) {
+    Value argument = LLVMGetParam(entry->body.function, i);
+    if (LLVMTypeOf(argument) == entry->body.index)
+      LLVMReplaceAllUsesWith(argument, add_cell(entry, LLVMGetParam(entry->test.function, i), "")->value);
+  }
+}
+
 Cell *cell_at(const Entry *entry, Value root, int64_t offset) {
   EACH(cell, entry->cells)
     if (cell->root == root && cell->offset == offset) return cell;
   return NULL;
+}
+
+Cell *field_of(const Entry *entry, const Cell *base, int dimension, int field) {
+  return cell_at(entry, base->root, base->offset + AT_DIMENSIONS + (int64_t)dimension * DIMENSION_BYTES + field);
 }
 
 Cell *cell_of(const Entry *entry, Value value) { return table_get(&entry->cells_by_value, value); }
@@ -215,13 +227,26 @@ void bound_cell(Entry *entry, const Cell *cell, int64_t least) {
   LLVMSetOperand(cell->value, 0, bound);
 }
 
+static const Scope *within_bounds(State *state, const Tasklet *tasklet, void *bounds) {
+  Tasklet model = *tasklet;
+  isl_set *domain = isl_set_intersect_params(COPY(tasklet->domain), isl_set_copy(bounds));
+  model.domain = KEEP(state->arena, set_tidy(isl_set_gist_params(domain, isl_set_copy(bounds))));
+  if (!model.domain) return scope_tasklet(state, tasklet);
+  return set_is_empty(model.domain) ? NULL : scope_tasklet(state, tasklet_create(state, model));
+}
+
 void add_entry_bounds(State *state) {
+  isl_set *bounds = KEEP(state->arena, isl_set_universe(isl_set_get_space(state->context)));
   EACH(symbol, state->symbols) {
     int64_t least;
     if (symbol->kind != SYMBOL_INPUT || !symbol->id || !least_entry_value(symbol->value, &least)) continue;
     int position = isl_set_find_dim_by_id(state->context, isl_dim_param, symbol->id);
-    isl_set *context =
-        position < 0 ? NULL : isl_set_lower_bound_si(COPY(state->context), isl_dim_param, position, (int)least);
-    if (KEEP(state->arena, context)) state->context = context;
+    if (position >= 0)
+      bounds = KEEP(state->arena, isl_set_lower_bound_si(COPY(bounds), isl_dim_param, position, (int)least));
   }
+  isl_set *context = KEEP(state->arena, isl_set_intersect(COPY(state->context), COPY(bounds)));
+  if (!context || isl_set_plain_is_universe(bounds) != isl_bool_false) return;
+  state->context = context;
+  /* Scripts number the statements as they were lifted. */
+  if (!state->is_scripted) state->root = scope_map(state, state->root, 0, within_bounds, bounds);
 }

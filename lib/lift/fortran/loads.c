@@ -1,4 +1,8 @@
-/* Moves loads of sizes and bases into the test, where nothing before them can have changed what they read. */
+/* Moves loads of sizes and bases into the test, where nothing before them can have changed what they read.
+ *
+ * An assignment in a loop may change the shape that its next iteration loads, but only in the unusual case. If the test
+ * rules that case out for the first iteration, it is ruled out for all, by induction. So such loads may move as well,
+ * provided that no unusual writer is left in the end. */
 #include "editor.h"
 
 enum { MAX_CELLS = 400 };
@@ -6,7 +10,7 @@ enum { MAX_CELLS = 400 };
 typedef struct {
   Entry *entry;
   const Editor *editor;
-  ValueList writers;
+  ValueList writers, unusual_writers;
   Table earlier; /* From blocks to the set of those from which they can be reached. */
 } Search;
 
@@ -100,6 +104,7 @@ static bool may_overwrite(const Search *search, Value writer, Read read) {
     return may_share(editor, LLVMGetOperand(writer, 0), read.root) ||
            may_share(editor, LLVMGetOperand(writer, 1), read.root);
   if (!strcmp(access_type_name(writer), MOVES_REALS) && is_lone_scalar(read)) return false;
+  if (is_call(writer) && is_fortran_output(callee_name(writer))) return false;
   bool is_store = LLVMIsAStoreInst(writer) != NULL;
   if (!is_store && (!is_call(writer) || is_opaque_call(writer))) return !is_hidden(editor, read.root);
   Value address = LLVMGetOperand(writer, is_store), object = underlying_object(address);
@@ -116,10 +121,24 @@ static bool may_overwrite(const Search *search, Value writer, Read read) {
          (!has_true_tag || scratch_types_may_alias(editor->scratch, writer, read.load));
 }
 
+static bool may_come_between(Search *search, Value writer, Read read) {
+  return may_precede(search, writer, read.load) && may_overwrite(search, writer, read);
+}
+
 static bool may_have_changed(Search *search, Read read) {
   EACH(writer, search->writers)
-    if (may_precede(search, writer, read.load) && may_overwrite(search, writer, read)) return true;
+    if (may_come_between(search, writer, read)) return true;
   return false;
+}
+
+static void rely_on_usual_case(Search *search, Read read) {
+  const Editor *editor = search->editor;
+  EACH(writer, search->unusual_writers) {
+    Value before = LLVMGetPreviousInstruction(writer);
+    if ((before && !strcmp(callee_name(before), MUST_VANISH)) || !may_come_between(search, writer, read)) continue;
+    LLVMPositionBuilderBefore(editor->builder, writer);
+    call_marker(editor, MUST_VANISH, LLVMVoidTypeInContext(editor->context), NULL, 0);
+  }
 }
 
 static bool is_out_of_memory(LLVMBasicBlockRef block) {
@@ -180,10 +199,10 @@ static bool is_plain_load(Value instruction) {
          (LLVMGetTypeKind(type) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) <= 64);
 }
 
-bool load_at_entry(Entry *entry) {
-  const Editor *editor = &entry->body;
-  Search search = {entry, editor, .writers = instructions_where(editor, may_write)};
-  ValueList loads = instructions_where(editor, is_plain_load), moved = {0};
+static bool move_loads(Search search, ValueList loads) {
+  Entry *entry = search.entry;
+  const Editor *editor = search.editor;
+  ValueList moved = {0};
   EACH(load, loads) {
     Read read = {load, .bytes = bytes_of(editor, load)};
     read.root = strip_offsets(editor->module, LLVMGetOperand(load, 0), &read.offset);
@@ -192,6 +211,7 @@ bool load_at_entry(Entry *entry) {
     bool is_possible =
         cell ? LLVMTypeOf(cell->value) == LLVMTypeOf(load) : entry->cells.count < MAX_CELLS && is_safe(&search, read);
     if (!is_possible || may_have_changed(&search, read)) continue;
+    rely_on_usual_case(&search, read);
     if (!cell) cell = load_in_test(entry, read);
     cell->is_in_descriptor |= is_descriptor_access(load);
     LLVMReplaceAllUsesWith(load, cell->value);
@@ -199,4 +219,47 @@ bool load_at_entry(Entry *entry) {
   }
   EACH(load, moved) LLVMInstructionEraseFromParent(load);
   return moved.count > 0;
+}
+
+bool load_at_entry(Entry *entry) {
+  const Editor *editor = &entry->body;
+  return move_loads((Search){entry, editor, .writers = instructions_where(editor, may_write)},
+                    instructions_where(editor, is_plain_load));
+}
+
+/* Those that can run while every marker has its usual answer. */
+static Table usual_blocks(const Editor *editor) {
+  Table found = {0};
+  BasicBlockList stack = {0};
+  PUSH(editor->arena, stack, LLVMGetEntryBasicBlock(editor->function));
+  while (stack.count) {
+    LLVMBasicBlockRef block = stack.items[--stack.count];
+    if (!table_add(editor->arena, &found, block)) continue;
+    Value last = LLVMGetBasicBlockTerminator(block);
+    const char *marker = LLVMIsABranchInst(last) && LLVMIsConditional(last) ? callee_name(LLVMGetCondition(last)) : "";
+    bool is_marked = !strcmp(marker, USUALLY) || !strcmp(marker, APART);
+    for (unsigned i = 0; i < (is_marked ? 1 : LLVMGetNumSuccessors(last)); i++)
+      PUSH(editor->arena, stack, LLVMGetSuccessor(last, i));
+  }
+  return found;
+}
+
+bool load_by_induction(Entry *entry) {
+  const Editor *editor = &entry->body;
+  if (!entry->may_use_induction) return false;
+  Table usual = usual_blocks(editor);
+  Search search = {entry, .editor = editor};
+  ValueList writers = instructions_where(editor, may_write), all = instructions_where(editor, is_plain_load),
+            loads = {0};
+  EACH(writer, writers) {
+    ValueList *list = table_get(&usual, LLVMGetInstructionParent(writer)) ? &search.writers : &search.unusual_writers;
+    PUSH(editor->arena, *list, writer);
+  }
+  EACH(load, all) {
+    LLVMBasicBlockRef block = LLVMGetInstructionParent(load);
+    if (table_get(&usual, block) && table_get(blocks_before(&search, block), block)) PUSH(editor->arena, loads, load);
+  }
+  bool has_moved = search.unusual_writers.count && move_loads(search, loads);
+  entry->has_used_induction |= has_moved;
+  return has_moved;
 }

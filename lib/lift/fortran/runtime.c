@@ -202,14 +202,28 @@ static void only_if_unallocated(const CallSite *site) {
 
 /* ---- The functions ---- */
 
-/* Two allocatables that start at different places share nothing. */
+/* Whether all of the first array, which must run upward, lies before the second. */
+static Value ends_before(const CallSite *site, const Descriptor *first, const Descriptor *second) {
+  LLVMBuilderRef builder = site->builder;
+  const Editor *editor = site->editor;
+  Value end =
+      LLVMBuildAdd(builder, LLVMBuildPtrToInt(builder, first->base, editor->index, ""), first->element_bytes, "");
+  for (int d = 0; d < first->rank; d++) {
+    Dimension dimension = first->dimensions[d];
+    only_if(site, LLVMBuildICmp(builder, LLVMIntSGE, dimension.stride, as_index(editor, 0), ""));
+    Value last = LLVMBuildSub(builder, dimension.extent, as_index(editor, 1), "");
+    end = LLVMBuildAdd(builder, end, LLVMBuildMul(builder, last, dimension.stride, ""), "");
+  }
+  return LLVMBuildICmp(builder, LLVMIntULE, end, LLVMBuildPtrToInt(builder, second->base, editor->index, ""), "");
+}
+
 static void only_if_apart(const CallSite *site, const Descriptor *to, const Descriptor *from) {
-  LLVMBasicBlockRef apart = append_block(site->editor);
+  LLVMBasicBlockRef apart = append_block(site->editor), unknown = append_block(site->editor);
   Value is_apart = call_marker(site->editor, APART, site->editor->boolean, (Value[]){to->base, from->base}, 2);
-  continue_if(site, LLVMBuildNot(site->builder, is_apart, ""), apart);
-  only_if_equal(site, from->attribute, ATTRIBUTE_ALLOCATABLE);
-  only_if_equal(site, to->attribute, ATTRIBUTE_ALLOCATABLE);
-  only_if(site, LLVMBuildICmp(site->builder, LLVMIntNE, to->base, from->base, ""));
+  LLVMBuildCondBr(site->builder, is_apart, apart, unknown);
+  LLVMPositionBuilderAtEnd(site->builder, unknown);
+  Value is_below = ends_before(site, to, from), is_above = ends_before(site, from, to);
+  only_if(site, LLVMBuildOr(site->builder, is_below, is_above, ""));
   LLVMBuildBr(site->builder, apart);
   LLVMPositionBuilderAtEnd(site->builder, apart);
 }

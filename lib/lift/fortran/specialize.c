@@ -19,9 +19,9 @@ enum { MAX_ROUNDS = 200 };
 
 /* A guess waits for the steps before it, which may yet remove or decide its condition. */
 static bool take_step(Entry *entry) {
-  static bool (*const steps[])(Entry *) = {load_at_entry, guess_markers,    guess_strides,
-                                           guess_sizes,   guess_contiguity, guess_conformance,
-                                           narrow_sizes,  divide_offsets,   unroll_short_statements};
+  static bool (*const steps[])(Entry *) = {load_at_entry,    guess_markers,     guess_strides,          guess_sizes,
+                                           guess_contiguity, guess_allocations, guess_conformance,      narrow_sizes,
+                                           divide_offsets,   load_by_induction, unroll_short_statements};
   entry->known = (Table){0};
   bool has_changed = false;
   for (int i = 0; i < LENGTH(steps) && !has_changed; i++) has_changed = steps[i](entry);
@@ -46,10 +46,12 @@ static void drop_unsigned_flags(const Editor *editor) {
   EACH(operation, operations) LLVMSetNUW(operation, false);
 }
 
-void specialize_fortran(Arena *arena, Scratch *scratch) {
+bool specialize_fortran(Survey *survey, Scratch *scratch, bool may_use_induction) {
   Value source = scratch_source(scratch);
-  if (!is_fortran(source) || !can_append_original(scratch)) return;
-  Entry entry = entry_create(arena, scratch);
+  if (!is_fortran(source) || !can_append_original(scratch)) return true;
+  Entry entry = entry_create(survey->arena, scratch);
+  entry.may_use_induction = may_use_induction;
+  if (table_get(&survey->split, source)) add_argument_cells(&entry);
   drop_unsigned_flags(&entry.body);
   bool has_status = expand_runtime_calls(&entry.body);
   scratch_changed(scratch);
@@ -62,6 +64,8 @@ void specialize_fortran(Arena *arena, Scratch *scratch) {
   remove_markers(&entry);
   LLVMBuildUnreachable(entry.test.builder);
   scratch_changed(scratch);
+  survey->is_beyond_scripts |= entry.has_used_induction;
+  return !calls_of(&entry.body, MUST_VANISH).count;
 }
 
 /* Gives each entry value in the body what the test has computed for it. */

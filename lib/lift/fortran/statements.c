@@ -79,6 +79,10 @@ Cell *sole_cell(const Entry *entry, const Poly *poly) {
 
 /* ---- Conformance ---- */
 
+static Cell *equal_cell(const Entry *entry, const Poly *poly) {
+  return poly && !poly_constant_term(poly) ? sole_cell(entry, poly) : NULL;
+}
+
 /* The accesses of array statements to one temporary. */
 typedef struct {
   Entry *entry;
@@ -139,14 +143,20 @@ static bool starts_at_first(const Temporary *temporary, int loop, const Poly *st
   return true;
 }
 
+/* The extent of a descriptor for which the loop runs, or null. */
+static Cell *whole_length(const Temporary *temporary, int loop) {
+  Cell *trips = equal_cell(temporary->entry, size_poly(temporary->entry, temporary->loops->items[loop].trips));
+  return trips && trips->is_in_descriptor && !trips->is_replaced ? trips : NULL;
+}
+
 /* A loop over the whole of a dimension of some array likely covers the whole of the temporary's too. */
 static bool guess_trips(const Temporary *temporary, int loop, const Poly *stride) {
   Entry *entry = temporary->entry;
-  Cell *trips = cell_of(entry, temporary->loops->items[loop].trips);
-  const Poly *extent = trips && trips->is_in_descriptor && !trips->is_replaced ? extent_of(temporary, stride) : NULL;
+  Cell *trips = whole_length(temporary, loop);
+  const Poly *extent = trips ? extent_of(temporary, stride) : NULL;
   if (!extent || !starts_at_first(temporary, loop, stride, extent)) return false;
-  int64_t constant = poly_constant_term(extent);
-  Cell *other = constant ? NULL : sole_cell(entry, extent);
+  int64_t constant;
+  Cell *other = equal_cell(entry, extent);
   bool is_short = poly_is_constant(extent, &constant) && constant > 0 && constant <= SHORT_LOOP;
   if (other ? other == trips || other->is_replaced : !is_short) return false;
   equate_cell(entry, trips, other ? 1 : constant, other);
@@ -185,11 +195,59 @@ static bool conform_to(Entry *entry, const StatementLoopList *loops, Value alloc
   return has_changed;
 }
 
+/* The cell that the body uses in the place of this one, or null. */
+static Cell *stand_in(Cell *cell) {
+  while (cell && cell->is_replaced)
+    cell = cell->constant == 1 && !cell->multiple_of && !cell->first ? (Cell *)cell->factor : NULL;
+  return cell;
+}
+
+/* A dummy of assumed shape starts at 1, so its first elements look like the whole. Others subtract their lower bound.
+ */
+static bool shows_sections(const Entry *entry, const Cell *base) {
+  if (!base->is_in_descriptor || LLVMTypeOf(base->value) != entry->body.pointer) return false;
+  const Cell *lower = field_of(entry, base, 0, DIMENSION_LOWER);
+  return lower ? !lower->is_replaced : base->offset || LLVMIsAGlobalVariable(base->root);
+}
+
+/* Whether one is a constant multiple of the other. */
+static bool are_alike(Arena *arena, const Poly *stride, const Poly *elements) {
+  const Poly *bytes = stride && stride->count ? poly_divide_exactly(arena, stride, elements) : NULL;
+  return bytes && poly_is_constant(bytes, &(int64_t){0});
+}
+
+/* An operand that a statement walks from its start, for the whole length of another array, has that length too. */
+static bool conform_operand(Entry *entry, const StatementLoopList *loops, const Cell *base) {
+  Arena *arena = entry->body.arena;
+  Temporary operand = {entry, .loops = loops};
+  collect_offsets(&operand, base->value, poly_constant(arena, 0));
+  const Poly *elements = poly_constant(arena, 1);
+  for (int d = 0; d < FORTRAN_RANKS && elements; d++) {
+    Cell *extent = stand_in(field_of(entry, base, d, DIMENSION_EXTENT));
+    if (!extent) return false;
+    const Poly *length = poly_variable(arena, extent->number);
+    EACH(offset, operand.offsets)
+      EACH(term, *offset) {
+        int loop = loop_of(term);
+        Cell *trips = loop < 0 ? NULL : whole_length(&operand, loop);
+        const Poly *stride = trips ? stride_in(arena, offset, loop) : NULL;
+        if (trips == extent || !are_alike(arena, stride, elements) || !starts_at_first(&operand, loop, stride, length))
+          continue;
+        equate_cell(entry, trips, 1, extent);
+        return true;
+      }
+    elements = poly_mul(arena, elements, length);
+  }
+  return false;
+}
+
 bool guess_conformance(Entry *entry) {
   StatementLoopList loops = statement_loops(&entry->body);
   ValueList allocations = instructions_where(&entry->body, is_temporary);
   bool has_changed = false;
   EACH(allocation, allocations) has_changed |= conform_to(entry, &loops, allocation);
+  EACH(base, entry->cells)
+    has_changed = has_changed || (shows_sections(entry, base) && conform_operand(entry, &loops, base));
   return has_changed;
 }
 

@@ -38,8 +38,7 @@ static void collect_addresses(const Entry *entry, Addresses *addresses, Value po
 
 /* The field of a dimension, if the addresses depend on it. */
 static Cell *used_field(const Entry *entry, const Addresses *addresses, int dimension, int field) {
-  const Cell *base = addresses->base;
-  Cell *cell = cell_at(entry, base->root, base->offset + AT_DIMENSIONS + (int64_t)dimension * DIMENSION_BYTES + field);
+  Cell *cell = field_of(entry, addresses->base, dimension, field);
   bool is_used = cell && cell->is_in_descriptor && LLVMTypeOf(cell->value) == entry->body.index &&
                  (cell->is_replaced || table_get(&addresses->parts, cell->value));
   return is_used ? cell : NULL;

@@ -414,11 +414,17 @@ static bool may_be_own_copy(LLVMValueRef pointer) {
          (is_allocation_call(b) && LLVMIsAGetElementPtrInst(a));
 }
 
-/* Tells whether the frame has stayed small enough. */
-static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef builder, bool spares_stack) {
+/* What an attempt must do without. */
+typedef struct {
+  bool spares_stack, spares_induction;
+} Caution;
+
+/* Tells whether the copy is fit for use. If not, `caution` has grown. */
+static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef builder, Caution *caution) {
+  bool spares_stack = caution->spares_stack;
   LLVMValueRef function = scratch_function(scratch), original = scratch_source(scratch);
   survey->inlined_gainers = (NumberList){0};
-  survey->is_beyond_scripts = survey->spared.count > 0;
+  survey->is_beyond_scripts = survey->spared.count > 0 || table_get(&survey->split, original);
   unpack_descriptors(survey->arena, scratch);
   scratch_run_passes(scratch, "sroa,simplifycfg");
   uint64_t own_frame = frame_bytes(survey->arena, function);
@@ -442,7 +448,10 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
   if (LLVMCountParams(function)) localize_result(survey->arena, builder, function);
   scratch_changed(scratch);
   split_pairs(survey->arena, scratch, builder);
-  specialize_fortran(survey->arena, scratch);
+  if (!specialize_fortran(survey, scratch, !caution->spares_induction)) {
+    caution->spares_induction = true;
+    return false;
+  }
   do scratch_run_passes(scratch, SIMPLIFY);
   while (localize_records(survey->arena, scratch, builder));
   for (int round = 0; round < THREADING_ROUNDS && !survey->keeps_numbers && has_rejoined_paths(survey->arena, scratch);
@@ -489,7 +498,8 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
   }
   survey->has_lost_shape = inlining.size && collect_instructions(survey->arena, function, may_be_own_copy).count;
   uint64_t frame = frame_bytes(survey->arena, function);
-  return !inlining.size || frame <= own_frame || frame - own_frame <= allowed_growth(survey, scratch);
+  caution->spares_stack |= inlining.size && frame > own_frame && frame - own_frame > allowed_growth(survey, scratch);
+  return caution->spares_stack == spares_stack;
 }
 
 Scratch *prepare_function(Survey *survey, LLVMValueRef original) {
@@ -497,11 +507,12 @@ Scratch *prepare_function(Survey *survey, LLVMValueRef original) {
   if (!scratch) return NULL;
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetTypeContext(LLVMTypeOf(original)));
   /* Most locals of a callee dissolve once it is inlined, so only the result shows which ones stay. */
-  if (!inline_and_simplify(survey, scratch, builder, false)) {
+  /* Scripts number the loops as they are without induction. A main program may yet have to allocate its arrays. */
+  Caution caution = {.spares_induction = survey->keeps_numbers || is_main_program(original)};
+  while (!inline_and_simplify(survey, scratch, builder, &caution)) {
     LLVMClearInsertionPosition(builder);
     scratch_destroy(scratch);
     scratch = scratch_create(original);
-    inline_and_simplify(survey, scratch, builder, true);
   }
   gather_allocas(survey->arena, builder, scratch_function(scratch));
   LLVMDisposeBuilder(builder);

@@ -26,6 +26,8 @@ static bool can_be_replaced(LLVMValueRef function) {
 /* Why a function of this file was not inlined. */
 static Explanation explain_definition(Survey *survey, LLVMValueRef caller, LLVMValueRef callee) {
   const Summary *summary = survey_summary(survey, callee);
+  if (callee != caller && !strcmp(source_symbol(callee), source_symbol(caller)))
+    return opaque_call("a step that is optimized by itself", "see the remarks on the loops inside it");
   if (survey_objection(survey, callee))
     return opaque_call("a call of a function that is left alone", "move the call out");
   if (summary->is_recursive) return opaque_call("a call of a recursive function", "move the call out");

@@ -546,6 +546,11 @@ bool survey_is_plain_callee(Survey *survey, LLVMValueRef caller, LLVMValueRef ca
   return callee && !survey_summary(survey, callee)->is_opaque;
 }
 
+bool survey_stays_call(Survey *survey, LLVMValueRef caller, LLVMValueRef call) {
+  return is_call(call) && classify_call(call) == CALL_OPAQUE && !LLVMIsAIntrinsicInst(call) &&
+         !survey_is_plain_callee(survey, caller, LLVMGetCalledValue(call));
+}
+
 bool survey_has_loop(Survey *survey, LLVMValueRef function) { return survey_summary(survey, function)->has_loop; }
 
 bool survey_may_recurse(Survey *survey, LLVMValueRef function) { return survey_summary(survey, function)->may_recurse; }

@@ -86,7 +86,7 @@ bool has_own_streams(Scratch *scratch) {
   return LLVMGetNamedFunction(module, "fmemopen") || LLVMGetNamedFunction(module, "fopencookie");
 }
 
-static bool is_fortran_output(const char *name) {
+bool is_fortran_output(const char *name) {
   static const char *const prefixes[] = {"_FortranAioBeginExternalListOutput",
                                          "_FortranAioBeginExternalFormattedOutput",
                                          "_FortranAioOutputInteger",

@@ -11,7 +11,7 @@ integer, parameter :: wp = {kind}
 type fields
 real(wp), allocatable :: a(:, :), b(:, :), c(:, :)
 end type
-real(wp), allocatable :: ga(:, :), gb(:, :), gc(:, :)
+real(wp), allocatable :: ga(:, :), gb(:, :), gc(:, :), gpart(:, :)
 real(wp), target :: pool(90, 90, 3)
 contains
 elemental real(wp) function limited(x, y)
@@ -115,6 +115,8 @@ def temporary(random: Random, name: str, writer: Writer) -> tuple[str, list[str]
         (allocatable, [], inherited),
         (allocatable, [], inherited),
         (f"real(wp), allocatable, save :: {name}(:, :)", [], inherited),
+        (f"real(wp), allocatable, save :: {name}(:, :)",
+         [f"if (allocated({name})) deallocate({name})", f"allocate({name}({bounds}))"], matrix),
         (allocatable, [f"allocate({name}({bounds}))"], matrix),
         (allocatable, [f"allocate({name}({bounds}), stat = status)", "if (status /= 0) stop 1"], matrix),
         (allocatable, [f"allocate({name}, {random.choice(['mold', 'source'])} = {like})"], inherited),
@@ -139,7 +141,7 @@ def kernel(random: Random, name: str) -> tuple[list[str], list[str]]:
     for _ in range(random.randint(1, 2)):
         body += writer.update()
     head = [f"subroutine {name}(n, m, k, s{way.parameters})", "integer, intent(in) :: n, m, k", "real(wp) :: s",
-            "integer :: i, j, step, status", "real(wp), allocatable :: part(:, :), other(:, :)"]
+            "integer :: i, j, step, time, status", "real(wp), allocatable :: part(:, :), other(:, :)"]
     return [*head, *declarations, *body, "end subroutine"], ["call fill()", "s = 0", *way.call]
 
 

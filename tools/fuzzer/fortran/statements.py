@@ -117,10 +117,28 @@ class Writer:
         use = self.random.choice(["s = s + sum(part)", f"{target.name} = {target.name} + size(part, 1)"])
         change = self.random.choice([[f"part = {some_rows('step')}"], [f"other = {some_rows('step')} / 2", "part = other"]])
         # flang's own code fails on some assignments of empty sections.
-        return ["if (n > 3 .and. m > 0) then", f"part = {some_rows('1')} * 2", "do step = 1, 3", use, *change, "end do", use,
-                "end if"]
+        lines = ["if (n > 3 .and. m > 0) then", f"part = {some_rows('1')} * 2", "do step = 1, 3", use, *change, "end do", use,
+                 "end if"]
+        return [line.replace("part", "gpart") for line in lines] if self.random.random() < 0.5 else lines
+
+    def time_loop(self) -> list[str]:
+        """Steps that assign whole arrays, and may print or stop early."""
+        def statement() -> list[str]:
+            target = self.random.choice(self.defined)
+            copy = [f"{target.name} = {self.any().name}"]
+            return self.random.choice([self.assignment(target), self.assignment(target), copy, self.stencil(target),
+                                       self.total(target)])
+
+        extras = [["if (mod(time, 2) == 1) print *, time, transfer(real(s, 8), 1_8)"], ["if (s > 9 * time) exit"],
+                  ["if (time == k) cycle"], []]
+        body = [statement() for _ in range(self.random.randint(1, 3))] + self.random.sample(extras, 2)
+        self.random.shuffle(body)
+        start = self.random.choice([["do time = 1, k + 2"], ["time = 0", "do while (time <= k)", "time = time + 1"]])
+        return [*start, *(line for lines in body for line in lines), "end do"]
 
     def update(self) -> list[str]:
+        if self.random.random() < 0.2:
+            return self.time_loop()
         kind = self.random.choice([self.assignment, self.assignment, self.stencil, self.stencil, self.masked, self.nest,
                                    self.forall, self.concurrent, self.lines, self.planes, self.total, self.reshaped])
         lines = kind(self.random.choice(self.defined))
