@@ -146,6 +146,8 @@ bool link_assembly(LLVMModuleRef module, const char *text);
 int decompose_gep(LLVMModuleRef module, LLVMValueRef gep, int64_t *constant, LLVMValueRef *indices, int64_t *scales,
                   int capacity);
 LLVMValueRef underlying_object(LLVMValueRef pointer);
+/* The integer or real that the load gives if the object holds `contents`; null unless its place there is constant. */
+LLVMValueRef number_loaded_from(LLVMValueRef load, LLVMValueRef object, LLVMValueRef contents);
 bool is_thread_dependent(LLVMValueRef constant);
 uint64_t float_constant_bits(LLVMValueRef constant);
 

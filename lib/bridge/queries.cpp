@@ -3,6 +3,7 @@
 #include "versions.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/Loads.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
@@ -21,6 +22,16 @@ static Loop *loopOf(Scratch *scratch, LLVMBasicBlockRef block) {
 }
 
 static LLVMBasicBlockRef headerOf(const Loop *loop) { return loop ? wrap(loop->getHeader()) : nullptr; }
+
+LLVMValueRef number_loaded_from(LLVMValueRef load, LLVMValueRef object, LLVMValueRef contents) {
+  LoadInst &access = *unwrap<LoadInst>(load);
+  const DataLayout &layout = access.getDataLayout();
+  APInt offset(layout.getIndexTypeSizeInBits(access.getPointerOperandType()), 0);
+  if (access.getPointerOperand()->stripAndAccumulateConstantOffsets(layout, offset, true) != unwrap(object))
+    return nullptr;
+  Constant *entry = ConstantFoldLoadFromConst(unwrap<Constant>(contents), access.getType(), offset, layout);
+  return isa_and_nonnull<ConstantInt, ConstantFP>(entry) ? wrap(entry) : nullptr;
+}
 
 LLVMBasicBlockRef scratch_loop_header(Scratch *scratch, LLVMBasicBlockRef block) {
   return headerOf(loopOf(scratch, block));

@@ -14,6 +14,7 @@ const Tuning TUNING = {
     .call_in_lane = 4,
     .paired = 0.6,
     .slow_masked_store = 12,
+    .range_mask = 2,
     .masked_reload = 60,
     .reload = 7,
     .far_access = 1.5,

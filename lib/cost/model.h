@@ -17,6 +17,7 @@ typedef struct {
   double masked_lane;  /* To load one element of a vector under its own mask. */
   double new_record;   /* A branch that was not foreseen, and a store under a mask. */
   double slow_masked_store;
+  double range_mask;    /* A test of the counters in each lane, and the load and the choice under it. */
   double masked_reload; /* From a store under a mask to a load of the same place. */
   double reload;        /* The same without a mask. */
   double far_access;    /* What a walk with a long stride loses on sets, pages and prefetching. */
@@ -98,6 +99,8 @@ bool is_unrolled_fully(State *state, const Scope *loop);
 bool is_small_local(const Container *container);
 /* For a loop whose inner loops are all unrolled. */
 bool vectorizes_when_unrolled(State *state, const Scope *loop);
+/* Whether the source tests its counters before the tasklet, as at the edge of an image. */
+bool is_under_range_test(const Scope *loop, const Tasklet *tasklet);
 /* The share of the tasklet's work that is left once LLVM has joined like statements or terms in short vectors. */
 double share_after_pairing(State *state, const Scope *loop, const Tasklet *tasklet);
 

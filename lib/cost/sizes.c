@@ -18,6 +18,14 @@ static void add_extents(State *state, isl_set *domain, int dim, AffList *extents
   }
 }
 
+/* The hull of a domain in pieces can have slanted sides, whose lengths are no sizes of the program. */
+static isl_set *plain_domain_in(State *state, const Scope *loop, const Tasklet *deepest) {
+  TaskletList tasklets = set_is_polyhedron(deepest->domain) ? (TaskletList){0} : scope_tasklets(state, loop);
+  EACH(tasklet, tasklets)
+    if (set_is_polyhedron(tasklet->domain) && !tasklet_has_fixed_dim(tasklet, loop->depth)) return tasklet->domain;
+  return deepest->domain;
+}
+
 /* Those of the deepest tasklets come first. One that runs in a single iteration tells nothing about its loop. */
 static AffList extents_of(State *state, LoopKind kind) {
   AffList extents = {0};
@@ -28,7 +36,7 @@ static AffList extents_of(State *state, LoopKind kind) {
       for (int d = 0; site->tasklet->depth == depth && d < depth; d++)
         if (site->loops[d]->loop == kind && !table_get(&seen, site->loops[d]) &&
             !tasklet_has_fixed_dim(site->tasklet, d) && table_add(state->arena, &seen, site->loops[d]))
-          add_extents(state, site->tasklet->domain, d, &extents);
+          add_extents(state, plain_domain_in(state, site->loops[d], site->tasklet), d, &extents);
   return extents;
 }
 

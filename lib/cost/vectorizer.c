@@ -259,10 +259,31 @@ static bool meets_own_factor(State *state, const Scope *loop, const Tasklet *wri
   return false;
 }
 
+bool is_under_range_test(const Scope *loop, const Tasklet *tasklet) {
+  if (!loop || !loop->has_conditions || tasklet->depth != loop->depth + 1) return false;
+  EACH(child, loop->children)
+    if (child->tasklet && child->tasklet->domain != tasklet->domain && child->tasklet->write &&
+        child->tasklet->write->container->storage == STORAGE_MEMORY &&
+        isl_set_is_strict_subset(tasklet->domain, child->tasklet->domain) == isl_bool_true)
+      return true;
+  return false;
+}
+
+/* LLVM may not load the pointer to a row ahead of the test that guards it, and has no masked loads of bytes. */
+static bool has_unmaskable_read(State *state, const Scope *loop, const Tasklet *tasklet) {
+  EACH(node, tasklet->nodes) {
+    const Container *read = node->memlet ? node->memlet->container : NULL;
+    if (read && read->storage == STORAGE_MEMORY && (read->rows || !can_mask(state->target, type_bytes(read->type))))
+      return is_under_range_test(loop, tasklet);
+  }
+  return false;
+}
+
 bool stays_scalar_as_written(State *state, const Scope *loop) {
   if (hidden_division_cycles(loop) > 0 || loop->hints.may_grow) return true;
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(writer, tasklets) {
+    if (has_unmaskable_read(state, loop, writer)) return true;
     EACH(node, writer->nodes)
       if ((node->callee && node->callee->vector_function) || has_guessed_stride(state, loop, node->memlet)) return true;
     const Container *written = writer->write ? writer->write->container : NULL;

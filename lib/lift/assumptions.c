@@ -341,7 +341,9 @@ void extract_inspectors(Lifter *lifter) {
     return;
   }
   const char *failure = lifter->row_lengths.count ? "the rows differ in length, or the data leads to an error exit"
-                                                  : "the data leads to an error exit, or out of a row";
+                        : lifter->likely_entries.count
+                            ? "a table of offsets has changed, or the data leads to an error exit"
+                            : "the data leads to an error exit, or out of a row";
   Check *check = state_add_check(state, CHECK_INSPECTOR, location, failure);
   check->inspector = inspector;
   check->verdict = lifter->verdict;

@@ -124,6 +124,13 @@ bool calls_library(LLVMValueRef call, const char *name);
 bool is_math_name(const char *name);
 /* Whether it calls a function of the library that is opaque under a script. */
 bool is_beyond_scripts(LLVMValueRef instruction);
+
+/* globals.c. The initializer of a variable that its file never writes, or null. Another file still might. */
+LLVMValueRef likely_contents(Scratch *scratch, LLVMValueRef object);
+/* The same, if none can. */
+LLVMValueRef fixed_contents(Scratch *scratch, LLVMValueRef object);
+/* Whether a little arithmetic makes an index of it. */
+bool feeds_subscript(LLVMValueRef value);
 bool is_errno_address(LLVMValueRef value);
 
 /* Whether it is a float or a double. */

@@ -77,7 +77,17 @@ typedef struct {
   const Poly *bytes;
 } RowLength;
 
-typedef enum { IF_VALUE, IF_CASE, IF_MEMBER, IF_LEFT_BY, IF_OTHER_LENGTH, IF_NOT, IF_BOTH, IF_EITHER } PredicateKind;
+typedef enum {
+  IF_VALUE,
+  IF_CASE,
+  IF_MEMBER,
+  IF_LEFT_BY,
+  IF_OTHER_LENGTH,
+  IF_OTHER_ENTRY,
+  IF_NOT,
+  IF_BOTH,
+  IF_EITHER
+} PredicateKind;
 
 /* A data-dependent condition. Null is true. */
 typedef struct Predicate {
@@ -269,7 +279,8 @@ typedef struct {
   Table turns;         /* From the stores that rotate a ring to their loop. */
   Table table_stores;  /* The stores to tables that have been dropped. */
   VEC(TableEntry) entries;
-  ValueList index_entries; /* The loads that are known from the stores to their table. */
+  ValueList index_entries;  /* The loads that are known from the stores to their table. */
+  ValueList likely_entries; /* Those that are taken to give what their table began with. */
   LoopModel *top;
   VEC(LoopModel *) loops;
   VEC(BlockModel *) blocks;
@@ -391,6 +402,12 @@ const Form *masked_form(Lifter *lifter, LLVMValueRef value);
 /* The polynomial where the set holds, and 0 elsewhere. */
 const Poly *only_within(Lifter *lifter, isl_set *set, const Poly *poly);
 /* Of a select or a merge under an affine condition; or null. */
+typedef struct {
+  LLVMValueRef test, yes, no;
+} Alternatives;
+
+/* Whether it is a select, or the phi after a branch with two ways. */
+bool find_choice(const Lifter *lifter, LLVMValueRef value, Alternatives *choice);
 const Form *choice_form(Lifter *lifter, LLVMValueRef value);
 /* The address with bits in place of its data, if all of that picks among neighbours. */
 const Form *with_choices_open(Lifter *lifter, const Form *address);
@@ -494,6 +511,7 @@ void settle_tables(Lifter *lifter);
 /* index_tables.c */
 const Form *index_entry_form(Lifter *lifter, LLVMValueRef load);
 void settle_index_tables(Lifter *lifter);
+void add_entry_comparisons(Lifter *lifter);
 
 /* symbols.c */
 /* The value as an expression over symbols, or null. */

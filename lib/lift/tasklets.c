@@ -198,6 +198,7 @@ void build_tasklets(Lifter *lifter) {
   lifter->verdict = state_add_container(lifter->state, STORAGE_OUTPUT, BOOL_TYPE, 0, "failed");
   add_entry_tests(lifter);
   add_length_tests(lifter);
+  add_entry_comparisons(lifter);
   add_outputs(lifter);
   if (lifter_has_failed(lifter)) return;
   find_shared_values(lifter);

@@ -27,12 +27,27 @@ static const Tasklet *blend(State *state, const Tasklet *tasklet, const Scope *l
   return tasklet_create(state, (Tasklet){tasklet->domain, tasklet->write, value, fixed, .location = tasklet->location});
 }
 
+/* LLVM would need a mask for the reads of such a variable's value, and has none for bytes. */
+static bool reads_harmlessly(State *state, const Tasklet *tasklet) {
+  const Container *variable = tasklet->write ? tasklet->write->container : NULL;
+  if (!variable || !variable->is_value || tasklet->may_be_cut || tasklet->errno_effect || tasklet->update) return false;
+  bool lacks_mask = false;
+  ExprList nodes = expr_nodes(state, tasklet->value);
+  EACH(node, nodes) {
+    if (!node->memlet || node->memlet->container->storage != STORAGE_MEMORY) continue;
+    if (!is_safe_read(state, tasklet->domain, node->memlet)) return false;
+    lacks_mask |=
+        !state->target->has_mask_registers && (type_bytes(node->type) < 4 || !state->target->has_masked_memory);
+  }
+  return lacks_mask;
+}
+
 const Scope *with_blended_stores(State *state, const Scope *scope) {
   SiteList sites = scope_sites(state, scope);
   EACH(site, sites) {
     const Tasklet *tasklet = site->tasklet;
     const Scope *loop = tasklet->predicate ? vector_loop_of(state, site) : NULL;
-    if (loop && is_blended(state, tasklet, loop->depth))
+    if (loop && (is_blended(state, tasklet, loop->depth) || (!loop->gang && reads_harmlessly(state, tasklet))))
       scope = scope_replace_tasklet(state, scope, tasklet, scope_tasklet(state, blend(state, tasklet, loop)));
   }
   return scope;

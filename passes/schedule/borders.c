@@ -33,7 +33,71 @@ static __isl_give isl_set *add_border(State *state, __isl_take isl_set *border, 
   return !own ? border : border ? isl_set_union(border, COPY(own)) : COPY(own);
 }
 
-static isl_set *find_border(State *state, const Scope *loop) {
+static bool has_conditional_read(State *state, const Scope *loop) {
+  TaskletList tasklets = scope_tasklets(state, loop);
+  EACH(tasklet, tasklets) {
+    GuardedMemletList memlets = guarded_memlets(state, tasklet);
+    EACH(guarded, memlets)
+      if (guarded.condition && guarded.memlet->container->storage == STORAGE_MEMORY) return true;
+  }
+  return false;
+}
+
+/* Those of the iterations in which the tasklet lacks some of the instances that it has in others. */
+static isl_set *clipped_iterations(State *state, const Tasklet *tasklet, isl_set *iterations) {
+  int dim = set_depth(iterations) - 1;
+  isl_set *unclipped = isl_set_intersect(isl_set_eliminate(COPY(tasklet->domain), isl_dim_set, dim, 1),
+                                         set_at_depth(COPY(iterations), tasklet->depth));
+  return KEEP(state->arena, set_at_depth(isl_set_subtract(unclipped, COPY(tasklet->domain)), dim + 1));
+}
+
+/* Whether the counter decides how many neighbours there are: in a short loop, or as a number in pieces. */
+static bool clips_window(State *state, const Scope *loop, const Scope *line) {
+  TaskletList tasklets = scope_tasklets(state, line);
+  EACH(tasklet, tasklets) {
+    EACH(node, tasklet->nodes)
+      if (node->index && isl_pw_aff_n_piece(node->index) > 2 && pw_aff_uses_dim(node->index, loop->depth)) return true;
+    if (tasklet->depth == line->depth + 1) continue;
+    isl_set *own = KEEP(state->arena, set_at_depth(COPY(tasklet->domain), loop->depth + 1));
+    if (!set_is_empty(clipped_iterations(state, tasklet, own))) return true;
+  }
+  return false;
+}
+
+/* Lowering cuts an innermost loop where its statements begin and end. That is too late to show that conditional reads
+ * are safe in the interior, and it leaves the size of a window unknown. */
+static bool needs_whole_interior(State *state, const Scope *loop) {
+  enum { MAX_OUTER_LOOPS = 2 };
+  const Site *site = hottest_site(state, loop);
+  int depth = site->tasklet->depth - 1;
+  while (depth > loop->depth && site->loops[depth]->trips <= TINY_LOOP) depth--;
+  const Scope *line = site->loops[depth];
+  if (loop->loop != LOOP_COUNTED || depth > loop->depth + MAX_OUTER_LOOPS || !is_innermost_when_unrolled(state, line))
+    return false;
+  return clips_window(state, loop, line) || (line == loop && has_conditional_read(state, loop));
+}
+
+/* Adds the few iterations at the ends in which some instances are left out, or which have statements of their own. */
+static __isl_give isl_set *add_tested_border(State *state, __isl_take isl_set *border, const Scope *loop) {
+  int dim = loop->depth;
+  TaskletList tasklets = scope_tasklets(state, loop);
+  isl_set *line = isl_set_empty(state_space(state, dim + 1));
+  EACH(tasklet, tasklets) line = isl_set_union(line, set_at_depth(COPY(tasklet->domain), dim + 1));
+  line = KEEP(state->arena, isl_set_coalesce(line));
+  Table seen = {0};
+  EACH(tasklet, tasklets) {
+    if (!table_add(state->arena, &seen, tasklet->domain)) continue;
+    isl_set *rest = KEEP(state->arena, set_at_depth(COPY(tasklet->domain), dim + 1));
+    if (reaches_middle(state, rest, line, dim)) {
+      rest = clipped_iterations(state, tasklet, line);
+      if (set_is_empty(rest) || reaches_middle(state, rest, line, dim)) continue;
+    }
+    border = border ? isl_set_union(border, COPY(rest)) : COPY(rest);
+  }
+  return border;
+}
+
+static isl_set *find_border(State *state, const Scope *loop, bool has_tests) {
   isl_set *border = NULL;
   TaskletList tasklets = scope_tasklets(state, loop);
   /* Rows may wrap as they like, but not the records that the loop itself walks over. */
@@ -44,6 +108,7 @@ static isl_set *find_border(State *state, const Scope *loop) {
       for (int rank = access.memlet->container->rank, d = is_line ? 0 : MAX(0, rank - 1); d < rank; d++)
         border = add_border(state, border, tasklet, access.memlet->subscripts[d].affine, loop->depth);
   }
+  if (has_tests) border = add_tested_border(state, border, loop);
   if (!border || set_is_empty(KEEP(state->arena, border))) return NULL;
   return KEEP(state->arena, isl_set_coalesce(isl_set_remove_divs(COPY(border))));
 }
@@ -72,19 +137,28 @@ static const Scope *cut_off(State *state, const Scope *loop, isl_set *part) {
   return NULL;
 }
 
+static const Scope *without_conditions(State *state, const Scope *loop) {
+  Scope model = *loop;
+  model.has_conditions = false;
+  return scope_loop(state, &model, loop->depth, scope_body(state, loop));
+}
+
 static bool split(State *state, const Scope *loop) {
   if (loop->trips <= 2 * TINY_LOOP) return false;
   EACH(node, hottest_site(state, loop)->tasklet->nodes)
     if (runs_lane_by_lane(node)) return false;
   const Scope *interior = loop;
   isl_set *border;
-  for (int cuts = 0; interior && (border = find_border(state, interior)); cuts++) {
+  bool has_tests = needs_whole_interior(state, loop);
+  for (int cuts = 0; interior && (border = find_border(state, interior, has_tests)); cuts++) {
     SetList parts = set_parts(state->arena, border);
     interior = cuts < MAX_CUTS && parts.count ? cut_off(state, interior, parts.items[0]) : NULL;
   }
   if (!interior || interior == loop ||
       (scope_is_innermost(interior) && !loop_vectorizes(state, interior) && !loop_is_map(state, interior)))
     return false;
+  if (has_tests && is_innermost_when_unrolled(state, interior))
+    state->root = scope_replace(state, state->root, interior, scope_map_loops(state, interior, without_conditions));
   state_remark(state, REMARK_PASSED, "IndexSetSplit", loop->location,
                "split the loop over '%s' into its borders and its interior", loop->name);
   state_propose(state);

@@ -36,6 +36,14 @@ static bool only_collects(State *state, const Scope *tests) {
   return false;
 }
 
+/* A branch on counters alone follows a pattern, which the processor learns. */
+static bool reads_data(State *state, const Scope *tests) {
+  ContainerList containers = scope_containers(state, tests);
+  EACH(container, containers)
+    if (!scope_writes(tests, container)) return true;
+  return false;
+}
+
 /* No sieve is as fast as a tiny body behind a predicted branch, and beside a long body the branch does not count. */
 static bool has_costly_branch(State *state, const Scope *loop) {
   if (scope_is_innermost(loop) && (loop_vectorizes(state, loop) || operations_in(state, loop) < FEW_OPERATIONS))
@@ -76,7 +84,7 @@ double try_sifting(State *state, const Scope *loop) {
   if (!tiles) return 0;
   const Scope *tests = tiles->children.items[0], *sifted = tiles->children.items[1];
   if (!is_innermost_when_unrolled(state, tests) ||
-      ((only_collects(state, tests) || !test_in_vectors(state, tests)) && !is_forced))
+      ((!reads_data(state, tests) || only_collects(state, tests) || !test_in_vectors(state, tests)) && !is_forced))
     return 0;
   double after = estimate_cycles(state, with_private_storage(state, parent_of(state->root, sifted)));
   /* How many iterations have work is up to the data, so the vectors alone must about pay for the sieve. */

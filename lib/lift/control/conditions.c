@@ -130,18 +130,17 @@ static const AffineCondition *comparison(Lifter *lifter, LLVMValueRef value) {
   return create(lifter, holds_there ? isl_set_union(set, differ) : isl_set_subtract(set, differ), pending);
 }
 
-static const AffineCondition *combination(Lifter *lifter, LLVMValueRef value) {
+static const AffineCondition *combination(Lifter *lifter, LLVMOpcode opcode, const LLVMValueRef *operands) {
   const AffineCondition *parts[3] = {0};
   const Obligation *pending = NULL;
-  int count = LLVMGetNumOperands(value), depth = 0;
+  int count = opcode == LLVMSelect ? 3 : 2, depth = 0;
   for (int i = 0; i < count; i++) {
-    parts[i] = condition_of(lifter, LLVMGetOperand(value, i));
+    parts[i] = condition_of(lifter, operands[i]);
     if (!parts[i]) return NULL;
     pending = merge_obligations(lifter, pending, parts[i]->pending);
     depth = MAX(depth, set_depth(parts[i]->set));
   }
   isl_set *a = set_at_depth(COPY(parts[0]->set), depth), *b = set_at_depth(COPY(parts[1]->set), depth);
-  LLVMOpcode opcode = opcode_of(value);
   if (opcode == LLVMAnd) return create(lifter, isl_set_intersect(a, b), pending);
   /* A difference would cut the parts of a long `||` into many more. */
   if (opcode == LLVMSelect && isl_set_plain_is_universe(b) == isl_bool_true) {
@@ -168,8 +167,16 @@ static const AffineCondition *find_condition(Lifter *lifter, LLVMValueRef value)
     unsigned outcomes = goes_on_if_true ? COMPARE_GREATER : COMPARE_LESS | COMPARE_EQUAL;
     condition = create(lifter, sign_set(lifter, left, outcomes, poly_depth(lifter, left)), NULL);
   }
-  if (opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor || opcode == LLVMSelect)
-    condition = combination(lifter, value);
+  if (opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor)
+    condition = combination(lifter, opcode, (LLVMValueRef[]){LLVMGetOperand(value, 0), LLVMGetOperand(value, 1)});
+  if (opcode == LLVMSelect)
+    condition = combination(
+        lifter, opcode, (LLVMValueRef[]){LLVMGetOperand(value, 0), LLVMGetOperand(value, 1), LLVMGetOperand(value, 2)});
+  Alternatives ways;
+  if (opcode == LLVMPHI && !lifter->state->is_scripted && find_choice(lifter, value, &ways)) {
+    condition = combination(lifter, LLVMSelect, (LLVMValueRef[]){ways.test, ways.yes, ways.no});
+    lifter->state->is_beyond_scripts |= condition != NULL;
+  }
   if (opcode == LLVMTrunc) {
     const Form *wide = form_of(lifter, LLVMGetOperand(value, 0));
     if (!wide->base && poly_is_affine(lifter, wide->poly) && !poly_is_invariant(wide->poly)) {

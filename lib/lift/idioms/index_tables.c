@@ -4,7 +4,7 @@
  *   next[n - 1] = 0;
  *
  * If all stores come first and are affine, a load is a function of its place, in pieces. The table is then dead.
- * The same goes for a short table of constants. */
+ * The same goes for a short table of constants. If another file could change those, the guard compares them. */
 #include "../lifter.h"
 
 enum { MAX_STORES = 4 };
@@ -32,16 +32,11 @@ static __isl_give isl_pw_aff *stored_function(Lifter *lifter, const Reference *s
   return isl_map_dim_min(COPY(values), 0);
 }
 
-/* The entries of a short constant array of small integers, such as the directions of a lattice; or null. */
-static isl_pw_aff *constant_function(Lifter *lifter, LLVMValueRef global, Type type) {
+/* The entries of a short array of small integers, such as the directions of a lattice; or null. */
+static isl_pw_aff *constant_function(Lifter *lifter, LLVMValueRef contents, Type type) {
   enum { MAX_ENTRIES = 27, MAX_VALUE = 32 };
   State *state = lifter->state;
-  global = LLVMIsAGlobalVariable(global) ? LLVMIsAGlobalVariable(scratch_original(lifter->scratch, global)) : NULL;
-  LLVMLinkage linkage = global ? LLVMGetLinkage(global) : LLVMExternalWeakLinkage;
-  bool is_fixed = (linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage ||
-                   linkage == LLVMLinkOnceODRLinkage || linkage == LLVMExternalLinkage) &&
-                  LLVMIsGlobalConstant(global) && !LLVMIsExternallyInitialized(global);
-  LLVMValueRef entries = is_fixed ? LLVMIsAConstantDataArray(LLVMGetInitializer(global)) : NULL;
+  LLVMValueRef entries = contents ? LLVMIsAConstantDataArray(contents) : NULL;
   uint64_t count = entries ? LLVMGetArrayLength2(LLVMTypeOf(entries)) : 0;
   isl_pw_aff *table = NULL;
   for (unsigned i = 0; count <= MAX_ENTRIES && i < count; i++) {
@@ -81,7 +76,10 @@ const Form *index_entry_form(Lifter *lifter, LLVMValueRef load) {
   if (!address || address->base->count > 1 || address->base->row || address->base->instance) return NULL;
   const Poly *entry = poly_divide_exactly(arena, address->poly, poly_constant(arena, type_bytes(type)));
   if (!poly_is_affine(lifter, entry)) return NULL;
-  isl_pw_aff *constants = constant_function(lifter, address->base->symbols[0]->value, type);
+  LLVMValueRef object = address->base->symbols[0]->value, contents = likely_contents(lifter->scratch, object);
+  bool is_variable = contents && !LLVMIsGlobalConstant(object);
+  if (is_variable && (lifter->state->is_scripted || !feeds_subscript(load))) return NULL;
+  isl_pw_aff *constants = constant_function(lifter, contents, type);
   isl_pw_aff *table = constants ? constants : filled_function(lifter, address->base, type);
   if (!table) return NULL;
   int depth = poly_depth(lifter, entry);
@@ -94,9 +92,19 @@ const Form *index_entry_form(Lifter *lifter, LLVMValueRef load) {
   const Poly *is_unknown = unknown ? only_within(lifter, unknown, poly_constant(arena, 1)) : NULL;
   if (!poly || !is_unknown) return NULL;
   if (!constants) PUSH(arena, lifter->index_entries, load);
+  if (constants && !fixed_contents(lifter->scratch, object)) PUSH(arena, lifter->likely_entries, load);
+  lifter->state->is_beyond_scripts |= is_variable;
   Obligation is_known = {is_unknown, 0, 0, load, address->pending, .is_guess = true};
   return form_create(lifter,
                      (Form){NULL, poly, .is_signed = true, .pending = arena_copy(arena, &is_known, sizeof is_known)});
+}
+
+void add_entry_comparisons(Lifter *lifter) {
+  EACH(load, lifter->likely_entries) {
+    Place place = *(Place *)table_get(&lifter->places, load);
+    const Predicate *differs = predicate_create(lifter, (Predicate){IF_OTHER_ENTRY, .value = load});
+    add_effect(lifter, EFFECT_ERROR, place, (Condition){place.block->condition.set, differs})->target = load;
+  }
 }
 
 void settle_index_tables(Lifter *lifter) {

@@ -470,6 +470,10 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
   while (!survey->keeps_numbers &&
          (unroll_single_runs(survey->arena, scratch) || unroll_over_small_objects(survey->arena, scratch)))
     scratch_run_passes(scratch, SIMPLIFY "," LOOP_FORM);
+  while (!survey->keeps_numbers && unroll_over_neighbours(survey->arena, scratch)) {
+    scratch_run_passes(scratch, SIMPLIFY "," LOOP_FORM);
+    survey->is_beyond_scripts = true;
+  }
   if (!survey->keeps_numbers && remember_subscripts(survey->arena, scratch, builder)) {
     scratch_run_passes(scratch, SIMPLIFY "," LOOP_FORM);
     address_after_searches(survey->arena, scratch, builder);

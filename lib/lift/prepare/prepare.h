@@ -23,6 +23,9 @@ bool unroll_over_small_objects(Arena *arena, Scratch *scratch);
 /* The same for loops that a constant 1 bounds. Their counters have become flags, which would end them as data does. */
 bool unroll_single_runs(Arena *arena, Scratch *scratch);
 
+/* small_tables.c. Tells whether there were any. The function must then be simplified again. */
+bool unroll_over_neighbours(Arena *arena, Scratch *scratch);
+
 /* appends.c */
 /* Two phis of the header. Each iteration moves `end` by `step` bytes, and takes a new block if it has reached `limit`.
  */

@@ -5,10 +5,6 @@
  * neighbours. */
 #include "../lifter.h"
 
-typedef struct {
-  LLVMValueRef test, yes, no;
-} Choice;
-
 /* The successor of the fork that the edge lies behind, or -1. */
 static int side_of(const Lifter *lifter, const Edge *edge, const BlockModel *fork) {
   while (edge->from != fork->block) {
@@ -21,23 +17,25 @@ static int side_of(const Lifter *lifter, const Edge *edge, const BlockModel *for
   return edge->successor;
 }
 
-/* A select, or the phi after a branch with two ways. */
-static bool find_choice(const Lifter *lifter, LLVMValueRef value, Choice *choice) {
+bool find_choice(const Lifter *lifter, LLVMValueRef value, Alternatives *choice) {
   if (!is_inside(lifter, value)) return false;
   if (LLVMIsASelectInst(value)) {
-    *choice = (Choice){LLVMGetOperand(value, 0), LLVMGetOperand(value, 1), LLVMGetOperand(value, 2)};
+    *choice = (Alternatives){LLVMGetOperand(value, 0), LLVMGetOperand(value, 1), LLVMGetOperand(value, 2)};
     return true;
   }
   const BlockModel *block = LLVMIsAPHINode(value) ? block_model_of(lifter, value) : NULL;
-  if (!block || block_is_header(block->block) || block->block->in.count != 2 || !block->dominator) return false;
-  LLVMValueRef branch = terminator_of(block->dominator);
-  const Edge *first = block->block->in.items[0], *second = block->block->in.items[1];
-  const BlockModel *fork = block_model(lifter, block->dominator);
-  int side = side_of(lifter, first, fork), other = side_of(lifter, second, fork);
-  if (!LLVMIsABranchInst(branch) || !LLVMIsConditional(branch) || side < 0 || side + other != 1) return false;
-  *choice = (Choice){LLVMGetCondition(branch), incoming_value(value, (side ? second : first)->from),
-                     incoming_value(value, (side ? first : second)->from)};
-  return true;
+  if (!block || block_is_header(block->block) || !block->dominator) return false;
+  LLVMValueRef branch = terminator_of(block->dominator), ways[2] = {0};
+  if (!LLVMIsABranchInst(branch) || !LLVMIsConditional(branch) ||
+      (block->block->in.count != 2 && value_type(lifter, value).bits != 1))
+    return false;
+  EACH(edge, block->block->in) {
+    int side = side_of(lifter, edge, block_model(lifter, block->dominator));
+    if (side < 0 || (ways[side] && ways[side] != incoming_value(value, edge->from))) return false;
+    ways[side] = incoming_value(value, edge->from);
+  }
+  *choice = (Alternatives){LLVMGetCondition(branch), ways[0], ways[1]};
+  return ways[0] && ways[1];
 }
 
 /* Each stride gets an atom of its own. */
@@ -64,7 +62,7 @@ static bool is_in_allocation(const Form *form) {
 }
 
 /* A container may give null for its elements when its size is 0. The guard leaves that case to the original. */
-static const Form *unless_empty(Lifter *lifter, LLVMValueRef value, Choice choice) {
+static const Form *unless_empty(Lifter *lifter, LLVMValueRef value, Alternatives choice) {
   bool is_null_if_true = LLVMIsAConstantPointerNull(choice.yes) != NULL;
   LLVMValueRef test = LLVMIsAICmpInst(choice.test), size = test ? LLVMGetOperand(test, 0) : NULL;
   if (!test || !LLVMIsAConstantPointerNull(is_null_if_true ? choice.yes : choice.no) ||
@@ -87,7 +85,7 @@ static const Form *unless_empty(Lifter *lifter, LLVMValueRef value, Choice choic
 }
 
 const Form *choice_form(Lifter *lifter, LLVMValueRef value) {
-  Choice choice;
+  Alternatives choice;
   if (!find_choice(lifter, value, &choice)) return NULL;
   const Form *elements = unless_empty(lifter, value, choice);
   if (elements) return elements;
@@ -169,16 +167,16 @@ static const Form *opened_int(Lifter *lifter, LLVMValueRef value, bool is_signed
 static const Form *opened_atom(Lifter *lifter, LLVMValueRef value, int hops) {
   Arena *arena = lifter->arena;
   bool is_extension = opcode_of(value) == LLVMZExt || opcode_of(value) == LLVMSExt;
-  Choice choice;
+  Alternatives choice;
   if (is_extension && value_type(lifter, LLVMGetOperand(value, 0)).bits > 1)
     return opened_int(lifter, LLVMGetOperand(value, 0), opcode_of(value) == LLVMSExt, hops);
   if (LLVMIsABinaryOperator(value) && !form_is_data(lifter, form_of(lifter, value), value))
     return opened_int(lifter, value, true, hops);
   if (is_extension) {
     LLVMTypeRef type = LLVMTypeOf(value);
-    choice = (Choice){LLVMGetOperand(value, 0),
-                      opcode_of(value) == LLVMZExt ? LLVMConstInt(type, 1, false) : LLVMConstAllOnes(type),
-                      LLVMConstNull(type)};
+    choice = (Alternatives){LLVMGetOperand(value, 0),
+                            opcode_of(value) == LLVMZExt ? LLVMConstInt(type, 1, false) : LLVMConstAllOnes(type),
+                            LLVMConstNull(type)};
   } else if (value_type(lifter, value).bits == 1 || !find_choice(lifter, value, &choice)) {
     return NULL;
   }

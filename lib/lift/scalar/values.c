@@ -253,6 +253,11 @@ static const Expr *predicate_expr(Reader *reader, const Predicate *predicate) {
     return expr_compare(state, COMPARE_EQUAL, taken, expr_constant(state, taken->type, (uint64_t)predicate->exit));
   }
   case IF_OTHER_LENGTH: return has_other_length(reader, predicate->row);
+  case IF_OTHER_ENTRY: {
+    const Expr *entry = compute_value(reader, predicate->value);
+    return expr_compare(state, COMPARE_LESS | COMPARE_GREATER, entry,
+                        form_expr(reader, form_of(reader->lifter, predicate->value), entry->type));
+  }
   case IF_NOT: return expr_not(state, read_predicate(reader, predicate->a));
   default: {
     const Expr *first = read_predicate(reader, predicate->a);

@@ -163,5 +163,53 @@ def resized(b: Builder) -> None:
                 b.assign(target(b, at), Expr(f"({b.element.computed})(1000 / ({at[1]} % 7))"), "+=")
 
 
-MOTIFS = {resized: 2, delay_line: 3, sliding_window: 3, own_tiles: 3, repeated_calls: 4, running_values: 2,
+def neighbour_walk(b: Builder, width: str) -> tuple[list[str], str, str]:
+    """The heads of the loops over some neighbours, and their offsets in rows and columns."""
+    k, table = b.fresh("k"), b.fresh("near")
+    pairs = b.random.sample([(p, q) for p in (-2, -1, 0, 1) for q in (-1, 0, 1, 3)], b.pick((2, 4, 8)))
+    head = f"for (int {k} = 0; {k} < {len(pairs)}; {k}++)"
+    listed = ", ".join(f"{{{{{p}, {q}}}}}" for p, q in pairs)
+    form = b.pick(("window", "window", "pairs", "records", "local", "lists", "lists"))
+    if form == "window":
+        return [f"for (int {k} = -1; {k} <= 1; {k}++)", f"for (int {k}_ = -1; {k}_ < {b.pick((2, 3))}; {k}_++)"], k, f"{k}_"
+    if form == "pairs":
+        b.emit(f"{b.pick(('static const', 'static', 'const', ''))} int {table}[][2] = {{{{{listed}}}}};")
+        return [head], f"{table}[{k}][0]", f"{table}[{k}][1]"
+    if form == "records":
+        b.emit(f"static const struct {{{{ signed char p; long q; }}}} {table}[] = {{{{{listed}}}}};")
+        return [f"for (__auto_type {k} = {table}; {k} != {table} + {len(pairs)}; {k}++)"], f"{k}->p", f"{k}->q"
+    if form == "local":
+        b.emit(f"long {table}[] = {{{{{', '.join(b.pick((str(q), f'{width} - 2')) for _, q in pairs)}}}}};")
+        return [head], "0", f"{table}[{k}]"
+    names = [b.add_input(f"{table}{axis}", "global",
+                         f"{b.pick(('', 'static', 'const'))} int @[] = {{{', '.join(str(pair[axis]) for pair in pairs)}}}",
+                         "(void)@") for axis in (0, 1)]
+    return [head], f"{names[0]}[{k}]", f"{names[1]}[{k}]"
+
+
+def tested_neighbours(b: Builder) -> None:
+    """Each cell counts and sums those of its neighbours that lie inside the grid."""
+    rows, columns = b.space(2)
+    height, width = length(b, rows), length(b, columns)
+    grid = new_block(b, f"(size_t)size.{rows.symbol} * size.{columns.symbol}")
+    heads, down, across = neighbour_walk(b, width)
+    with b.loop(rows) as i, b.loop(columns) as j:
+        total, count, y, x = b.scalar(cheap(b)), b.fresh("count"), b.fresh("y"), b.fresh("x")
+        b.emit(f"int {count} = 1;")
+        with ExitStack() as stack:
+            for head in heads:
+                stack.enter_context(b.block(head))
+            b.emit(f"long {y} = (long){i} + {down}, {x} = (long){j} + {across};")
+            if b.chance(0.4):
+                b.emit(f"if (!{down} && !{across}) continue;")
+            b.emit(f"if ({y} < 0 || {y} >= {height} || {x} < 0 || {x} >= {width}) continue;")
+            cell = f"({b.element.computed}){grid}[{y} * {width} + {x}]"
+            with b.block(f"if ({b.pick(('1', '1', f'{cell} > 0'))})"):
+                update(b, total, Expr(cell))
+                b.emit(f"{count}++;")
+        own = f"{grid}[(long){i} * {width} + {j}]"
+        b.assign(target(b, [i, j]), Expr(b.pick((f"{total} / {count}", f"{count} == 3 ? {own} : {total}"))))
+
+
+MOTIFS = {tested_neighbours: 4, resized: 2, delay_line: 3, sliding_window: 3, own_tiles: 3, repeated_calls: 4, running_values: 2,
           common_calls: 3, seldom_work: 3}
