@@ -23,6 +23,13 @@ bool runs_lane_by_lane(const Expr *node);
 bool tasklet_is_widenable(const Tasklet *tasklet);
 /* Whether LLVM can be expected to vectorize the innermost loop. */
 bool loop_vectorizes(State *state, const Scope *loop);
+/* Whether a statement of an innermost loop reads the array that it writes, at a distance that a symbol gives. */
+bool walks_at_symbolic_offset(State *state, const Scope *loop);
+/* The short period with which an innermost loop's statements take turns, as under `if (i % 2)`; or 1. */
+int period_of_cases(const Scope *loop);
+/* Whether lowering leaves the conditions of its statements inside the loop. Each order of the symbols in them would
+ * get a copy of it. */
+bool has_tangled_conditions(State *state, const Scope *loop);
 /* Whether LLVM lacks what the new code has: the vector form of a call, or a guard that spares it loading bounds and
  * pointers again after each store. */
 bool stays_scalar_as_written(State *state, const Scope *loop);

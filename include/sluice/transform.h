@@ -8,11 +8,12 @@
 typedef enum {
   STEP_DISTRIBUTE, /* Splits `loop` into as many as the dependences allow. With `number` 0, sharers of a value stay. */
   STEP_FUSE,       /* Merges `other`, a later sibling, into `loop`, delayed by the least shift that is legal. */
-  STEP_EQUATE,  /* Lets the guard demand that the bounds of the statements in `loop` be equal, where symbols differ. */
-  STEP_JOIN,    /* Makes `loop` one around all nests beside it that have its like, as loop `number` from outside. */
-  STEP_ISOLATE, /* Runs the calls and recurrences of `loop` apart from the rest, in strips of `number`. */
-  STEP_DETACH,  /* The same, also under conditions, and with all recurrences side by side in one loop. */
-  STEP_SHED,    /* The same for the last loop or statement in the body. */
+  STEP_EQUATE,   /* Lets the guard demand that the bounds of the statements in `loop` be equal, where symbols differ. */
+  STEP_DISTANCE, /* Lets it demand that `loop` reads nothing that it wrote less than `number` iterations before. */
+  STEP_JOIN,     /* Makes `loop` one around all nests beside it that have its like, as loop `number` from outside. */
+  STEP_ISOLATE,  /* Runs the calls and recurrences of `loop` apart from the rest, in strips of `number`. */
+  STEP_DETACH,   /* The same, also under conditions, and with all recurrences side by side in one loop. */
+  STEP_SHED,     /* The same for the last loop or statement in the body. */
   STEP_INTERCHANGE, /* Makes `loop` and `other`, of which one holds the other, trade places. */
   STEP_RESCHEDULE,  /* Moves the node `loop` before its sibling `other`; with `number` 1, after it. */
   STEP_TABULATE, /* Makes the math calls that `loop` repeats before it, into tables; with `number` 1, divisions too. */
@@ -122,6 +123,7 @@ const Scope *distribute_loop(State *state, const Scope *loop, GroupList groups);
 /* These return their own outcome, and have checked it. */
 Outcome fuse_loops(State *state, const Scope *parent, const Scope *first, const Scope *second);
 const Scope *equate_bounds(State *state, const Scope *loop);
+Outcome demand_distance(State *state, const Scope *loop, int distance);
 Outcome join_nests(State *state, const Scope *loop, int depth);
 Outcome isolate_loop(State *state, const Scope *loop, int size);
 Outcome shed_last_item(State *state, const Scope *loop, int size);

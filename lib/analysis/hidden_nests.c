@@ -38,7 +38,27 @@ static bool is_hidden(State *state, const Scope *loop) {
   return false;
 }
 
-/* A short body in a single loop is LLVM's business. */
+static bool walks_from_fixed_data(State *state, const Scope *loop, const Memlet *memlet) {
+  const Subscript *column = &memlet->subscripts[memlet->container->rank - 1];
+  bool is_fixed = false;
+  if (column->computed) has_fixed_part(state, loop, column->computed, &is_fixed);
+  return is_fixed && pw_aff_uses_dim(column->affine, loop->depth);
+}
+
+/* As in best[w] = max(best[w], best[w - weight[i]] + value[i]), where LLVM's test of overlap fails or cannot be made.
+ */
+static bool reads_own_array_at_offset(State *state, const Scope *loop) {
+  TaskletList tasklets =
+      scope_is_innermost(loop) && !state->is_scripted ? scope_tasklets(state, loop) : (TaskletList){0};
+  EACH(tasklet, tasklets)
+    EACH(node, tasklet->nodes)
+      if (node->memlet && node->memlet->container->rank && tasklet_writes(tasklet, node->memlet->container) &&
+          walks_from_fixed_data(state, loop, node->memlet) != walks_from_fixed_data(state, loop, tasklet->write))
+        return state->is_beyond_scripts = true;
+  return false;
+}
+
+/* Any other short body in a single loop is LLVM's business. */
 static bool has_substance(State *state, const Scope *loop) {
   enum { LONG_BODY = 30 };
   int cost = 0;
@@ -48,7 +68,7 @@ static bool has_substance(State *state, const Scope *loop) {
       if (site->loops[d]->loop == LOOP_WHILE || site->loops[d]->trips > TINY_LOOP) return true;
     cost += expr_cost(state, site->tasklet->value);
   }
-  return cost >= LONG_BODY;
+  return cost >= LONG_BODY || reads_own_array_at_offset(state, loop);
 }
 
 /* Whether only products of counters and symbols keep the tasklet from being affine. */

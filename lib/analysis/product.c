@@ -103,8 +103,7 @@ static bool take_out_of_memory(State *state, Product *product, const Memlet *sum
   bool is_set = start && start->write == element && !start->predicate, is_written = is_set;
   EACH(tasklet, product->body) is_written |= tasklet->write == sum && !tasklet->predicate;
   if (!is_written) return false;
-  Container *value = state_add_container(state, STORAGE_TRANSIENT, sum->container->type, 1, sum->container->name);
-  value->is_value = true;
+  Container *value = state_add_value(state, sum->container->type, 1, sum->container->name);
   const Memlet *pair[] = {sum, memlet_of_counters(state, value, 2, NULL)}, *own = in_first_entry(state, pair[1]);
   for (int i = 0; i < product->body.count; i++)
     product->body.items[i] = tasklet_exchange(state, product->body.items[i], pair[0], pair[1]);

@@ -218,7 +218,8 @@ static Ports price(const Pricing *pricing) {
       lane_distance(pricing, tasklet->write) != 1)
     table_add(state->arena, &pricing->counted->scattered, tasklet->write->container);
   if (tasklet->predicate) ports.arithmetic += TUNING.branch * MAX(1, pricing->rows) / 2;
-  if (pricing->is_original && is_under_range_test(pricing->loop, tasklet))
+  if (is_under_range_test(pricing->loop, tasklet) &&
+      (pricing->is_original || has_tangled_conditions(state, pricing->loop)))
     ports.arithmetic += pricing->lanes > 1 ? TUNING.range_mask : TUNING.branch / 2;
   if (pricing->lanes == 1 && pricing->inner && is_guessed_wrong(state, tasklet, pricing->inner))
     ports.arithmetic += TUNING.mispredict / 2;

@@ -184,6 +184,16 @@ static void add_sizes(Sizing *sizing, AffList extents, bool takes_choices) {
     }
 }
 
+/* A start is taken to be 0, unless the guard demands more of it. */
+static void raise_starts(Sizing *sizing) {
+  EACH(demand, sizing->demands) {
+    Term term = demand->count == 2 ? demand->items[0] : (Term){0};
+    if (term.degree != 1 || term.coefficient != 1 || poly_constant_term(demand) >= 0) continue;
+    double *value = &sizing->values[term.variables[0]];
+    *value = fmax(*value, (double)-poly_constant_term(demand));
+  }
+}
+
 static void find_sizes(Sizing *sizing) {
   State *state = sizing->state;
   AffList extents = extents_of(state, LOOP_COUNTED);
@@ -198,6 +208,7 @@ static void find_sizes(Sizing *sizing) {
     const Poly *poly = state_poly(state, extent);
     if (poly && sizing->count < MAX_SIZES && unset_symbols(sizing, poly) == 1) add_remainder(sizing, extents, extent);
   }
+  raise_starts(sizing);
   /* What also bounds a while loop is no mere border, or that loop would never run. */
   extents = extents_of(state, LOOP_WHILE);
   EACH(extent, extents) {

@@ -259,6 +259,61 @@ static bool meets_own_factor(State *state, const Scope *loop, const Tasklet *wri
   return false;
 }
 
+bool walks_at_symbolic_offset(State *state, const Scope *loop) {
+  for (int i = 0; scope_is_innermost(loop) && i < loop->children.count; i++) {
+    const Tasklet *tasklet = loop->children.items[i]->tasklet;
+    const Memlet *write = tasklet->write;
+    if (!write || !memlet_is_affine(write) || stride_class(state, write, loop->depth) != STRIDE_UNIT) continue;
+    int last = write->container->rank - 1;
+    EACH(node, tasklet->nodes) {
+      if (!node->memlet || node->memlet->container != write->container || !memlet_is_affine(node->memlet)) continue;
+      isl_pw_aff *offset = KEEP(state->arena, isl_pw_aff_sub(COPY(node->memlet->subscripts[last].affine),
+                                                             COPY(write->subscripts[last].affine)));
+      if (isl_pw_aff_is_cst(offset) == isl_bool_false &&
+          isl_pw_aff_involves_dims(offset, isl_dim_in, 0, (unsigned)tasklet->depth) == isl_bool_false)
+        return true;
+    }
+  }
+  return false;
+}
+
+int period_of_cases(const Scope *loop) {
+  enum { LONGEST = 4 };
+  int64_t period = 1;
+  isl_set *first = NULL;
+  bool has_cases = false;
+  for (int i = 0; scope_is_innermost(loop) && i < loop->children.count; i++) {
+    isl_set *domain = loop->children.items[i]->tasklet->domain;
+    int64_t stride = 1;
+    if (isl_set_involves_locals(domain) == isl_bool_true) val_to_int(isl_set_get_stride(domain, loop->depth), &stride);
+    if (stride < 2 || stride > LONGEST) continue;
+    has_cases |= first && isl_set_plain_is_equal(first, domain) == isl_bool_false;
+    if (!first) first = domain;
+    period = MAX(period, stride);
+  }
+  return has_cases ? (int)period : 1;
+}
+
+bool has_tangled_conditions(State *state, const Scope *loop) {
+  enum { MOST_SYMBOLS = 4 };
+  SetList ragged = {0};
+  EACH(child, loop->children)
+    if (child->tasklet && loop->children.count > 1 && isl_set_n_basic_set(child->tasklet->domain) > 1)
+      PUSH(state->arena, ragged,
+           KEEP(state->arena, isl_set_drop_constraints_not_involving_dims(COPY(child->tasklet->domain), isl_dim_set, 0,
+                                                                          child->tasklet->depth)));
+  int symbols = 0;
+  EACH(symbol, state->symbols) {
+    bool is_used = false;
+    EACH(domain, ragged) {
+      int at = symbol->id ? isl_set_find_dim_by_id(domain, isl_dim_param, symbol->id) : -1;
+      is_used |= at >= 0 && isl_set_involves_dims(domain, isl_dim_param, at, 1) == isl_bool_true;
+    }
+    symbols += is_used;
+  }
+  return symbols > MOST_SYMBOLS;
+}
+
 bool is_under_range_test(const Scope *loop, const Tasklet *tasklet) {
   if (!loop || !loop->has_conditions || tasklet->depth != loop->depth + 1) return false;
   EACH(child, loop->children)
@@ -280,7 +335,7 @@ static bool has_unmaskable_read(State *state, const Scope *loop, const Tasklet *
 }
 
 bool stays_scalar_as_written(State *state, const Scope *loop) {
-  if (hidden_division_cycles(loop) > 0 || loop->hints.may_grow) return true;
+  if (hidden_division_cycles(loop) > 0 || loop->hints.may_grow || period_of_cases(loop) > 1) return true;
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(writer, tasklets) {
     if (has_unmaskable_read(state, loop, writer)) return true;

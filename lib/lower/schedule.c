@@ -38,22 +38,6 @@ static isl_stat add_counter(isl_set *domain, void *user) {
   return isl_stat_ok;
 }
 
-/* Each order of the symbols in the conditions of a loop's statements would get a copy of the loop. */
-static bool has_tangled_conditions(State *state, const Scope *loop) {
-  enum { MOST_SYMBOLS = 4 };
-  int symbols = 0;
-  EACH(symbol, state->symbols) {
-    int users = 0;
-    EACH(child, loop->children) {
-      isl_set *domain = child->tasklet && symbol->id ? child->tasklet->domain : NULL;
-      int at = domain ? isl_set_find_dim_by_id(domain, isl_dim_param, symbol->id) : -1;
-      users += at >= 0 && isl_set_n_basic_set(domain) > 1 && isl_set_involves_dims(domain, isl_dim_param, at, 1);
-    }
-    symbols += users > 0;
-  }
-  return symbols > MOST_SYMBOLS;
-}
-
 /* Whether some statements run in one iteration only, as at the ends of a stencil. Left inside, they mask the others. */
 static bool has_end_statements(State *state, const Scope *loop) {
   enum { MOST_STATEMENTS = 24 };
@@ -105,7 +89,7 @@ static __isl_give isl_schedule_node *choose_copies(Translator *translator, __isl
     is_leaf &= child->kind == SCOPE_TASKLET;
     is_ragged |= child->tasklet && loop->children.count > 1 && isl_set_n_basic_set(child->tasklet->domain) > 1;
   }
-  if (!is_leaf || loop->loop == LOOP_WHILE || loop->gang || (is_ragged && has_tangled_conditions(state, loop)))
+  if (!is_leaf || loop->loop == LOOP_WHILE || loop->gang || has_tangled_conditions(state, loop))
     return isl_schedule_node_band_member_set_ast_loop_type(band, 0, isl_ast_loop_atomic);
   if (loop->is_threaded) return band;
   bool is_separated = is_ragged || has_end_statements(state, loop);

@@ -9,6 +9,7 @@ static const Verb verbs[] = {
     {"accumulate", "l", "LOOP", .step = STEP_ACCUMULATE},
     {"carry", "l", "LOOP", .step = STEP_CARRY},
     {"contract", "c", "ARRAY", .phase = PHASE_STORAGE, .action = ACTION_CONTRACT},
+    {"distance", "ln", "LOOP ITERATIONS", STEP_DISTANCE, 2, .most = 65536},
     {"distribute", "lA", "LOOP [all]", .step = STEP_DISTRIBUTE},
     {"embed", "ln", "LOOP COUNT", STEP_EMBED, 1, .most = 6},
     {"equate", "l", "LOOP", .step = STEP_EQUATE},

@@ -50,6 +50,12 @@ Container *state_add_container(State *state, Storage storage, Type type, int ran
   return state_clone_container(state, &model, rank);
 }
 
+Container *state_add_value(State *state, Type type, int rank, const char *name) {
+  Container *value = state_add_container(state, STORAGE_TRANSIENT, type, rank, name);
+  value->is_value = true;
+  return value;
+}
+
 isl_space *state_space(State *state, int depth) {
   return isl_space_add_unnamed_tuple_ui(isl_set_get_space(state->context), depth);
 }

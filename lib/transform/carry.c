@@ -135,9 +135,8 @@ static const Scope *carry_one(State *state, const Scope *loop, const Site *site,
     if (d != loop->depth) dims[rank++] = d;
   const Container *target = writer->write->container;
   for (int d = 0; d <= carry.distance; d++) {
-    Container *registers = state_add_container(state, STORAGE_TRANSIENT, target->type, rank,
-                                               arena_format(state->arena, "%s.carried%d", target->name, d));
-    registers->is_value = true;
+    Container *registers =
+        state_add_value(state, target->type, rank, arena_format(state->arena, "%s.carried%d", target->name, d));
     for (int lanes = loop->depth; lanes < rank; lanes++) registers->fold[lanes] = site->loops[dims[lanes]]->lanes;
     carry.carried[d] = memlet_of_counters(state, registers, writer->depth, dims);
   }

@@ -162,9 +162,7 @@ static const Expr *keep_result(const Search *search, int earlier, const Expr *ca
   const Container *own = tasklet->write->container;
   if (tasklet->value == call && definition_of(state, own) == tasklet && (own->is_table || !is_table))
     return expr_read(state, tasklet->write);
-  Container *kept =
-      state_add_container(state, STORAGE_TRANSIENT, call->type, tasklet->depth, state_unique_name(state, "table"));
-  kept->is_value = true;
+  Container *kept = state_add_value(state, call->type, tasklet->depth, state_unique_name(state, "table"));
   kept->is_panel = kept->is_table = is_table;
   Tasklet fill = {tasklet->domain,
                   memlet_of_counters(state, kept, tasklet->depth, NULL),

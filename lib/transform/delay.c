@@ -137,8 +137,7 @@ static const Scope *in_loop(const Delay *job, const char *name, int depth, doubl
 }
 
 static const Memlet *new_value(const Delay *job, Type type, int depth, const char *name) {
-  Container *value = state_add_container(job->state, STORAGE_TRANSIENT, type, depth, name);
-  value->is_value = true;
+  Container *value = state_add_value(job->state, type, depth, name);
   return memlet_of_counters(job->state, value, depth, NULL);
 }
 

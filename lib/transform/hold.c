@@ -191,9 +191,8 @@ Outcome hold_elements(State *state, const Scope *loop, const Container *array) {
   int64_t low[MAX_RANK] = {0}, extent[MAX_RANK] = {0}, offsets[MAX_RANK] = {0};
   int volume = is_regular ? find_box(&holding, low, extent) : 0;
   if (!volume) return refused("an iteration touches more than a few neighbouring elements of it");
-  Container *own = state_add_container(state, STORAGE_TRANSIENT, array->type, holding.depth + array->rank,
-                                       arena_format(state->arena, "%s.held", array->name));
-  own->is_value = true;
+  Container *own = state_add_value(state, array->type, holding.depth + array->rank,
+                                   arena_format(state->arena, "%s.held", array->name));
   holding.own = own;
   const Scope *in = NULL, *out = NULL;
   for (int i = 0; i < volume; i++) {

@@ -17,8 +17,7 @@ static bool is_scalar_call(const Expr *expr) { return expr->callee && !expr->cal
 static const Expr *extract(State *state, Extraction *extraction, const Expr *value) {
   Tasklet model = {extraction->tasklet->domain, .value = value, .may_be_cut = extraction->tasklet->may_be_cut,
                    .location = extraction->tasklet->location};
-  Container *buffer = state_add_container(state, STORAGE_TRANSIENT, value->type, extraction->tasklet->depth, "buffer");
-  buffer->is_value = true;
+  Container *buffer = state_add_value(state, value->type, extraction->tasklet->depth, "buffer");
   model.write = memlet_of_counters(state, buffer, extraction->tasklet->depth, NULL);
   PUSH(state->arena, extraction->before, scope_tasklet(state, tasklet_create(state, model)));
   return expr_read(state, model.write);

@@ -187,9 +187,7 @@ static Outcome accumulate(State *state, const Scope *loop, const Site *site) {
       touches_elsewhere(state, loop, update))
     return refused("the elements that it updates are also used otherwise");
   const Container *target = update->write->container;
-  Container *sums = state_add_container(state, STORAGE_TRANSIENT, target->type, rank,
-                                        arena_format(state->arena, "%s.sums", target->name));
-  sums->is_value = true;
+  Container *sums = state_add_value(state, target->type, rank, arena_format(state->arena, "%s.sums", target->name));
   for (int d = loop->depth; d < rank; d++) sums->fold[d] = site->loops[dims[d]]->lanes;
   const Memlet *pair[] = {update->write, memlet_of_counters(state, sums, update->depth, dims)};
   const Scope *load = transfer(state, site, pair[1], pair[0], loop->depth, first_lane_dim);

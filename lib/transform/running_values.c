@@ -35,9 +35,8 @@ static const Scope *read_copies(State *state, const Tasklet *tasklet, void *user
       !set_is_subset(tasklet->domain, KEEP(state->arena, set_at_depth(COPY(job->step->domain), tasklet->depth))))
     return scope_tasklet(state, tasklet);
   if (!job->copies) {
-    Container *copies = state_add_container(state, STORAGE_TRANSIENT, variable->container->type, depth,
-                                            arena_format(state->arena, "%s.each", variable->container->name));
-    copies->is_value = true;
+    Container *copies = state_add_value(state, variable->container->type, depth,
+                                        arena_format(state->arena, "%s.each", variable->container->name));
     job->copies = copies;
   }
   return scope_tasklet(

@@ -147,8 +147,7 @@ Outcome screen_loop(State *state, const Scope *loop) {
   Screen screen = {state, loop, .locals = find_locals(state, loop)};
   TaskletList tasklets = scope_tasklets(state, loop);
   Type word = {TYPE_INTEGER, 8 * state->target->vector_bytes / vector_width(state, loop)};
-  Container *hit = state_add_container(state, STORAGE_TRANSIENT, word, loop->depth, "hit");
-  hit->is_value = true;
+  Container *hit = state_add_value(state, word, loop->depth, "hit");
   Tasklet model = {
       tasklets.items[0]->domain, memlet_of_counters(state, hit, loop->depth + 1, NULL), .update = OP_OR,
       .may_commute = true,       .may_be_cut = tasklets.items[0]->may_be_cut,           .location = loop->location};

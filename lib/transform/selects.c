@@ -1,4 +1,4 @@
-/* Joins two tasklets that write one place under opposite predicates. */
+/* Joins two tasklets that write one place under opposite predicates, or a case of a switch with its default. */
 #include "sluice/transform.h"
 
 /* Splits a predicate into all but its last conjunct, and that one. */
@@ -14,19 +14,48 @@ static bool may_read_own_element(State *state, const Tasklet *tasklet, const Mem
                                           memlet_relation(state, tasklet->write, tasklet->domain)));
 }
 
+static bool is_case(const Expr *test) {
+  return test->op == OP_ICMP && test->bits == COMPARE_EQUAL && test->operands[1]->kind == EXPR_CONSTANT;
+}
+
+/* Tells whether they are all cases of the switch of `taken`. The others than that one are joined into `rest`. */
+static bool take_case(State *state, const Expr *cases, const Expr *taken, const Expr **rest, bool *is_found) {
+  if (cases->op == OP_OR_ELSE)
+    return take_case(state, cases->operands[0], taken, rest, is_found) &&
+           take_case(state, cases->operands[1], taken, rest, is_found);
+  *is_found |= cases == taken;
+  if (cases != taken) *rest = *rest ? expr_binary(state, OP_OR_ELSE, *rest, cases) : cases;
+  return is_case(cases) && cases->operands[0] == taken->operands[0];
+}
+
+/* Whether `other` can only hold where `test` does not, and leaves only `*rest` to be tested for both. */
+static bool is_alternative(State *state, const Expr *test, const Expr *other, const Expr **rest) {
+  const Expr *cases = expr_not(state, other), *left = NULL;
+  bool is_found = false;
+  *rest = NULL;
+  if (cases == test) return true;
+  if (cases->op != OP_OR_ELSE || !is_case(test) || !take_case(state, cases, test, &left, &is_found) || !is_found)
+    return false;
+  *rest = left ? expr_not(state, left) : NULL;
+  return true;
+}
+
 static const Tasklet *join(State *state, const Tasklet *a, const Tasklet *b) {
   if (!a || !b || !a->write || a->write != b->write || !a->predicate || !b->predicate || a->errno_effect ||
       b->errno_effect)
     return NULL;
-  const Expr *shared, *other, *test = last_conjunct(a->predicate, &shared);
-  if (last_conjunct(b->predicate, &other) != expr_not(state, test) || shared != other ||
+  const Expr *shared, *other, *rest, *first = last_conjunct(a->predicate, &shared),
+                                     *second = last_conjunct(b->predicate, &other);
+  bool tests_first = is_alternative(state, first, second, &rest);
+  if (shared != other || (!tests_first && !is_alternative(state, second, first, &rest)) ||
       !set_is_equal(a->domain, b->domain))
     return NULL;
   ExprList nodes = expr_nodes(state, b->predicate);
   EACH(node, nodes)
     if (node->memlet && may_read_own_element(state, a, node->memlet)) return NULL;
-  Tasklet model = {a->domain, a->write,      expr_choice(state, OP_CHOOSE, test, a->value, b->value),
-                   shared,    a->may_be_cut, .location = a->location};
+  const Expr *value = tests_first ? expr_choice(state, OP_CHOOSE, first, a->value, b->value)
+                                  : expr_choice(state, OP_CHOOSE, second, b->value, a->value);
+  Tasklet model = {a->domain, a->write, value, expr_both(state, shared, rest), a->may_be_cut, .location = a->location};
   return tasklet_create(state, model);
 }
 

@@ -144,6 +144,7 @@ static Outcome perform(State *state, Step step) {
                                                  : refused("the second loop must come after the first");
   }
   case STEP_EQUATE: return unless_same(loop, equate_bounds(state, loop), "its bounds are equal, or never are");
+  case STEP_DISTANCE: return demand_distance(state, loop, step.number);
   case STEP_SHED: return shed_last_item(state, loop, step.number);
   case STEP_JOIN: return join_nests(state, loop, step.number - 1);
   case STEP_HOLD: return hold_elements(state, loop, step.container);
@@ -217,6 +218,7 @@ static const char *format_step(State *state, Step step) {
       [STEP_DISTRIBUTE] = "distribute",
       [STEP_FUSE] = "fuse",
       [STEP_EQUATE] = "equate",
+      [STEP_DISTANCE] = "distance",
       [STEP_JOIN] = "join",
       [STEP_ISOLATE] = "isolate",
       [STEP_DETACH] = "detach",

@@ -123,9 +123,7 @@ static const Expr *make_table(Tabulation *job, const Site *site, const Expr *val
   for (int i = 0; needs_trial && i < fill.value->count; i++)
     if (may_set_errno(state, fill.value->operands[i])) return NULL;
   if (rank > MAX_RANK) return NULL;
-  Container *table =
-      state_add_container(state, STORAGE_TRANSIENT, value->type, rank, state_unique_name(state, "table"));
-  table->is_value = true;
+  Container *table = state_add_value(state, value->type, rank, state_unique_name(state, "table"));
   table->is_panel = table->is_table = rank > first;
   fill.write = memlet_of_counters(state, table, site->tasklet->depth, dims);
   Tasklet quiet = fill;

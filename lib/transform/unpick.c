@@ -85,8 +85,7 @@ static const Expr *select_element(Rewrite *rewrite, const Expr *expr) {
 /* Adds a tasklet that keeps the value in a variable, and gives that for one more loop. */
 static const Expr *kept(State *state, const Tasklet *model, const Expr *value, const Expr *otherwise,
                         ScopeList *items) {
-  Container *variable = state_add_container(state, STORAGE_TRANSIENT, value->type, model->depth, "picked");
-  variable->is_value = true;
+  Container *variable = state_add_value(state, value->type, model->depth, "picked");
   if (model->predicate) value = expr_choice(state, OP_CHOOSE, model->predicate, value, otherwise);
   Tasklet keeping = {model->domain, memlet_of_counters(state, variable, model->depth, NULL), value,
                      .may_be_cut = model->may_be_cut, .location = model->location};

@@ -13,12 +13,6 @@ static bool is_shared_by_rows(State *state, const Tasklet *tasklet, const Scope 
   return memlet_is_affine(tasklet->write) && !(memlet_dims(state, tasklet->write) >> (columns->depth - 1));
 }
 
-static Container *add_value(State *state, Type type, int rank, const char *name) {
-  Container *value = state_add_container(state, STORAGE_TRANSIENT, type, rank, name);
-  value->is_value = true;
-  return value;
-}
-
 /* ---- Parts ---- */
 
 static bool can_have_parts(State *state, const Scope *columns, const Tasklet *update) {
@@ -43,7 +37,7 @@ static const Scope *with_parts_in_rows(State *state, const Scope *columns, const
     if (!can_have_parts(state, columns, update)) continue;
     const Container *total = update->write->container;
     const Container *parts =
-        add_value(state, total->type, columns->depth, arena_format(state->arena, "%s.part", total->name));
+        state_add_value(state, total->type, columns->depth, arena_format(state->arena, "%s.part", total->name));
     const Memlet *part = memlet_of_counters(state, parts, update->depth, NULL);
     const Expr *sum = expr_binary(state, update->update, expr_read(state, update->write), expr_read(state, part));
     *before =
@@ -111,7 +105,7 @@ static const Expr *with_terms_in_buffers(Detaching *job, const Expr *expr) {
   } else if (reads && !reads_shared(job, nodes)) {
     const Tasklet *user = job->tasklet;
     const Memlet *buffer =
-        memlet_of_counters(state, add_value(state, expr->type, user->depth, "buffer"), user->depth, NULL);
+        memlet_of_counters(state, state_add_value(state, expr->type, user->depth, "buffer"), user->depth, NULL);
     PUSH(
         state->arena, job->items,
         scope_tasklet(state, tasklet_create(state, (Tasklet){user->domain, buffer, expr, .location = user->location})));

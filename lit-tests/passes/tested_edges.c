@@ -80,6 +80,22 @@ KERNEL(local) {
     }
 }
 
+// CHECK-DAG: disc Passed IndexSetSplit: split the loop over 'j'
+KERNEL(disc) {
+  const unsigned char *from = (const unsigned char *)a;
+  unsigned char *to = (unsigned char *)b;
+  int reach = n / 32;
+  FOR(i, 0, n)
+    FOR(j, 0, m) {
+      unsigned char most = 0;
+      FOR(p, -reach, reach + 1)
+        FOR(q, -reach, reach + 1)
+          if (p * p + q * q <= reach * reach && INSIDE(i + p, j + q) && from[(i + p) * m + j + q] > most)
+            most = from[(i + p) * m + j + q];
+      to[i * m + j] = most;
+    }
+}
+
 // The loops change this table.
 KERNEL(twin_of_records) {
   static struct {
@@ -92,4 +108,4 @@ KERNEL(twin_of_records) {
     }
 }
 
-RUN_KERNELS(window, listed, counted, records, local, twin_of_records)
+RUN_KERNELS(window, listed, counted, records, local, disc, twin_of_records)

@@ -33,9 +33,7 @@ void expose_square_roots(State *state) {
     count += tasklet->errno_effect && tasklet->depth;
   }
   if (!count) return;
-  Container *flag =
-      state_add_container(state, STORAGE_TRANSIENT, (Type){TYPE_INTEGER, 32}, 0, state_unique_name(state, "negative"));
-  flag->is_value = true;
+  Container *flag = state_add_value(state, (Type){TYPE_INTEGER, 32}, 0, state_unique_name(state, "negative"));
   Roots roots = {.flag = flag};
   const Scope *root = scope_map(state, state->root, 0, expose_root, &roots);
   ScopeList loops = scope_loops(state, root);
@@ -52,9 +50,7 @@ void expose_square_roots(State *state) {
   const Expr *zero = expr_constant(state, flag->type, 0);
   Expr failing = *roots.call;
   failing.operands[0] = expr_float(state, failing.type, -1);
-  Container *unused =
-      state_add_container(state, STORAGE_TRANSIENT, failing.type, 0, state_unique_name(state, "unused"));
-  unused->is_value = true;
+  Container *unused = state_add_value(state, failing.type, 0, state_unique_name(state, "unused"));
   Tasklet start = {once, noted, zero, .location = state->location};
   Tasklet end = {once, memlet_create(state, unused, NULL), expr_operation(state, failing),
                  expr_compare(state, COMPARE_LESS | COMPARE_GREATER, expr_read(state, noted), zero),

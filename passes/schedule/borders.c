@@ -64,13 +64,23 @@ static bool clips_window(State *state, const Scope *loop, const Scope *line) {
   return false;
 }
 
+static bool is_narrow(State *state, const Tasklet *tasklet) {
+  EACH(node, tasklet->nodes)
+    if (node->memlet && node->memlet->container->storage == STORAGE_MEMORY &&
+        !can_mask(state->target, type_bytes(node->type)))
+      return true;
+  return false;
+}
+
 /* Lowering cuts an innermost loop where its statements begin and end. That is too late to show that conditional reads
  * are safe in the interior, and it leaves the size of a window unknown. */
 static bool needs_whole_interior(State *state, const Scope *loop) {
   enum { MAX_OUTER_LOOPS = 2 };
   const Site *site = hottest_site(state, loop);
   int depth = site->tasklet->depth - 1;
-  while (depth > loop->depth && site->loops[depth]->trips <= TINY_LOOP) depth--;
+  /* Register tiles peel the edges of a wide window themselves, but take no test of its shape. */
+  double widest = site->tasklet->predicate && is_narrow(state, site->tasklet) ? 4 * TINY_LOOP : TINY_LOOP;
+  while (depth > loop->depth && site->loops[depth]->trips <= widest) depth--;
   const Scope *line = site->loops[depth];
   if (loop->loop != LOOP_COUNTED || depth > loop->depth + MAX_OUTER_LOOPS || !is_innermost_when_unrolled(state, line))
     return false;
@@ -90,7 +100,12 @@ static __isl_give isl_set *add_tested_border(State *state, __isl_take isl_set *b
     isl_set *rest = KEEP(state->arena, set_at_depth(COPY(tasklet->domain), dim + 1));
     if (reaches_middle(state, rest, line, dim)) {
       rest = clipped_iterations(state, tasklet, line);
-      if (set_is_empty(rest) || reaches_middle(state, rest, line, dim)) continue;
+      /* The reach of a window may be a symbol. */
+      bool is_thin =
+          tasklet->depth > dim + 1
+              ? reaches_middle(state, KEEP(state->arena, isl_set_subtract(COPY(line), COPY(rest))), line, dim)
+              : !reaches_middle(state, rest, line, dim);
+      if (set_is_empty(rest) || !is_thin) continue;
     }
     border = border ? isl_set_union(border, COPY(rest)) : COPY(rest);
   }
@@ -203,6 +218,18 @@ static bool unwind_directions(State *state, const Scope *loop) {
   return true;
 }
 
+/* The cells of a mosaic, or of a finer grid, differ by their parity. Two of them together are always alike. */
+static bool take_in_pairs(State *state, const Scope *loop) {
+  int period = loop->trips > 4 * TINY_LOOP && loop->depth + 2 <= MAX_DEPTH ? period_of_cases(loop) : 1;
+  const Scope *groups = period > 1 ? apply_step(state, (Step){STEP_TILE, loop, .number = period}).result : NULL;
+  const Scope *cases = groups ? apply_step(state, (Step){STEP_UNWIND, .loop = groups->children.items[0]}).result : NULL;
+  if (!cases) return false;
+  state_remark(state, REMARK_PASSED, "IndexSetSplit", loop->location,
+               "takes %d iterations of the loop over '%s' together, so that each has its own case", period, loop->name);
+  state_propose(state);
+  return true;
+}
+
 void split_borders(State *state) {
   /* Lifting has already cut a loop that divides its counter. */
   ScopeList loops = scope_loops(state, state->root);
@@ -214,4 +241,5 @@ void split_borders(State *state) {
     }
   visit_loops(state, unwind_directions);
   visit_loops(state, split);
+  visit_loops(state, take_in_pairs);
 }

@@ -47,6 +47,24 @@ static bool split(State *state, const Scope *loop) {
   return true;
 }
 
+/* A load that spans two recent stores has to wait for both to reach the cache, so the distance is twice the lanes. */
+static bool vectorize_far_recurrence(State *state, const Scope *loop) {
+  if (!scope_is_innermost(loop) || loop->trips <= 4 * TINY_LOOP || loop->children.count > TINY_LOOP ||
+      loop->depth + 2 > MAX_DEPTH || loop_is_map(state, loop) || !walks_at_symbolic_offset(state, loop))
+    return false;
+  int lanes = 2 * vector_width(state, loop);
+  const Scope *far = apply_step(state, (Step){STEP_DISTANCE, loop, .number = 2 * lanes}).result;
+  const Scope *tiles = far ? apply_step(state, (Step){STEP_VECTORIZE, far, .number = lanes}).result : NULL;
+  if (!tiles) return false;
+  EACH(child, tiles->children)
+    if (child->loop != LOOP_VECTOR) return false;
+  state_remark(state, REMARK_PASSED, "Lanes", loop->location,
+               "runs %d iterations of the loop over '%s' at once, if they read none of each other's results", lanes,
+               loop->name);
+  state_propose(state);
+  return true;
+}
+
 void split_index_sets(State *state) {
   /* Conditions on the counter are part of the domains, so generating such a loop anew splits it. */
   ScopeList loops = scope_loops(state, state->root);
@@ -57,4 +75,5 @@ void split_index_sets(State *state) {
       state_propose(state);
     }
   visit_loops(state, split);
+  visit_loops(state, vectorize_far_recurrence);
 }

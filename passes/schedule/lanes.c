@@ -115,6 +115,15 @@ static double work_in(State *state, const Scope *scope, const Container *contain
   return work;
 }
 
+/* What is left of the work on the container once LLVM has vectorized the loops inside this one. */
+static double serial_work(State *state, const Scope *loop, const Container *container) {
+  double work = work_in(state, loop, container);
+  EACH(inner, loop->children)
+    if (inner->kind == SCOPE_LOOP && inner->trips > 4 * TINY_LOOP && is_left_to_llvm(state, inner))
+      work -= loop->trips * work_in(state, inner, container) * (1 - 1.0 / vector_width(state, inner));
+  return work;
+}
+
 /* The terms that a strip leaves for the serial statements must fit the cache. */
 static int strip_for(State *state, const Scope *loop, double serial_instances) {
   enum { TERMS = 64 * STRIP };
@@ -143,14 +152,14 @@ static const Scope *free_iterations(State *state, const Scope *loop) {
     const Scope *freed = apply_step(state, (Step){STEP_PRIVATIZE, loop, .number = 1, .container = container}).result;
     if (freed) loop = freed;
     if (!freed) serial_instances = MAX(serial_instances, instances_of_writers(state, loop, container));
-    if (!freed && (serial += work_in(state, loop, container)) > all / 2) return NULL;
+    if (!freed && (serial += serial_work(state, loop, container)) > all / 2) return NULL;
   }
   if (serial == 0) return is_independent(state, loop) ? loop : NULL;
   const Scope *strips =
       apply_step(state, (Step){STEP_DETACH, loop, .number = strip_for(state, loop, serial_instances)}).result;
   loop = NULL;
   for (int i = 0; strips && i < strips->children.count; i++)
-    if (!loop || work_in(state, strips->children.items[i], NULL) > work_in(state, loop, NULL))
+    if (!loop || serial_work(state, strips->children.items[i], NULL) > serial_work(state, loop, NULL))
       loop = strips->children.items[i];
   return loop && is_independent(state, loop) ? loop : NULL;
 }

@@ -151,8 +151,7 @@ static bool continue_sums(Repetition *repetition) {
     const Memlet *sum =
         expr_at_depth(state, expr_read(state, deep), repetition->site->tasklet->depth, inner->depth)->memlet;
     const char *name = state_unique_name(state, arena_format(state->arena, "%s.so_far", sum->container->name));
-    Container *kept = state_add_container(state, STORAGE_TRANSIENT, sum->container->type, inner->depth - 1, name);
-    kept->is_value = true;
+    Container *kept = state_add_value(state, sum->container->type, inner->depth - 1, name);
     const Memlet *place = memlet_of_counters(state, kept, inner->depth, dims);
     result = scope_pair(state, copy_element(state, continued, sum, place, inner->location), result);
     result = scope_pair(state, result, copy_element(state, repetition->runs, place, sum, inner->location));

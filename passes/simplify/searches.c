@@ -147,9 +147,7 @@ static bool keep_best(State *state, const Scope *loop, const Search *search, con
                       const Memlet *offered) {
   const Tasklet *tasklet = search->tasklet;
   int depth = loop->depth;
-  Container *best =
-      state_add_container(state, STORAGE_TRANSIENT, kept->container->type, depth, state_unique_name(state, "best"));
-  best->is_value = true;
+  Container *best = state_add_value(state, kept->container->type, depth, state_unique_name(state, "best"));
   Keeping job = {best, expr_read(state, kept), KEEP(state->arena, set_at_depth(COPY(tasklet->domain), depth))};
   const Scope *updating = with_update(state, loop, search, &job, offered), *parent = parent_of(state->root, loop);
   if (!updating) return false;

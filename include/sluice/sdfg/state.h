@@ -68,6 +68,8 @@ Symbol *state_add_symbol(State *state, SymbolKind kind, Type type, const char *n
 /* The symbol that `definition` gives, created at the first request. */
 Symbol *state_derive_symbol(State *state, const Expr *definition);
 Container *state_add_container(State *state, Storage storage, Type type, int rank, const char *name);
+/* A transient that stands for a variable, with a dimension for each loop around it. */
+Container *state_add_value(State *state, Type type, int rank, const char *name);
 /* A container like `model`, with another identity and rank. */
 Container *state_clone_container(State *state, const Container *model, int rank);
 /* `name`, or `name` with a number, unlike any other in the state. */

@@ -53,6 +53,29 @@ static const AffineCondition *pointer_comparison(Lifter *lifter, LLVMValueRef va
                 difference->pending);
 }
 
+/* (a | b) & 1, as LLVM makes of tests that both are even. */
+static const AffineCondition *all_even(Lifter *lifter, LLVMValueRef joined) {
+  const Obligation *pending = NULL;
+  const Form *forms[2];
+  for (unsigned i = 0; i < 2; i++) {
+    forms[i] = plain_form(lifter, LLVMGetOperand(joined, i));
+    if (!poly_is_affine(lifter, forms[i]->poly)) return NULL;
+    pending = merge_obligations(lifter, pending, forms[i]->pending);
+  }
+  int depth = MAX(poly_depth(lifter, forms[0]->poly), poly_depth(lifter, forms[1]->poly));
+  isl_set *even = state_universe(lifter->state, depth);
+  for (int i = 0; i < 2; i++)
+    even = isl_set_intersect(even, isl_pw_aff_zero_set(isl_pw_aff_mod_val(poly_function(lifter, forms[i]->poly, depth),
+                                                                          isl_val_int_from_si(lifter->state->isl, 2))));
+  lifter->state->is_beyond_scripts = true;
+  return create(lifter, even, pending);
+}
+
+static bool is_lowest_bit_of_union(LLVMValueRef value) {
+  LLVMValueRef mask = opcode_of(value) == LLVMAnd ? LLVMIsAConstantInt(LLVMGetOperand(value, 1)) : NULL;
+  return mask && LLVMConstIntGetZExtValue(mask) == 1 && opcode_of(LLVMGetOperand(value, 0)) == LLVMOr;
+}
+
 /* The value is 0. LLVM joins such tests of several values with a bitwise or. */
 static const AffineCondition *all_zero(Lifter *lifter, LLVMValueRef value, int depth) {
   if (opcode_of(value) != LLVMOr || !depth) {
@@ -92,6 +115,8 @@ static const AffineCondition *test_of_bits(Lifter *lifter, LLVMValueRef value, u
   if (outcomes == COMPARE_LESS) return is_negative(lifter, value, MAX_JOINS);
   bool is_equality = outcomes == COMPARE_EQUAL || outcomes == (COMPARE_LESS | COMPARE_GREATER);
   const AffineCondition *zero = is_equality && opcode_of(value) == LLVMOr ? all_zero(lifter, value, MAX_JOINS) : NULL;
+  if (is_equality && is_lowest_bit_of_union(value) && !lifter->state->is_scripted)
+    zero = all_even(lifter, LLVMGetOperand(value, 0));
   return zero && outcomes != COMPARE_EQUAL ? create(lifter, isl_set_complement(COPY(zero->set)), zero->pending) : zero;
 }
 

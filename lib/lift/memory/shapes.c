@@ -68,6 +68,13 @@ const Poly *leading_stride(Lifter *lifter, const Reference *reference) {
   return leading ? primitive_part(lifter->arena, leading, false) : NULL;
 }
 
+/* The greatest divisor that `content` shares with the terms of at least that degree. */
+static int64_t leading_content(const Poly *poly, int degree, int64_t content) {
+  EACH(term, *poly)
+    if (term.degree >= degree) content = gcd(content, term.coefficient);
+  return content;
+}
+
 /* A chain of symbolic strides, innermost first, in which each divides the next. `attempt` picks among rivals. */
 static PolyList stride_chain(Arena *arena, PolyList coefficients, int attempt) {
   PolyList chain = {0};
@@ -83,11 +90,11 @@ static PolyList stride_chain(Arena *arena, PolyList coefficients, int attempt) {
     if (rivals.count) PUSH(arena, chain, rivals.items[attempt / 2 % rivals.count]);
   }
   for (int i = 0; i < chain.count; i++) {
-    int64_t content = 0;
-    EACH(coefficient, coefficients)
-      EACH(term, *coefficient)
-        if (term.degree >= poly_degree(chain.items[i])) content = gcd(content, term.coefficient);
-    chain.items[i] = poly_scale(arena, chain.items[i], content);
+    int degree = poly_degree(chain.items[i]);
+    int64_t content = 0, own = leading_content(chain.items[i], degree, 0);
+    EACH(coefficient, coefficients) content = leading_content(coefficient, degree, content);
+    /* A row of 2*n - 1 elements has a factor of its own. */
+    chain.items[i] = poly_scale(arena, chain.items[i], content % own ? content : content / own);
   }
   return chain;
 }

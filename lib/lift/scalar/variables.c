@@ -30,9 +30,7 @@ const LoopModel *common_loop(const LoopModel *a, const LoopModel *b) {
 }
 
 Container *add_value_container(Lifter *lifter, Type type, int depth, const char *name) {
-  Container *container =
-      state_add_container(lifter->state, STORAGE_TRANSIENT, type, depth, state_unique_name(lifter->state, name));
-  container->is_value = true;
+  Container *container = state_add_value(lifter->state, type, depth, state_unique_name(lifter->state, name));
   return container;
 }
 

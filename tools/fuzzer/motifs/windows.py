@@ -211,5 +211,37 @@ def tested_neighbours(b: Builder) -> None:
         b.assign(target(b, [i, j]), Expr(b.pick((f"{total} / {count}", f"{count} == 3 ? {own} : {total}"))))
 
 
-MOTIFS = {tested_neighbours: 4, resized: 2, delay_line: 3, sliding_window: 3, own_tiles: 3, repeated_calls: 4, running_values: 2,
+def cell_cases(b: Builder) -> None:
+    """A cell's formula depends on its parity, or on its kind."""
+    period, key = b.pick((2, 2, 2, 3, 4)), b.fresh("kind")
+    with b.nest(b.space(2), reorder=0.1) as at:
+        place = target(b, at)
+        b.assign(f"int {key}", b.pick((Expr(f"{at[1]} % {period}"), Expr(f"({at[0]} + {at[1]}) % {period}"),
+                                       Expr(f"{at[0]} % 2 * 2 + {at[1]} % 2"), Expr(f"({at[0]} | {at[1]}) & 1"),
+                                       Expr("!!({}) + 2 * !!({})", (condition(b, at), condition(b, at))))))
+        with b.block(f"switch ({key})"):
+            for label in b.random.sample(["case 0", "case 1", "case 2", "default", "case 3"], b.pick((2, 3, 4, 5))):
+                b.emit(f"{label}:;")
+                b.assign(place, formula(b, at), b.pick(("=", "=", "=", "+=")))
+                if b.chance(0.9):
+                    b.emit("break;")
+
+
+def own_past(b: Builder) -> None:
+    """A table is updated from itself, at a distance that data gives for each item."""
+    items, cells = b.space(2)
+    size, gap, k = f"(4 * {length(b, cells)})", b.fresh("gap"), b.fresh("k")
+    table, gaps = new_block(b, f"(size_t)size.{cells.symbol} * 4"), b.fresh("gaps")
+    b.emit(f"int {gaps}[] = {{{{{', '.join(str(b.pick((0, 1, 3, 7, 15, 16, 17, 31, 32, 33, 70))) for _ in range(5))}}}}};")
+    with b.loop(items) as i:
+        b.emit(f"long {gap} = {gaps}[{i} % 5];")
+        head, other = b.pick(((f"{k} = {gap}; {k} < {size}; {k}++", f"{k} - {gap}"),
+                              (f"{k} = {size} - 1; {k} >= {gap}; {k}--", f"{k} - {gap}"),
+                              (f"{k} = 0; {k} + {gap} < {size}; {k}++", f"{k} + {gap}")))
+        own, far = (f"{table}[{k}]", f"{table}[{other}]")[::b.pick((1, 1, -1))]
+        with b.block(f"for (long {head})"), b.block(f"if ({b.pick(('1', '1', f'{far} > {own}'))})"):
+            b.assign(own, Expr(b.pick((f"{own} / 2 + {far} / 2", f"{far} / 2 + 1"))))
+
+
+MOTIFS = {own_past: 2, cell_cases: 3, tested_neighbours: 4, resized: 2, delay_line: 3, sliding_window: 3, own_tiles: 3, repeated_calls: 4, running_values: 2,
           common_calls: 3, seldom_work: 3}
