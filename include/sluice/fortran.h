@@ -4,6 +4,9 @@
 
 #include "sluice/lift.h"
 
+/* The property of a loop that, before it was specialized, walked an array by an unknown stride. */
+#define LOOP_STRIDED "llvm.loop.sluice.strided"
+
 bool is_fortran(LLVMValueRef function);
 bool is_main_program(LLVMValueRef function);
 /* Whether specializing may turn the call into loops, allocations and releases. */

@@ -335,7 +335,8 @@ static bool has_unmaskable_read(State *state, const Scope *loop, const Tasklet *
 }
 
 bool stays_scalar_as_written(State *state, const Scope *loop) {
-  if (hidden_division_cycles(loop) > 0 || loop->hints.may_grow || period_of_cases(loop) > 1) return true;
+  if (hidden_division_cycles(loop) > 0 || loop->hints.may_grow || loop->hints.is_strided || period_of_cases(loop) > 1)
+    return true;
   TaskletList tasklets = scope_tasklets(state, loop);
   EACH(writer, tasklets) {
     if (has_unmaskable_read(state, loop, writer)) return true;

@@ -1,6 +1,7 @@
 /* Makes a tasklet of each effect, and nests the tasklets as their loops were. */
 #include "lifter.h"
 #include "sluice/cost.h"
+#include "sluice/fortran.h"
 
 #include <stdlib.h>
 
@@ -146,6 +147,7 @@ static Hints hints_of(Lifter *lifter, const LoopModel *loop) {
   LLVMBasicBlockRef header = loop->loop->header->ref;
   Hints hints = {.vectorizes = scratch_loop_property(lifter->scratch, header, "llvm.loop.vectorize.enable") != NULL};
   hints.has_guessed_bound = has_guessed_bound(lifter, loop);
+  hints.is_strided = scratch_loop_property(lifter->scratch, header, LOOP_STRIDED) != NULL;
   EACH(edge, lifter->avoided_edges) hints.may_grow |= edge->grows && edge->from->loop == loop->loop;
   for (int i = 0; i < LENGTH(kinds) && !hints.unrolling; i++) {
     hints.unrolling =

@@ -56,6 +56,7 @@ const Trait LOOP_TRAITS[] = {
     FLAG(Scope, hints.vectorizes, "vector hint"),
     FLAG(Scope, hints.has_guessed_bound, "guessed"),
     FLAG(Scope, hints.may_grow, "appends"),
+    FLAG(Scope, hints.is_strided, "strided"),
     FLAG(Scope, has_conditions, "conditions"),
     FLAG(Scope, follows_outer, "follows"),
     COUNT(Scope, divisions, "divisions", MANY),

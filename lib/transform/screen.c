@@ -60,7 +60,9 @@ static const Expr *bits_differ(State *state, const Expr *a, const Expr *b) {
 static const Expr *may_differ(Screen *screen, const Tasklet *tasklet) {
   State *state = screen->state;
   const Expr *value = expanded(screen, tasklet->value), *old = expr_read(state, tasklet->write);
-  if (value->op >= OP_SMIN && value->op <= OP_UMAX) return bits_differ(state, value, old);
+  /* A constant may clear a flag that says that nothing has been found yet. */
+  if ((value->op >= OP_SMIN && value->op <= OP_UMAX) || value->kind == EXPR_CONSTANT)
+    return bits_differ(state, value, old);
   if (value->op != OP_SELECT || (value->operands[1] != old && value->operands[2] != old)) return NULL;
   const Expr *test = value->operands[0];
   bool takes_ties = (value->operands[1] == old) != ((test->bits & COMPARE_EQUAL) != 0);

@@ -345,6 +345,7 @@ void run_in_lanes(State *state) {
       continue;
     }
     improve_nest(state, site);
+    if (line->hints.is_strided) free_for_llvm(state, line);
     uint64_t before = spent;
     spent = budget_spent(state->isl);
     costliest = MAX(costliest, spent - before);

@@ -21,6 +21,7 @@ typedef struct {
   bool unrolls;     /* It is to be unrolled fully. */
   bool vectorizes;
   bool may_grow;          /* In the source, it appends to an array that may be full. */
+  bool is_strided;        /* In the source, LLVM does not know that it walks its arrays element by element. */
   bool has_guessed_bound; /* Only this version of the state knows how often it runs. */
 } Hints;
 

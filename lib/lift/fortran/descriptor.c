@@ -102,7 +102,10 @@ int likely_type_code(const Editor *editor, Value address) {
 }
 
 LLVMTypeRef element_type(const Editor *editor, int code) {
-  enum { INT8 = 7, INT64 = 10, FLOAT = 27, DOUBLE = 28 };
+  enum { INT8 = 7, INT64 = 10, LOGICAL4 = 14, FLOAT = 27, DOUBLE = 28, FLOAT_COMPLEX = 34, DOUBLE_COMPLEX = 35 };
+  if (code == FLOAT_COMPLEX || code == DOUBLE_COMPLEX)
+    return LLVMArrayType2(element_type(editor, code - FLOAT_COMPLEX + FLOAT), 2);
+  if (code == LOGICAL4) return LLVMInt32TypeInContext(editor->context);
   if (code >= INT8 && code <= INT64) return LLVMIntTypeInContext(editor->context, 8U << (code - INT8));
   if (code == FLOAT) return LLVMFloatTypeInContext(editor->context);
   return code == DOUBLE ? LLVMDoubleTypeInContext(editor->context) : NULL;

@@ -75,7 +75,7 @@ Value inserted_value(Value extraction);
 LLVMTypeRef descriptor_type(const Editor *editor, int rank);
 /* The type code that the descriptor is likely to hold, or 0. */
 int likely_type_code(const Editor *editor, Value address);
-/* The type of the integers or reals with this code, or null. */
+/* The type of the numbers or default logicals with this code, or null. */
 LLVMTypeRef element_type(const Editor *editor, int code);
 Descriptor load_descriptor(const Editor *editor, Value address, int rank);
 void store_descriptor(const Editor *editor, Value address, const Descriptor *descriptor);
@@ -83,9 +83,10 @@ void store_descriptor(const Editor *editor, Value address, const Descriptor *des
 /* ---- runtime.c ---- */
 
 /* Markers in the expansions. USUALLY gives its operand, which is expected to be true. APART gives false, or true if the
- * two pointers certainly point into different objects. */
+ * two pointers certainly point into different objects. SHARED does the same for one object. */
 #define USUALLY "sluice.usually"
 #define APART "sluice.apart"
+#define SHARED "sluice.shared"
 /* It stands before a write that loads have been moved across. The body is right only once none is left. */
 #define MUST_VANISH "sluice.must_vanish"
 
@@ -147,6 +148,8 @@ void bound_cell(Entry *entry, const Cell *cell, int64_t least);
 Cell *cell_at(const Entry *entry, Value root, int64_t offset);
 /* The cell of a dimension's field, in the descriptor that has this base; or null. */
 Cell *field_of(const Entry *entry, const Cell *base, int dimension, int field);
+/* The cell that the body uses in the place of this one, or null. */
+Cell *stand_in(Cell *cell);
 Cell *cell_of(const Entry *entry, Value value);
 
 /* Each of these steps tells whether it has changed the body. */

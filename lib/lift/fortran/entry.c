@@ -48,7 +48,7 @@ static bool cannot_trap(Value instruction) {
 bool is_known_at_entry(Entry *entry, Value value) {
   static const bool no = false, yes = true;
   if (LLVMIsAArgument(value) || LLVMIsAConstantInt(value) || LLVMIsAConstantPointerNull(value)) return true;
-  if (!LLVMIsAInstruction(value)) return false;
+  if (!LLVMIsAInstruction(value)) return LLVMIsAConstantExpr(value) && is_index(value) && !is_thread_dependent(value);
   const bool *answer = table_get(&entry->known, value);
   if (answer) return *answer;
   table_put(entry->body.arena, &entry->known, value, &no);
@@ -121,6 +121,12 @@ Cell *cell_at(const Entry *entry, Value root, int64_t offset) {
 
 Cell *field_of(const Entry *entry, const Cell *base, int dimension, int field) {
   return cell_at(entry, base->root, base->offset + AT_DIMENSIONS + (int64_t)dimension * DIMENSION_BYTES + field);
+}
+
+Cell *stand_in(Cell *cell) {
+  while (cell && cell->is_replaced)
+    cell = cell->constant == 1 && !cell->multiple_of && !cell->first ? (Cell *)cell->factor : NULL;
+  return cell;
 }
 
 Cell *cell_of(const Entry *entry, Value value) { return table_get(&entry->cells_by_value, value); }

@@ -49,8 +49,13 @@ static bool is_own_object(Value object) { return LLVMIsAAllocaInst(object) || is
 
 static bool are_apart(Entry *entry, Value first, Value second) {
   Value a = underlying_object(first), b = underlying_object(second);
+  if (LLVMIsAGlobalVariable(a) && LLVMIsAGlobalVariable(b)) return a != b;
   if (!is_own_object(a)) return is_own_object(b) && are_apart(entry, second, first);
   return a != b && (is_own_object(b) || LLVMIsAGlobalVariable(b) || is_known_at_entry(entry, b));
+}
+
+static bool is_whole_object(Entry *entry, Value object) {
+  return is_own_object(object) || LLVMIsAGlobalVariable(object) || is_known_at_entry(entry, object);
 }
 
 /* The answer of a marker, or null if it has none yet. */
@@ -58,6 +63,11 @@ static Value answer_of(Entry *entry, Value call) {
   Value yes = LLVMConstInt(entry->body.boolean, 1, false);
   if (!strcmp(callee_name(call), APART))
     return are_apart(entry, LLVMGetOperand(call, 0), LLVMGetOperand(call, 1)) ? yes : NULL;
+  if (!strcmp(callee_name(call), SHARED)) {
+    Value a = underlying_object(LLVMGetOperand(call, 0)), b = underlying_object(LLVMGetOperand(call, 1));
+    bool is_known = a == b || (is_whole_object(entry, a) && is_whole_object(entry, b));
+    return is_known ? LLVMConstInt(entry->body.boolean, a == b, false) : NULL;
+  }
   if (strcmp(callee_name(call), USUALLY) != 0) return NULL;
   Value condition = LLVMGetOperand(call, 0);
   if (LLVMIsAConstant(condition)) return condition;
@@ -84,6 +94,10 @@ bool guess_markers(Entry *entry) {
     Value last = LLVMGetBasicBlockTerminator(block);
     Value decided =
         LLVMIsABranchInst(last) && LLVMIsConditional(last) ? LLVMIsAConstantInt(LLVMGetCondition(last)) : NULL;
+    /* The markers behind it expect different objects. */
+    if (LLVMIsABranchInst(last) && LLVMIsConditional(last) && !strcmp(callee_name(LLVMGetCondition(last)), SHARED) &&
+        !is_own_object(underlying_object(LLVMGetOperand(LLVMGetCondition(last), 1))))
+      continue;
     for (unsigned i = 0; i < LLVMGetNumSuccessors(last); i++)
       if ((!decided || (LLVMIsNull(decided) != 0) == (i == 1)) && table_add(arena, &seen, LLVMGetSuccessor(last, i)))
         PUSH(arena, stack, LLVMGetSuccessor(last, i));

@@ -238,7 +238,7 @@ static Table usual_blocks(const Editor *editor) {
     Value last = LLVMGetBasicBlockTerminator(block);
     const char *marker = LLVMIsABranchInst(last) && LLVMIsConditional(last) ? callee_name(LLVMGetCondition(last)) : "";
     bool is_marked = !strcmp(marker, USUALLY) || !strcmp(marker, APART);
-    for (unsigned i = 0; i < (is_marked ? 1 : LLVMGetNumSuccessors(last)); i++)
+    for (unsigned i = !strcmp(marker, SHARED); i < (is_marked ? 1 : LLVMGetNumSuccessors(last)); i++)
       PUSH(editor->arena, stack, LLVMGetSuccessor(last, i));
   }
   return found;

@@ -26,6 +26,17 @@ typedef struct {
 
 static Value operand(const CallSite *site, int index) { return LLVMGetOperand(site->call, (unsigned)index); }
 
+static int64_t bytes_of_type(const CallSite *site, LLVMTypeRef type) {
+  return (int64_t)LLVMABISizeOfType(LLVMGetModuleDataLayout(site->editor->module), type);
+}
+
+static int64_t element_bytes(const CallSite *site) { return bytes_of_type(site, site->element); }
+
+/* A complex number is an array of two reals. */
+static LLVMTypeRef scalar_of(LLVMTypeRef element) {
+  return LLVMGetTypeKind(element) == LLVMArrayTypeKind ? LLVMGetElementType(element) : element;
+}
+
 /* Goes on in a new block if the condition holds, and else in `otherwise`. */
 static void continue_if(const CallSite *site, Value condition, LLVMBasicBlockRef otherwise) {
   LLVMBasicBlockRef next = append_block(site->editor);
@@ -66,7 +77,7 @@ static Value call_library(const CallSite *site, const Value replacements[2]) {
   for (unsigned i = 0; i < 2; i++)
     if (replacements[i]) LLVMSetOperand(call, i, replacements[i]);
   LLVMSetTailCall(call, false);
-  LLVMTypeKind kind = site->element ? LLVMGetTypeKind(site->element) : LLVMVoidTypeKind;
+  LLVMTypeKind kind = site->element ? LLVMGetTypeKind(scalar_of(site->element)) : LLVMVoidTypeKind;
   if (kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind)
     LLVMSetMetadata(call, LLVMGetMDKindIDInContext(site->editor->context, "tbaa", strlen("tbaa")),
                     unrelated_access_tag(site->editor->context, MOVES_REALS));
@@ -149,9 +160,12 @@ static void copy_part(const CallSite *site, const Descriptor *to, const Descript
   LLVMBuilderRef builder = site->builder;
   if (!rank) {
     /* The library copies bytes, so nothing is known of the alignment. */
-    Value element = LLVMBuildLoad2(builder, site->element, source, "");
-    LLVMSetAlignment(element, 1);
-    LLVMSetAlignment(LLVMBuildStore(builder, element, target), 1);
+    LLVMTypeRef type = scalar_of(site->element);
+    for (int64_t at = 0; at < element_bytes(site); at += bytes_of_type(site, type)) {
+      Value element = LLVMBuildLoad2(builder, type, bytes_after(editor, source, as_index(editor, at)), "");
+      LLVMSetAlignment(element, 1);
+      LLVMSetAlignment(LLVMBuildStore(builder, element, bytes_after(editor, target, as_index(editor, at))), 1);
+    }
     return;
   }
   int d = rank - 1;
@@ -176,11 +190,7 @@ static void copy_array(const CallSite *site, const Descriptor *to, const Descrip
   copy_part(site, to, from, to->rank, to->base, from->base);
 }
 
-static int64_t element_bytes(const CallSite *site) {
-  return (int64_t)LLVMABISizeOfType(LLVMGetModuleDataLayout(site->editor->module), site->element);
-}
-
-/* Goes on only for integers or reals of the likely type, whose size the descriptor then has as a constant. */
+/* Goes on only for numbers or logicals of the likely type, whose size the descriptor then has as a constant. */
 static Descriptor plain_array(const CallSite *site, Descriptor array) {
   only_if_equal(site, array.extra, 0);
   only_if_equal(site, array.type, site->type_code);
@@ -228,8 +238,24 @@ static void only_if_apart(const CallSite *site, const Descriptor *to, const Desc
   LLVMPositionBuilderAtEnd(site->builder, apart);
 }
 
+/* Sections of one array may overlap, so all elements are read before any is written. */
+static void assign_if_shared(const CallSite *site, const Descriptor *to, const Descriptor *from) {
+  LLVMBasicBlockRef other = append_block(site->editor);
+  continue_if(site, call_marker(site->editor, SHARED, site->editor->boolean, (Value[]){to->base, from->base}, 2),
+              other);
+  Descriptor temporary = *from;
+  allocate(site, &temporary);
+  continue_if(site, LLVMBuildIsNotNull(site->builder, temporary.base, ""), site->unusual);
+  copy_array(site, &temporary, from);
+  copy_array(site, to, &temporary);
+  release(site, temporary.base);
+  finish(site);
+  LLVMPositionBuilderAtEnd(site->builder, other);
+}
+
 static void assign_to_allocated(const CallSite *site, Descriptor to, const Descriptor *from) {
   only_if_conforming(site, &to, from);
+  assign_if_shared(site, &to, from);
   only_if_apart(site, &to, from);
   if (LLVMIsAAllocaInst(underlying_object(operand(site, 0)))) {
     LLVMBasicBlockRef allocatable = append_block(site->editor);

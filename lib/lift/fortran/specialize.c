@@ -34,6 +34,8 @@ static void remove_markers(const Entry *entry) {
   ValueList guesses = calls_of(&entry->body, USUALLY), questions = calls_of(&entry->body, APART);
   EACH(call, guesses) replace_instruction(call, LLVMGetOperand(call, 0));
   EACH(call, questions) replace_instruction(call, LLVMConstNull(entry->body.boolean));
+  questions = calls_of(&entry->body, SHARED);
+  EACH(call, questions) replace_instruction(call, LLVMConstNull(entry->body.boolean));
   EACH(cell, entry->cells)
     if (!LLVMGetFirstUse(cell->value)) LLVMInstructionEraseFromParent(cell->value);
 }

@@ -195,13 +195,6 @@ static bool conform_to(Entry *entry, const StatementLoopList *loops, Value alloc
   return has_changed;
 }
 
-/* The cell that the body uses in the place of this one, or null. */
-static Cell *stand_in(Cell *cell) {
-  while (cell && cell->is_replaced)
-    cell = cell->constant == 1 && !cell->multiple_of && !cell->first ? (Cell *)cell->factor : NULL;
-  return cell;
-}
-
 /* A dummy of assumed shape starts at 1, so its first elements look like the whole. Others subtract their lower bound.
  */
 static bool shows_sections(const Entry *entry, const Cell *base) {

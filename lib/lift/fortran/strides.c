@@ -60,6 +60,28 @@ static void guess_stride(Entry *entry, Cell *stride, const Cell *inner, int64_t 
   stride->is_replaced = true;
 }
 
+static void mark_loops_of(const Entry *entry, Value index, int hops) {
+  Scratch *scratch = entry->body.scratch;
+  LLVMBasicBlockRef block = LLVMIsAPHINode(index) ? LLVMGetInstructionParent(index) : NULL;
+  if (block && scratch_loop_header(scratch, block) == block && !scratch_loop_property(scratch, block, LOOP_STRIDED))
+    scratch_loop_add_property(scratch, block, LOOP_STRIDED);
+  for (int i = 0; hops && (LLVMIsABinaryOperator(index) || LLVMIsACastInst(index)) && i < LLVMGetNumOperands(index);
+       i++)
+    mark_loops_of(entry, LLVMGetOperand(index, (unsigned)i), hops - 1);
+}
+
+/* The cost model must know which loops flang has left with a stride that LLVM cannot vectorize. The loops that stand
+ * for calls of its library count from 0 with their phi itself, and are none of those. */
+static void mark_strided_loops(const Entry *entry, const Addresses *addresses, Value stride) {
+  enum { MAX_HOPS = 8 };
+  EACH_USE(use, stride) {
+    Value product = LLVMGetUser(use);
+    if (opcode_of(product) != LLVMMul || !table_get(&addresses->parts, product)) continue;
+    Value index = LLVMGetOperand(product, !operand_index(use));
+    if (!LLVMIsAPHINode(index)) mark_loops_of(entry, index, MAX_HOPS);
+  }
+}
+
 static bool guess_array(Entry *entry, const Cell *base) {
   Addresses addresses = {.base = base};
   collect_addresses(entry, &addresses, base->value);
@@ -70,15 +92,17 @@ static bool guess_array(Entry *entry, const Cell *base) {
     if (!stride) continue;
     has_changed |= !stride->is_replaced;
     if (!stride->is_replaced && !d) {
+      mark_strided_loops(entry, &addresses, stride->value);
       test_that(entry, build_equal(&entry->test, stride->in_test, addresses.element_bytes));
       stride->constant = addresses.element_bytes;
       stride->is_replaced = true;
     } else if (!stride->is_replaced) {
       /* Code that knows an array to be contiguous addresses it by its extents. */
       const Cell *extent = d == 1 || used_field(entry, &addresses, d - 1, DIMENSION_STRIDE)
-                               ? used_field(entry, &addresses, d - 1, DIMENSION_EXTENT)
+                               ? stand_in(used_field(entry, &addresses, d - 1, DIMENSION_EXTENT))
                                : NULL;
-      guess_stride(entry, stride, inner, addresses.element_bytes, extent && !extent->is_replaced ? extent : NULL);
+      guess_stride(entry, stride, inner, addresses.element_bytes,
+                   extent && table_get(&addresses.parts, extent->value) ? extent : NULL);
     }
     inner = stride;
   }

@@ -500,6 +500,7 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
     scratch_run_passes(scratch, LOOP_FORM);
     survey->is_beyond_scripts = true;
   }
+  survey->is_beyond_scripts |= !survey->keeps_numbers && restore_high_bits(survey->arena, scratch);
   survey->has_lost_shape = inlining.size && collect_instructions(survey->arena, function, may_be_own_copy).count;
   uint64_t frame = frame_bytes(survey->arena, function);
   caution->spares_stack |= inlining.size && frame > own_frame && frame - own_frame > allowed_growth(survey, scratch);

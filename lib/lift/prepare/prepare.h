@@ -26,6 +26,9 @@ bool unroll_single_runs(Arena *arena, Scratch *scratch);
 /* small_tables.c. Tells whether there were any. The function must then be simplified again. */
 bool unroll_over_neighbours(Arena *arena, Scratch *scratch);
 
+/* high_bits.c. Tells whether it has changed a constant. InstCombine would change it back. */
+bool restore_high_bits(Arena *arena, Scratch *scratch);
+
 /* appends.c */
 /* Two phis of the header. Each iteration moves `end` by `step` bytes, and takes a new block if it has reached `limit`.
  */

@@ -197,6 +197,11 @@ static const Form *extremum_form(Lifter *lifter, LLVMValueRef value, Operator op
   const Form *b = exact_form(lifter, LLVMGetOperand(value, 1), is_signed);
   if (!a || !b || !poly_is_affine(lifter, a->poly) || !poly_is_affine(lifter, b->poly)) return NULL;
   int depth = MAX(poly_depth(lifter, a->poly), poly_depth(lifter, b->poly));
+  int64_t first, second;
+  /* The counters have cancelled, as in the length of a(i - 2:i + 2). */
+  if (poly_is_constant(a->poly, &first) && poly_is_constant(b->poly, &second))
+    return form_create(lifter, (Form){NULL, (first < second) == is_min ? a->poly : b->poly, is_signed, !is_signed,
+                                      merge_obligations(lifter, a->pending, b->pending)});
   if (poly_is_invariant(a->poly) && poly_is_invariant(b->poly)) {
     const Form *symbol = opaque_form(lifter, value);
     for (int i = 0; i < 2 && is_signed && poly_is_invariant(symbol->poly); i++) {

@@ -69,6 +69,17 @@ class Writer:
         margins = self.random.randint(0, 2), self.random.randint(0, 2)
         return [f"{self.section(target, margins)} = {self.combine(lambda: self.section(self.any(), margins))}"]
 
+    def moved(self, target: Matrix) -> list[str]:
+        margins = self.random.randint(0, 2), self.random.randint(0, 2)
+        source = self.random.choice([target, target, self.any()])
+        return [f"{self.section(target, margins)} = {self.section(source, margins)}"]
+
+    def window(self, target: Matrix) -> list[str]:
+        x = self.any()
+        part = f"{x.name}({x.index(0, 'i - 1')}:{x.index(0, 'i + 1')}, &\n{x.index(1, 'j - 1')}:{x.index(1, 'j')})"
+        value = self.random.choice([f"sum({part}) / 6", f"count({part} > 0.3_wp) / 6.0_wp", f"maxval({part})"])
+        return ["do j = 2, m", "do i = 2, n - 1", f"{target.element()} = {value}", "end do", "end do"]
+
     def masked(self, target: Matrix) -> list[str]:
         value, other = (self.combine(lambda: self.any().name, 1) for _ in range(2))
         rest = ["elsewhere", f"{self.any().name} = {other}"] if self.random.random() < 0.5 else []
@@ -106,6 +117,7 @@ class Writer:
         x = target.name
         return [self.random.choice([f"s = s + sum({x} * {self.any().name})", f"s = max(s, maxval({x}))",
                                     f"s = s + dot_product(sum({x}, 2), sum({self.any().name}, 2))",
+                                    f"s = max(s, maxval({x}, {self.any().name} > 0.3_wp))",
                                     f"s = s + lbound({x}, 1) + 3 * ubound({x}, 2)"])]
 
     def reshaped(self, target: Matrix) -> list[str]:
@@ -140,7 +152,8 @@ class Writer:
         if self.random.random() < 0.2:
             return self.time_loop()
         kind = self.random.choice([self.assignment, self.assignment, self.stencil, self.stencil, self.masked, self.nest,
-                                   self.forall, self.concurrent, self.lines, self.planes, self.total, self.reshaped])
+                                   self.forall, self.concurrent, self.lines, self.planes, self.total, self.reshaped,
+                                   self.moved, self.window])
         lines = kind(self.random.choice(self.defined))
         is_repeated = kind != self.reshaped and self.random.random() < 0.1
         return ["do step = 1, 2", *lines, "end do"] if is_repeated else lines
