@@ -18,6 +18,8 @@
 #define LOOP_DONE "llvm.loop.sluice.done"
 /* Begins the names of the functions that stand for OpenMP's forks. */
 #define FORK_MARKER "sluice.fork"
+/* It takes the first number of a thread's share of a loop, their count, and that of the whole loop or else 0. */
+#define SHARE_MARKER "sluice.share"
 
 typedef VEC(LLVMValueRef) ValueList;
 typedef VEC(LLVMBasicBlockRef) BasicBlockList;
@@ -50,9 +52,12 @@ typedef struct {
   bool has_lost_shape;        /* The last function had an array whose strides are unknown bytes. */
   bool keeps_numbers;         /* Scripts number loops as they are with no `noinline` callee inlined. */
   bool joins_loops;           /* Preparing inlines whatever a loop calls, to show what that writes. */
+  bool prepares_shares;       /* Preparing marks each thread's share of a loop, and undoes `collapse` in it. */
+  RemarkList early_gains;     /* What the last function has gained by that alone. */
   bool exposes_forks;         /* Preparing shows the loops of OpenMP's parallel regions. */
 } Survey;
 
+void remove_share_markers(Scratch *scratch);
 /* Null if the function may be optimized, or else the reason that it is left alone. */
 const char *survey_objection(Survey *survey, LLVMValueRef function);
 /* Whether it has a floating-point loop or a temporary on the heap, or is a small one with a nest. Other code has little

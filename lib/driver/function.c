@@ -306,6 +306,11 @@ static bool start_with_products(Job *job) {
   return job->has_lowered;
 }
 
+static void start_with_shares(Job *job) {
+  EACH(remark, job->run->survey.early_gains) PUSH(job->arena, job->graph.remarks, remark);
+  job->has_lowered |= job->run->survey.early_gains.count > 0;
+}
+
 static void list_products(Job *job) {
   int index = 0;
   EACH(node, job->graph.outline) index += node.state != NULL;
@@ -345,6 +350,7 @@ static void process(Job *job, bool is_asked_for) {
   job->is_hopeless =
       job->is_passed_over || (!is_asked_for && !options->parallel && !has_prospects(job->arena, job->scratch));
   if (job->seeks_products && !start_with_products(job)) return;
+  start_with_shares(job);
   if (job->is_hopeless && !job->has_lowered && !job->run->report && !host_wants_remarks(job->original)) return;
   RemarkList fusions = fuse_across_calls(job);
   if (job->seeks_chains) job->forks = assume_teams_of_one(job->arena, job->scratch);
@@ -378,6 +384,7 @@ static void process(Job *job, bool is_asked_for) {
     job->states.items[i]->is_lowered = job->has_lowered = false;
   }
   restore_forks(job->forks);
+  remove_share_markers(job->scratch);
   bool may_spare = job->has_lowered && !job->script && !job->seeks_chains && !job->seeks_products && !options->force &&
                    !options->passes && !options->explore && !table_get(&job->run->survey.joiners, job->original);
   job->has_lost_gains = may_spare && !job->run->survey.spared.count && spare_gainers(&job->run->survey, job->shares);
@@ -416,7 +423,11 @@ static void process(Job *job, bool is_asked_for) {
 
 static Scratch *run_job(Run *run, LLVMValueRef function, const char *name, const FunctionScript *script,
                         bool is_passed_over) {
+  run->survey.prepares_shares = !run->survey.keeps_numbers && !run->survey.exposes_forks && !run->survey.joins_loops &&
+                                !is_passed_over && !run->options->print_only &&
+                                is_pass_selected(run->options, VERSIONS);
   Scratch *scratch = prepare_function(&run->survey, function);
+  run->survey.prepares_shares = false;
   Job job = {run,
              arena_create(),
              function,

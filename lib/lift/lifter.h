@@ -311,6 +311,9 @@ typedef struct {
   const Container *verdict;
 } Lifter;
 
+/* thread_shares.c */
+void bound_thread_shares(Lifter *lifter);
+
 /* lift.c */
 State *lift_region(Lifter *lifter);
 void refuse(Lifter *lifter, RefusalKind kind, LLVMValueRef culprit);

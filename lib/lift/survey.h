@@ -48,9 +48,16 @@ ValueList likely_callees(Survey *survey, LLVMValueRef caller, LLVMValueRef call)
 /* The bytes of a local whose size is fixed. */
 uint64_t local_bytes(LLVMValueRef local);
 
+/* collapsed.c. Whether it has a worksharing loop, and divides as `collapse` would make it. */
+bool may_be_collapsed(Arena *arena, LLVMValueRef function);
+
 /* forks.c */
 /* What the call runs on a team of OpenMP's threads, or null. */
 LLVMValueRef forked_function(LLVMValueRef call);
+/* Whether only forks call it, so that all threads of its team run it from start to end. */
+bool is_team_function(LLVMValueRef function);
+/* Whether the call writes nothing of the program's but the bounds that it is given, and waits for no other thread. */
+bool only_deals_work(LLVMValueRef call);
 /* Whether the call does nothing in a team of one: it belongs to a loop with a static schedule, or is a barrier. */
 bool shares_work(LLVMValueRef call);
 

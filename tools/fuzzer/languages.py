@@ -46,12 +46,13 @@ def check(language: Language, sources: tuple[str, str], plugin: Path, folder: st
     kernels, caller = "kernels" + language.suffix, "main" + language.suffix
     for name, text in zip((kernels, caller), sources):
         Path(folder, name).write_text(text)
+    threads = ["-fopenmp"] if "$omp" in sources[0] else []
 
     def printed(*flags: str) -> "subprocess.CompletedProcess[str]":
-        run([language.compiler, "-ffp-contract=off", *flags, "-c", kernels], folder)
+        run([language.compiler, "-ffp-contract=off", *threads, *flags, "-c", kernels], folder)
         if not Path(folder, "main.o").exists():
             run([language.compiler, "-c", caller], folder)
-        run([language.compiler, "kernels.o", "main.o", "-o", "program"], folder)
+        run([language.compiler, *threads, "kernels.o", "main.o", "-o", "program"], folder)
         return run(["./program"], folder)
 
     sluice = [*(f"{option}={plugin}" for option in language.plugin_options), "-mllvm", "-sluice-trace-entries"]

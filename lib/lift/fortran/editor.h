@@ -2,7 +2,7 @@
 #ifndef SLUICE_LIFT_FORTRAN_EDITOR_H
 #define SLUICE_LIFT_FORTRAN_EDITOR_H
 
-#include "../cfg.h"
+#include "../survey.h"
 #include "sluice/bridge_fortran.h"
 #include "sluice/fortran.h"
 
@@ -121,6 +121,7 @@ typedef struct {
   Table cells_by_value;
   Table known;      /* The answers of is_known_at_entry. Forget them when instructions are deleted. */
   Table null_tests; /* The pointers that the test has found not to be null. */
+  bool is_of_team;  /* The procedure is a parallel region of OpenMP. */
   bool may_use_induction, has_used_induction;
 } Entry;
 

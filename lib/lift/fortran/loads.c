@@ -26,7 +26,7 @@ static int64_t bytes_of(const Editor *editor, Value value) {
 static bool is_marker(Value call) { return !strncmp(callee_name(call), "sluice.", strlen("sluice.")); }
 
 static bool is_opaque_call(Value value) {
-  return is_call(value) && classify_call(value) == CALL_OPAQUE && !is_marker(value);
+  return is_call(value) && classify_call(value) == CALL_OPAQUE && !is_marker(value) && !only_deals_work(value);
 }
 
 static bool may_write(Value instruction) {
@@ -121,8 +121,14 @@ static bool may_overwrite(const Search *search, Value writer, Read read) {
          (!has_true_tag || scratch_types_may_alias(editor->scratch, writer, read.load));
 }
 
+static bool is_own_barrier(const Search *search, Value call) {
+  return !strcmp(callee_name(call), "__kmpc_barrier") && search->entry->is_of_team;
+}
+
+/* A barrier shows what other threads have written. They run the same code, so those writers precede it here too. */
 static bool may_come_between(Search *search, Value writer, Read read) {
-  return may_precede(search, writer, read.load) && may_overwrite(search, writer, read);
+  return !is_own_barrier(search, writer) && may_precede(search, writer, read.load) &&
+         may_overwrite(search, writer, read);
 }
 
 static bool may_have_changed(Search *search, Read read) {
@@ -152,7 +158,7 @@ static bool always_reaches(const Search *search, LLVMBasicBlockRef block, Value 
   if (!table_add(search->editor->arena, seen, block) || is_out_of_memory(block)) return true;
   EACH_INSTRUCTION(instruction, block) {
     if (instruction == load) return true;
-    if (is_opaque_call(instruction)) return false;
+    if (is_opaque_call(instruction) && !is_own_barrier(search, instruction)) return false;
   }
   Value last = LLVMGetBasicBlockTerminator(block);
   for (unsigned i = 0; i < LLVMGetNumSuccessors(last); i++)
@@ -166,13 +172,19 @@ static bool is_optional(Value argument) {
   return false;
 }
 
+/* flang gives a team the addresses of the variables that it shares in one record. */
+static bool is_dummy(const Entry *entry, Value root) {
+  const Cell *cell = entry->is_of_team ? cell_of(entry, root) : NULL;
+  return LLVMIsAArgument(cell && cell->root ? cell->root : root);
+}
+
 /* Whether the test may make the load, once it knows that the root is not null. A dummy's descriptor is always whole. */
 static bool is_safe(const Search *search, Read read) {
   const Editor *editor = search->editor;
   if (LLVMIsAGlobalVariable(read.root))
     return !LLVMIsThreadLocal(read.root) &&
            is_dereferenceable(editor->module, read.root, read.offset, (int)read.bytes, 1);
-  if (LLVMIsAArgument(read.root) && is_descriptor_access(read.load) && !is_optional(read.root)) return true;
+  if (is_dummy(search->entry, read.root) && is_descriptor_access(read.load) && !is_optional(read.root)) return true;
   return always_reaches(search, LLVMGetEntryBasicBlock(editor->function), read.load, &(Table){0});
 }
 

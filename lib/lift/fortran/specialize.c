@@ -53,6 +53,7 @@ bool specialize_fortran(Survey *survey, Scratch *scratch, bool may_use_induction
   if (!is_fortran(source) || !can_append_original(scratch)) return true;
   Entry entry = entry_create(survey->arena, scratch);
   entry.may_use_induction = may_use_induction;
+  entry.is_of_team = !survey->keeps_numbers && is_team_function(source);
   if (table_get(&survey->split, source)) add_argument_cells(&entry);
   drop_unsigned_flags(&entry.body);
   bool has_status = expand_runtime_calls(&entry.body);

@@ -14,7 +14,7 @@ enum { FIRST_CAPTURE = 3, STATIC_SCHEDULE = 34, MAX_CAPTURE_DEPTH = 8, LARGEST_C
 /* Stands for the number of the thread in a team of one. No real thread has it. */
 enum { LONE_THREAD = -0x51ce };
 
-static bool calls_runtime(LLVMValueRef call, const char *prefix) {
+bool calls_runtime(LLVMValueRef call, const char *prefix) {
   return !strncmp(callee_name(call), prefix, strlen(prefix));
 }
 
@@ -32,6 +32,17 @@ bool shares_work(LLVMValueRef call) {
   return schedule && LLVMIsAConstantInt(schedule) && LLVMConstIntGetZExtValue(schedule) == STATIC_SCHEDULE;
 }
 
+bool is_team_function(LLVMValueRef function) {
+  EACH_USE(use, function)
+    if (forked_function(LLVMGetUser(use)) != function) return false;
+  return LLVMGetFirstUse(function) && LLVMGetLinkage(function) == LLVMInternalLinkage;
+}
+
+bool only_deals_work(LLVMValueRef call) {
+  return calls_runtime(call, "__kmpc_for_static_") || calls_runtime(call, "__kmpc_dispatch_") ||
+         !strcmp(callee_name(call), "__kmpc_global_thread_num");
+}
+
 static bool is_only_loaded(LLVMValueRef pointer, int depth) {
   EACH_USE(use, pointer) {
     LLVMValueRef user = LLVMGetUser(use);
@@ -46,18 +57,104 @@ static bool is_only_loaded(LLVMValueRef pointer, int depth) {
   return true;
 }
 
-/* Clang passes the address of each shared variable. One that no team changes can be copied, and so leave memory. */
+/* Clang passes the address of each shared variable. One that no team changes can be copied, and so leave memory.
+ * Without a scratch, the local is in the user's module. */
 static bool can_copy(Scratch *scratch, LLVMValueRef local) {
   if (!is_static_alloca(local) || local_bytes(local) > LARGEST_CAPTURE ||
       !LLVMIsAConstantInt(LLVMGetOperand(local, 0)) || LLVMConstIntGetZExtValue(LLVMGetOperand(local, 0)) != 1)
     return false;
   EACH_USE(use, local) {
-    LLVMValueRef user = LLVMGetUser(use), body = called_body(scratch_original(scratch, forked_function(user)));
+    LLVMValueRef user = LLVMGetUser(use), team = forked_function(user);
+    LLVMValueRef body = called_body(scratch ? scratch_original(scratch, team) : team);
     bool is_harmless = body ? is_only_loaded(LLVMGetParam(body, operand_index(use) - 1), MAX_CAPTURE_DEPTH)
                             : accesses_field(user, local) || (is_call(user) && classify_call(user) == CALL_LIFETIME);
     if (!is_harmless) return false;
   }
   return true;
+}
+
+static bool is_plain_data(LLVMValueRef constant) {
+  for (int i = 0; LLVMIsAConstantArray(constant) && i < LLVMGetNumOperands(constant); i++)
+    if (!is_plain_data(LLVMGetOperand(constant, i))) return false;
+  return LLVMIsAConstantArray(constant) || LLVMIsAConstantDataArray(constant) ||
+         LLVMIsAConstantAggregateZero(constant) || LLVMIsAConstantInt(constant) || LLVMIsAConstantFP(constant);
+}
+
+/* The constant that the instruction puts into the whole of the local, or null. */
+static LLVMValueRef initializer_in(LLVMValueRef writer, LLVMValueRef local) {
+  LLVMValueRef value = LLVMIsAStoreInst(writer) ? LLVMGetOperand(writer, 0) : NULL;
+  if (is_call(writer) && classify_call(writer) == CALL_MEMCPY && LLVMIsAConstantInt(LLVMGetOperand(writer, 2)) &&
+      LLVMConstIntGetZExtValue(LLVMGetOperand(writer, 2)) == local_bytes(local)) {
+    LLVMValueRef source = LLVMIsAGlobalVariable(LLVMGetOperand(writer, 1));
+    if (source && LLVMIsGlobalConstant(source) && LLVMGetLinkage(source) == LLVMPrivateLinkage)
+      value = LLVMGetInitializer(source);
+  }
+  bool is_whole = value && LLVMTypeOf(value) == LLVMGetAllocatedType(local) &&
+                  LLVMConstIntGetZExtValue(LLVMGetOperand(local, 0)) == 1;
+  return is_whole && is_plain_data(value) ? value : NULL;
+}
+
+/* The one value that a small local ever has, or null. */
+static LLVMValueRef only_value(LLVMValueRef local) {
+  enum { LARGEST_TABLE = 256 };
+  LLVMValueRef value = NULL;
+  if (!is_static_alloca(local) || local_bytes(local) > LARGEST_TABLE) return NULL;
+  EACH_USE(use, local) {
+    LLVMValueRef user = LLVMGetUser(use), team = called_body(forked_function(user));
+    if (team ? is_only_loaded(LLVMGetParam(team, operand_index(use) - 1), MAX_CAPTURE_DEPTH)
+             : LLVMIsALoadInst(user) || (is_call(user) && classify_call(user) == CALL_LIFETIME))
+      continue;
+    if (value || !(value = initializer_in(user, local))) return NULL;
+  }
+  return value;
+}
+
+static bool is_store_in_array(LLVMValueRef instruction) {
+  return LLVMIsAStoreInst(instruction) && !LLVMIsAAllocaInst(underlying_object(LLVMGetOperand(instruction, 1)));
+}
+
+/* Whether LLVM must fear that a loop overwrites what it loads. */
+static bool is_loaded_again(Scratch *scratch, ValueList stores, LLVMValueRef load) {
+  if (!scratch_loop_header(scratch, LLVMGetInstructionParent(load))) return false;
+  EACH(store, stores)
+    if (scratch_loop_header(scratch, LLVMGetInstructionParent(store)) && scratch_types_may_alias(scratch, store, load))
+      return true;
+  return false;
+}
+
+bool read_shared_values_once(Arena *arena, Scratch *scratch, LLVMBuilderRef builder) {
+  LLVMValueRef source = scratch_source(scratch), function = scratch_function(scratch);
+  if (!is_team_function(source) || LLVMGetNextUse(LLVMGetFirstUse(source))) return false;
+  ValueList stores = collect_instructions(arena, function, is_store_in_array);
+  bool gains = false;
+  LLVMValueRef fork = LLVMGetUser(LLVMGetFirstUse(source));
+  LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+  LLVMSetCurrentDebugLocation2(builder, NULL);
+  for (unsigned i = FIRST_CAPTURE; i < LLVMGetNumArgOperands(fork); i++) {
+    LLVMValueRef local = LLVMGetOperand(fork, i), address = LLVMGetParam(function, i - 1), value = NULL;
+    LLVMValueRef constant = only_value(local);
+    if (constant) {
+      LLVMValueRef own = LLVMBuildAlloca(builder, LLVMTypeOf(constant), "");
+      LLVMSetAlignment(own, LLVMGetAlignment(local));
+      LLVMBuildStore(builder, constant, own);
+      gains |= LLVMGetFirstUse(address) != NULL;
+      clear_tail_marks(address);
+      LLVMReplaceAllUsesWith(address, own);
+    }
+    if (constant || !can_copy(NULL, local)) continue;
+    ValueList loads = {0};
+    EACH_USE(use, address)
+      if (LLVMTypeOf(LLVMGetUser(use)) == LLVMGetAllocatedType(local) && LLVMIsALoadInst(LLVMGetUser(use)))
+        PUSH(arena, loads, LLVMGetUser(use));
+    EACH(load, loads) {
+      if (!value) value = LLVMBuildLoad2(builder, LLVMTypeOf(load), address, "");
+      LLVMSetAlignment(value, LLVMGetAlignment(local));
+      gains |= is_loaded_again(scratch, stores, load);
+      LLVMReplaceAllUsesWith(load, value);
+    }
+  }
+  scratch_changed(scratch);
+  return gains;
 }
 
 typedef struct {
@@ -88,10 +185,10 @@ static ValueList fields_of(Arena *arena, LLVMBuilderRef builder, LLVMValueRef lo
   return copier.values;
 }
 
-static void add_function_attribute(LLVMValueRef function, const char *name) {
+void add_function_attribute(LLVMValueRef function, const char *name, uint64_t value) {
   LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                           LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(function)),
-                                                  LLVMGetEnumAttributeKindForName(name, strlen(name)), 0));
+                                                  LLVMGetEnumAttributeKindForName(name, strlen(name)), value));
 }
 
 /* The function that makes the same fork from the values of the variables. */
@@ -102,7 +199,7 @@ static LLVMValueRef define_marker(Arena *arena, LLVMValueRef fork, const Table *
   LLVMValueRef marker = LLVMAddFunction(LLVMGetGlobalParent(function_of(fork)), FORK_MARKER,
                                         LLVMFunctionType(boolean, types, (unsigned)values.count, false));
   LLVMSetLinkage(marker, LLVMInternalLinkage);
-  add_function_attribute(marker, "nounwind");
+  add_function_attribute(marker, "nounwind", 0);
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
   LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, marker, ""));
   ValueList arguments = {0};

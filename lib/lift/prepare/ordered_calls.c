@@ -109,12 +109,6 @@ static ValueList calls_to_order(Arena *arena, Scratch *scratch, const Cfg *cfg, 
   return calls;
 }
 
-static void add_function_attribute(LLVMValueRef function, const char *name) {
-  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                          LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(function)),
-                                                  LLVMGetEnumAttributeKindForName(name, strlen(name)), 0));
-}
-
 /* A function that makes the call and gives its result in a `link`. It takes one more of those, which it ignores. */
 static LLVMValueRef ordered_form(Arena *arena, LLVMValueRef call, LLVMTypeRef link) {
   LLVMModuleRef module = LLVMGetGlobalParent(function_of(call));
@@ -132,7 +126,7 @@ static LLVMValueRef ordered_form(Arena *arena, LLVMValueRef call, LLVMTypeRef li
   if (function) return function;
   function = LLVMAddFunction(module, text_string(&name), LLVMFunctionType(link, parameters, count + 1, false));
   LLVMSetLinkage(function, LLVMInternalLinkage);
-  add_function_attribute(function, "alwaysinline");
+  add_function_attribute(function, "alwaysinline", 0);
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
   LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(LLVMGetModuleContext(module), function, ""));
   LLVMValueRef arguments[MAX_OPERANDS];

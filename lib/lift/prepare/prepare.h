@@ -11,7 +11,15 @@ bool can_split_before(LLVMValueRef instruction);
 /* Puts a direct call of each likely callee before the calls through pointers in loops. Tells whether there was any. */
 bool guess_callbacks(Survey *survey, Scratch *scratch);
 
+/* shares.c. It lists its gains in the survey. */
+void prepare_shares(Survey *survey, Scratch *scratch, LLVMBuilderRef builder);
+
 /* forks.c */
+void add_function_attribute(LLVMValueRef function, const char *name, uint64_t value);
+bool calls_runtime(LLVMValueRef call, const char *prefix);
+/* If the function is a parallel region, loads the shared variables that nothing can change only as it begins, and takes
+ * its own copies of those that are constants. Tells whether LLVM would have done worse. */
+bool read_shared_values_once(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 /* Puts plain loops beside each fork of OpenMP that has no more than those. Tells whether there was any. */
 bool expose_forks(Survey *survey, Scratch *scratch, LLVMBuilderRef builder);
 /* Removes the calls that would share those loops among a team. SROA must have run. */
@@ -44,6 +52,8 @@ bool carry_vector_ends(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 Appending appending_of(Scratch *scratch, const Cfg *cfg, const Loop *loop);
 
 /* quiet_steps.c */
+/* Of two unsigned numbers. */
+LLVMValueRef build_lesser(LLVMBuilderRef builder, LLVMValueRef a, LLVMValueRef b);
 /* Cuts one time loop into runs, and tells whether there was any. The loops must then be brought into form again. */
 bool separate_quiet_steps(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 

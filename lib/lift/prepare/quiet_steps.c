@@ -86,7 +86,7 @@ static IntervalList intervals_of(Arena *arena, Scratch *scratch, const Cfg *cfg,
   return has_call && has_inner_loop(loop) ? intervals : (IntervalList){0};
 }
 
-static LLVMValueRef lesser(LLVMBuilderRef builder, LLVMValueRef a, LLVMValueRef b) {
+LLVMValueRef build_lesser(LLVMBuilderRef builder, LLVMValueRef a, LLVMValueRef b) {
   return LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntULT, a, b, ""), a, b, "");
 }
 
@@ -110,7 +110,7 @@ static LLVMValueRef fix_for_run(LLVMBuilderRef builder, Interval interval, LLVMV
   LLVMValueRef is_single =
       LLVMBuildOr(builder, LLVMBuildIsNull(builder, rest, ""), LLVMBuildICmp(builder, LLVMIntUGE, step, limit, ""), "");
   LLVMValueRef quiet =
-      lesser(builder, LLVMBuildSub(builder, divisor, rest, ""), LLVMConstInt(type, LONGEST_RUN, false));
+      build_lesser(builder, LLVMBuildSub(builder, divisor, rest, ""), LLVMConstInt(type, LONGEST_RUN, false));
   return LLVMBuildTruncOrBitCast(builder, LLVMBuildSelect(builder, is_single, one, quiet, ""),
                                  LLVMInt32TypeInContext(LLVMGetTypeContext(type)), "");
 }
@@ -129,7 +129,7 @@ static LLVMValueRef steps_with_room(LLVMBuilderRef builder, LLVMValueRef end, LL
       LLVMBuildSub(builder, LLVMBuildPtrToInt(builder, limit, type, ""), LLVMBuildPtrToInt(builder, end, type, ""), "");
   room = LLVMBuildUDiv(builder, LLVMBuildFreeze(builder, room, ""), LLVMConstInt(type, (uint64_t)step, false), "");
   room = LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntULT, room, least, ""), least, room, "");
-  return LLVMBuildTrunc(builder, lesser(builder, room, LLVMConstInt(type, LONGEST_RUN, false)),
+  return LLVMBuildTrunc(builder, build_lesser(builder, room, LLVMConstInt(type, LONGEST_RUN, false)),
                         LLVMInt32TypeInContext(context), "");
 }
 
@@ -165,7 +165,7 @@ static LLVMBasicBlockRef cut_into_runs(Arena *arena, LLVMBuilderRef builder, con
                              appending.step, (LLVMBasicBlockRef[]){before, end});
   EACH(interval, intervals) {
     LLVMValueRef own = fix_for_run(builder, interval, table_get(&firsts, interval.counter));
-    length = length ? lesser(builder, length, own) : own;
+    length = length ? build_lesser(builder, length, own) : own;
   }
 
   LLVMTypeRef type = LLVMTypeOf(length);

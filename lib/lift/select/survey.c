@@ -529,6 +529,7 @@ bool survey_is_numerical(Survey *survey, LLVMValueRef function) {
 bool survey_is_promising(Survey *survey, LLVMValueRef function, bool force) {
   const Summary *summary = survey_summary(survey, function);
   if (force) return summary->has_loop || summary->copies;
+  if (summary->array_loops && (is_team_function(function) || may_be_collapsed(survey->arena, function))) return true;
   /* Whatever its loops do, they may overrun that allocation. */
   if (summary->array_loops && summary->allocates && allocates_itself(function)) return true;
   if (!survey_is_numerical(survey, function) &&

@@ -99,6 +99,16 @@ class Writer:
         element = target.element()
         return ["do concurrent (j = 1:m, i = 1:n)", f"{element} = 0.5_wp * {element} + 0.1_wp", "end do"]
 
+    def shared(self, target: Matrix) -> list[str]:
+        """Worksharing loops. Each iteration keeps to its element, since other matrices may overlap the target."""
+        element, lines = target.element(), []
+        for _ in range(self.random.randint(1, 2)):
+            clause = self.random.choice(["private(i)", "collapse(2)", "collapse(2) schedule(dynamic, 20)"])
+            lines += [f"!$omp do {clause}", f"do j = {self.random.choice(['1, m', '2, m', 'm, 1, -1'])}",
+                      f"do i = {self.random.choice(['1, n', '2, n - 1', '1, n, 2'])}",
+                      f"{element} = 0.5_wp * {element} + (i + 3 * j) / 512.0_wp", "end do", "end do"]
+        return ["!$omp parallel", *lines, "!$omp end parallel"]
+
     def lines(self, target: Matrix) -> list[str]:
         """Calls on rows or columns, which may need copies."""
         routine = self.random.choice(["sweep(", "sweep_explicit({}, "])
@@ -153,7 +163,7 @@ class Writer:
             return self.time_loop()
         kind = self.random.choice([self.assignment, self.assignment, self.stencil, self.stencil, self.masked, self.nest,
                                    self.forall, self.concurrent, self.lines, self.planes, self.total, self.reshaped,
-                                   self.moved, self.window])
+                                   self.moved, self.window, self.shared])
         lines = kind(self.random.choice(self.defined))
         is_repeated = kind != self.reshaped and self.random.random() < 0.1
         return ["do step = 1, 2", *lines, "end do"] if is_repeated else lines

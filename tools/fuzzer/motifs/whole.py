@@ -123,4 +123,56 @@ def openmp_chain(b: Builder) -> None:
     consume(b, stages[-1])
 
 
-MOTIFS = {openmp_chain: 2, work_arrays: 4, buffers_each_step: 1, library_vectors: 2, call_between: 2}
+def near_edge(b: Builder, index: Index, tests: list[str]) -> Index:
+    """A neighbour that wraps around, is clamped, or needs a test."""
+    size, step = f"(int)({b.size(index.range.symbol)})", b.pick((-1, 0, 1))
+    moved = f"((int){index} + {step})"
+    way = b.pick(("wrapped", "clamped", "tested"))
+    if way == "tested":
+        tests.append(f"{moved} >= 0 && {moved} < {size}")
+    text = {"wrapped": f"(({moved} + {size}) % {size})", "tested": moved,
+            "clamped": f"({moved} < 0 ? 0 : {moved} >= {size} ? {size} - 1 : {moved})"}[way]
+    return Index(text, index.range)
+
+
+def shared_nest(b: Builder) -> None:
+    """Threads share a nest, which `collapse` or the programmer may have made one loop."""
+    space = b.space(b.pick((2, 2, 3)))
+    source, made = (new_temporary(b, space, flat=True) for _ in range(2))
+    for array in (source, made):
+        with b.filling(array), b.nest(space) as at:
+            b.assign(array.at(*at), formula(b, at))
+    table, kind = b.fresh("t"), b.pick(("int", "int", "long", "unsigned", "size_t"))
+    change = b.pick(("", "", f" {table}[1] = {b.size('steps')} % 3;"))
+    b.emit(f"int {table}[2] = {{{{2, 3}}}};{change}", owner=made.name)
+    schedule = b.weighted({"static": 6, "static, 17": 1, "static, 2": 1, "dynamic, 40": 1, "guided": 1})
+    pragma = f"omp parallel for schedule({schedule})"
+    at = [Index(b.fresh("i"), part) for part in space]
+    sizes = [f"({kind})({b.size(part.symbol)})" for part in space]
+    with ExitStack() as loops:
+        if b.chance(0.3):
+            flat, rest = b.fresh("f"), " * ".join(sizes[1:])
+            head = f"for ({kind} {flat} = 0; {flat} < {sizes[0]} * {rest}; {flat}++)"
+            loops.enter_context(b.block(f'_Pragma("{pragma}") {head}'))
+            digits = [f"{flat} / ({rest})", f"{flat} % ({rest})"]
+            if len(space) == 3:
+                digits[1:] = [f"{digits[1]} / {sizes[2]}", f"{digits[1]} % {sizes[2]}"]
+            names = ", ".join(f"{index} = {digit}" for index, digit in zip(at, digits))
+            b.emit(f"{kind} {names};", owner=made.name)
+        else:
+            prefix = f'_Pragma("{pragma} collapse({b.random.randint(1, len(space))})") '
+            for index, size in zip(at, sizes):
+                first, step = b.pick((0, 0, 1)), b.pick((1, 1, 1, 2))
+                head = f"for ({kind} {index} = {first}; {index} < {size}; {index} += {step})"
+                loops.enter_context(b.counting((prefix if index is at[0] else "") + head, index))
+        for _ in range(b.pick((1, 2, 3))):
+            tests: list[str] = []
+            tap = load(b, source, *(near_edge(b, index, tests) for index in at))
+            form = f"({made.at(*at)} / 2 + {{}} / 8 * {table}[{b.pick((0, 1))}])"
+            with b.block(f"if ({' && '.join(tests)})" if tests else ""):
+                b.assign(made.at(*at), Expr(form, (tap,)))
+    b.emit("errno = 0;")
+    consume(b, made)
+
+
+MOTIFS = {openmp_chain: 2, shared_nest: 2, work_arrays: 4, buffers_each_step: 1, library_vectors: 2, call_between: 2}
