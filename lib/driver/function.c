@@ -335,8 +335,8 @@ static RemarkList fuse_across_calls(Job *job) {
  * optimized by itself. */
 static bool should_keep_calls(const Run *run, LLVMValueRef function, const FunctionScript *script) {
   const Survey *survey = &run->survey;
-  return survey->has_lost_shape && is_fortran(function) && !script && !survey->keeps_calls && !survey->exposes_forks &&
-         !survey->joins_loops && !run->options->explore;
+  return survey->has_lost_shape && is_fortran(function) && !script && !survey->keeps_calls && !survey->joins_loops &&
+         !run->options->explore;
 }
 
 static bool makes_versions(const Job *job) {

@@ -56,6 +56,7 @@ bool may_be_collapsed(Arena *arena, LLVMValueRef function);
 LLVMValueRef forked_function(LLVMValueRef call);
 /* Whether only forks call it, so that all threads of its team run it from start to end. */
 bool is_team_function(LLVMValueRef function);
+bool asks_for_thread(LLVMValueRef call);
 /* Whether the call writes nothing of the program's but the bounds that it is given, and waits for no other thread. */
 bool only_deals_work(LLVMValueRef call);
 /* Whether the call does nothing in a team of one: it belongs to a loop with a static schedule, or is a barrier. */

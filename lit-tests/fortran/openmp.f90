@@ -1,8 +1,9 @@
 ! Parallel regions get the usual case too, unless the team may change a descriptor.
 ! REQUIRES: openmp
 ! RUN: env OMP_NUM_THREADS=3 KMP_BLOCKTIME=0 %fortran_output %s -fopenmp -sluice-only=_QM \
-! RUN:   --enters=smooth..omp_par,product..omp_par
-! RUN: %flang -fpass-plugin=%plugin -O2 -fopenmp -g -c %s -o %t.o -mllvm -sluice-only=_QM -Rpass=sluice 2>&1 | FileCheck %s
+! RUN:   --enters=smooth..omp_par,product..omp_par,chain
+! RUN: %flang -fpass-plugin=%plugin -O2 -fopenmp -g -c %s -o %t.o -mllvm -sluice-only=_QM -Rpass=sluice 2>&1 \
+! RUN:   | FileCheck %s --implicit-check-not="'kept"
 module kernels
   implicit none
   real(8), pointer :: current(:, :)
@@ -22,7 +23,7 @@ contains
   subroutine product(a, b, c)
     real(8) :: a(:, :), b(:, :), c(:, :), total
     integer :: i, j, k
-    !$omp parallel private(i, k, total)
+    !$omp parallel private(i, k, total) num_threads(3)
     !$omp do
     do j = 1, size(b, 2)
       b(1, j) = 0
@@ -39,6 +40,45 @@ contains
       end do
     end do
     !$omp end parallel
+  end subroutine
+
+  subroutine chain(a, b)
+    real(8) :: a(:, :), b(:, :)
+    real(8), allocatable :: squares(:, :)
+    integer :: i, j, n
+    n = size(a, 1)
+    ! CHECK-DAG: removed 'squares
+    allocate(squares(n, size(a, 2)))
+    !$omp parallel do private(i)
+    do j = 1, size(a, 2)
+      do i = 1, n
+        squares(i, j) = a(i, j)**2
+      end do
+    end do
+    !$omp parallel do private(i)
+    do j = 1, size(a, 2)
+      do i = 2, n
+        b(i, j) = b(i, j) + squares(i, j) - squares(i - 1, j)
+      end do
+    end do
+  end subroutine
+
+  ! The first team changes a bound of the second, and each of its threads counts from its own start.
+  subroutine counted(a, b)
+    real(8) :: a(:, :), b(:, :), kept(size(a, 1))
+    integer :: i, n, count
+    n = 1
+    count = 0
+    !$omp parallel do firstprivate(count)
+    do i = 1, size(a, 1)
+      count = count + 1
+      kept(i) = a(i, 1) + count
+      if (i == size(a, 1)) n = i - 1
+    end do
+    !$omp parallel do
+    do i = 1, n
+      b(i, 1) = kept(i)
+    end do
   end subroutine
 
   ! One thread points elsewhere, and the others see that after the barrier.
@@ -72,6 +112,8 @@ program main
     call smooth(a, b)
     call smooth(a(::2, :), c(::2, :))
     call product(a, b, c)
+    call chain(a, b)
+    call counted(a, c)
     current => b
     call twin(a)
     print '(3z17)', sum(a), sum(b), sum(c)

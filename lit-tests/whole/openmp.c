@@ -1,6 +1,6 @@
 // REQUIRES: openmp
 // RUN: %sluice -O2 -g -fopenmp -Rpass=sluice -c %s -o %t.o 2>&1 | FileCheck %s --implicit-check-not="'kept"
-// RUN: env OMP_NUM_THREADS=3 KMP_BLOCKTIME=0 %same_output %s -fopenmp --enters=chain,helpers
+// RUN: env OMP_NUM_THREADS=3 KMP_BLOCKTIME=0 %same_output %s -fopenmp --enters=chain,helpers,collapsed
 #include "../Inputs/kernels.h"
 int omp_get_thread_num(void);
 
@@ -31,6 +31,22 @@ KERNEL(helpers) {
   scale(n * m, 3, a, scaled);
   scale(n * m, 5, scaled, b);
   free(scaled);
+}
+
+KERNEL(collapsed) {
+  if (n < 0) return;
+  int planes = n / 8, rows = m % 9;
+  // CHECK-DAG: removed 'cubes
+  double *cubes = malloc(planes * rows * m * sizeof *cubes);
+#pragma omp parallel for collapse(3)
+  FOR(k, 0, planes)
+    FOR(i, 0, rows)
+      FOR(j, 0, m) cubes[(k * rows + i) * m + j] = a[(k * rows + i) * m + j] * 3;
+#pragma omp parallel for collapse(3)
+  FOR(k, 0, planes)
+    FOR(i, 1, rows)
+      FOR(j, 1, m) b[(k * rows + i) * m + j] = cubes[(k * rows + i - 1) * m + j] - cubes[(k * rows + i) * m + j - 1];
+  free(cubes);
 }
 
 KERNEL(asks_for_thread) {
@@ -64,4 +80,4 @@ KERNEL(reduces) {
   free(kept);
 }
 
-RUN_KERNELS(chain, helpers, asks_for_thread, has_team_size, counts_privately, counts_in_thread, reduces)
+RUN_KERNELS(chain, helpers, collapsed, asks_for_thread, has_team_size, counts_privately, counts_in_thread, reduces)

@@ -352,6 +352,30 @@ static void build_nest(Cut *cut, Part *number) {
   LLVMSetMetadata(back, hints, NULL);
 }
 
+/* ---- A team of one ---- */
+
+static bool is_spelled_out(LLVMValueRef value) {
+  LLVMValueRef product = opcode_of(value) == LLVMSub ? LLVMGetOperand(value, 1) : NULL;
+  LLVMValueRef quotient = product && opcode_of(product) == LLVMMul ? LLVMGetOperand(product, 0) : NULL;
+  return quotient && (opcode_of(quotient) == LLVMSDiv || opcode_of(quotient) == LLVMUDiv) &&
+         LLVMGetOperand(quotient, 0) == LLVMGetOperand(value, 0) &&
+         LLVMGetOperand(quotient, 1) == LLVMGetOperand(product, 1);
+}
+
+void restore_remainders(Arena *arena, Scratch *scratch, LLVMBuilderRef builder) {
+  if (!collect_instructions(arena, scratch_function(scratch), is_division).count) return;
+  scratch_run_passes(scratch, "early-cse");
+  ValueList differences = collect_instructions(arena, scratch_function(scratch), is_spelled_out);
+  EACH(difference, differences) {
+    LLVMValueRef quotient = LLVMGetOperand(LLVMGetOperand(difference, 1), 0);
+    LLVMPositionBuilderBefore(builder, difference);
+    LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(difference));
+    LLVMReplaceAllUsesWith(difference, LLVMBuildBinOp(builder, opcode_of(quotient) == LLVMSDiv ? LLVMSRem : LLVMURem,
+                                                      LLVMGetOperand(quotient, 0), LLVMGetOperand(quotient, 1), ""));
+  }
+  scratch_changed(scratch);
+}
+
 /* ---- Which loops ---- */
 
 static bool divides_by_length(LLVMValueRef value) { return is_division(value) && !is_short(LLVMGetOperand(value, 1)); }

@@ -7,12 +7,15 @@
  * to give true, which is a valid run of the program too. New code thus comes from the plain loops, and the fallback
  * forks. Other calls of the runtime stay opaque: a loop with a reduction, another schedule or a lock is in no state. */
 #include "prepare.h"
+#include "sluice/bridge_fortran.h"
+#include "sluice/fortran.h"
 
 #include <llvm-c/DebugInfo.h>
 
-enum { FIRST_CAPTURE = 3, STATIC_SCHEDULE = 34, MAX_CAPTURE_DEPTH = 8, LARGEST_CAPTURE = 64 };
+enum { FIRST_CAPTURE = 3, STATIC_SCHEDULE = 34, MAX_CAPTURE_DEPTH = 8, LARGEST_CAPTURE = 64, LARGEST_DESCRIPTOR = 128 };
 /* Stands for the number of the thread in a team of one. No real thread has it. */
 enum { LONE_THREAD = -0x51ce };
+enum { POINTER_BYTES = 8 }; /* Wherever Fortran is recognized. */
 
 bool calls_runtime(LLVMValueRef call, const char *prefix) {
   return !strncmp(callee_name(call), prefix, strlen(prefix));
@@ -38,9 +41,10 @@ bool is_team_function(LLVMValueRef function) {
   return LLVMGetFirstUse(function) && LLVMGetLinkage(function) == LLVMInternalLinkage;
 }
 
+bool asks_for_thread(LLVMValueRef call) { return !strcmp(callee_name(call), "__kmpc_global_thread_num"); }
+
 bool only_deals_work(LLVMValueRef call) {
-  return calls_runtime(call, "__kmpc_for_static_") || calls_runtime(call, "__kmpc_dispatch_") ||
-         !strcmp(callee_name(call), "__kmpc_global_thread_num");
+  return calls_runtime(call, "__kmpc_for_static_") || calls_runtime(call, "__kmpc_dispatch_") || asks_for_thread(call);
 }
 
 static bool is_only_loaded(LLVMValueRef pointer, int depth) {
@@ -49,6 +53,7 @@ static bool is_only_loaded(LLVMValueRef pointer, int depth) {
     if (LLVMIsALoadInst(user) && !LLVMGetVolatile(user) && LLVMGetOrdering(user) == LLVMAtomicOrderingNotAtomic)
       continue;
     if (LLVMIsAGetElementPtrInst(user) && is_only_loaded(user, depth)) continue;
+    if (is_call(user) && classify_call(user) == CALL_MEMCPY && operand_index(use) == 1) continue;
     LLVMValueRef callee = depth && *callee_name(user) ? called_body(LLVMGetCalledValue(user)) : NULL;
     unsigned index = operand_index(use);
     if (!callee || index >= LLVMCountParams(callee) || !is_only_loaded(LLVMGetParam(callee, index), depth - 1))
@@ -57,10 +62,64 @@ static bool is_only_loaded(LLVMValueRef pointer, int depth) {
   return true;
 }
 
+static LLVMValueRef root_of(LLVMValueRef access, int64_t *offset) {
+  return strip_offsets(LLVMGetGlobalParent(function_of(access)),
+                       LLVMGetOperand(access, LLVMIsAStoreInst(access) != NULL), offset);
+}
+
+/* flang passes one record, which it fills with addresses just before the fork. Gives those stores in the order of the
+ * fields, or none. */
+static ValueList record_stores(Arena *arena, LLVMValueRef fork) {
+  LLVMValueRef record = LLVMGetNumArgOperands(fork) == FIRST_CAPTURE + 1 ? LLVMGetOperand(fork, FIRST_CAPTURE) : NULL;
+  ValueList stores = {0};
+  if (!record || !is_static_alloca(record) || LLVMGetTypeKind(LLVMGetAllocatedType(record)) != LLVMStructTypeKind ||
+      !is_fortran(function_of(fork)))
+    return stores;
+  int64_t offset, end = (int64_t)local_bytes(record);
+  for (LLVMValueRef at = LLVMGetPreviousInstruction(fork); at && end; at = LLVMGetPreviousInstruction(at)) {
+    if (LLVMIsAGetElementPtrInst(at)) continue;
+    if (!LLVMIsAStoreInst(at) || LLVMTypeOf(LLVMGetOperand(at, 0)) != LLVMTypeOf(record) ||
+        root_of(at, &offset) != record || offset != (end -= POINTER_BYTES))
+      return (ValueList){0};
+    PUSH(arena, stores, at);
+  }
+  ValueList ordered = {0};
+  for (int i = stores.count - 1; i >= 0 && !end; i--) PUSH(arena, ordered, stores.items[i]);
+  return ordered;
+}
+
+static ValueList captures_of(Arena *arena, LLVMValueRef fork) {
+  ValueList stores = record_stores(arena, fork), captures = {0};
+  EACH(store, stores) PUSH(arena, captures, LLVMGetOperand(store, 0));
+  for (unsigned i = FIRST_CAPTURE; !stores.count && i < LLVMGetNumArgOperands(fork); i++)
+    PUSH(arena, captures, LLVMGetOperand(fork, i));
+  return captures;
+}
+
+/* Whether the store puts an address into the record for a team that only loads from it. */
+static bool lends_for_reading(Arena *arena, Scratch *scratch, LLVMValueRef store) {
+  LLVMValueRef fork = store;
+  while (LLVMIsAStoreInst(fork) || LLVMIsAGetElementPtrInst(fork)) fork = LLVMGetNextInstruction(fork);
+  LLVMValueRef team = scratch && forked_function(fork) ? scratch_original(scratch, forked_function(fork)) : NULL;
+  LLVMValueRef body = called_body(team), record = body ? LLVMGetLastParam(body) : NULL;
+  ValueList stores = body ? record_stores(arena, fork) : (ValueList){0};
+  int64_t field = -1, offset;
+  for (int i = 0; i < stores.count; i++)
+    if (stores.items[i] == store) field = (int64_t)i * POINTER_BYTES;
+  if (field < 0 || !has_only_field_accesses(record) || !is_only_loaded(record, 0)) return false;
+  EACH_BLOCK(block, body)
+    EACH_INSTRUCTION(load, block)
+      if (LLVMIsALoadInst(load) && root_of(load, &offset) == record && offset == field &&
+          !is_only_loaded(load, MAX_CAPTURE_DEPTH))
+        return false;
+  return true;
+}
+
 /* Clang passes the address of each shared variable. One that no team changes can be copied, and so leave memory.
  * Without a scratch, the local is in the user's module. */
-static bool can_copy(Scratch *scratch, LLVMValueRef local) {
-  if (!is_static_alloca(local) || local_bytes(local) > LARGEST_CAPTURE ||
+static bool can_copy(Arena *arena, Scratch *scratch, LLVMValueRef local) {
+  if (!is_static_alloca(local) ||
+      local_bytes(local) > (is_local_descriptor(local) ? LARGEST_DESCRIPTOR : LARGEST_CAPTURE) ||
       !LLVMIsAConstantInt(LLVMGetOperand(local, 0)) || LLVMConstIntGetZExtValue(LLVMGetOperand(local, 0)) != 1)
     return false;
   EACH_USE(use, local) {
@@ -68,7 +127,7 @@ static bool can_copy(Scratch *scratch, LLVMValueRef local) {
     LLVMValueRef body = called_body(scratch ? scratch_original(scratch, team) : team);
     bool is_harmless = body ? is_only_loaded(LLVMGetParam(body, operand_index(use) - 1), MAX_CAPTURE_DEPTH)
                             : accesses_field(user, local) || (is_call(user) && classify_call(user) == CALL_LIFETIME);
-    if (!is_harmless) return false;
+    if (!is_harmless && !lends_for_reading(arena, scratch, user)) return false;
   }
   return true;
 }
@@ -141,7 +200,7 @@ bool read_shared_values_once(Arena *arena, Scratch *scratch, LLVMBuilderRef buil
       clear_tail_marks(address);
       LLVMReplaceAllUsesWith(address, own);
     }
-    if (constant || !can_copy(NULL, local)) continue;
+    if (constant || !can_copy(arena, NULL, local)) continue;
     ValueList loads = {0};
     EACH_USE(use, address)
       if (LLVMTypeOf(LLVMGetUser(use)) == LLVMGetAllocatedType(local) && LLVMIsALoadInst(LLVMGetUser(use)))
@@ -204,8 +263,10 @@ static LLVMValueRef define_marker(Arena *arena, LLVMValueRef fork, const Table *
   LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, marker, ""));
   ValueList arguments = {0};
   unsigned next = 0;
-  for (unsigned i = 0; i < LLVMGetNumArgOperands(fork); i++) {
-    LLVMValueRef argument = LLVMGetOperand(fork, i), local = table_get(copied, argument) ? argument : NULL;
+  for (unsigned i = 0; i < FIRST_CAPTURE; i++) PUSH(arena, arguments, LLVMGetOperand(fork, i));
+  ValueList captures = captures_of(arena, fork);
+  EACH(capture, captures) {
+    LLVMValueRef argument = capture, local = table_get(copied, argument) ? argument : NULL;
     if (local) {
       argument = LLVMBuildAlloca(builder, LLVMGetAllocatedType(local), "");
       LLVMSetAlignment(argument, LLVMGetAlignment(local));
@@ -215,6 +276,14 @@ static LLVMValueRef define_marker(Arena *arena, LLVMValueRef fork, const Table *
       argument = LLVMGetParam(marker, next++);
     }
     PUSH(arena, arguments, argument);
+  }
+  if (record_stores(arena, fork).count) {
+    LLVMValueRef record = LLVMBuildAlloca(builder, LLVMGetAllocatedType(LLVMGetOperand(fork, FIRST_CAPTURE)), "");
+    for (int i = 0; i < captures.count; i++)
+      LLVMBuildStore(builder, arguments.items[FIRST_CAPTURE + i],
+                     LLVMBuildStructGEP2(builder, LLVMGetAllocatedType(record), record, (unsigned)i, ""));
+    arguments.items[FIRST_CAPTURE] = record;
+    arguments.count = FIRST_CAPTURE + 1;
   }
   LLVMBuildCall2(builder, LLVMGetCalledFunctionType(fork), LLVMGetCalledValue(fork), arguments.items,
                  (unsigned)arguments.count, "");
@@ -229,14 +298,15 @@ static LLVMValueRef expose(Arena *arena, LLVMBuilderRef builder, LLVMValueRef fo
   LLVMTypeRef number = LLVMInt32TypeInContext(context);
   LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function_of(fork))));
   LLVMValueRef thread = LLVMBuildAlloca(builder, number, ""), bound = LLVMBuildAlloca(builder, number, "");
-  LLVMPositionBuilderBefore(builder, fork);
+  ValueList captures = captures_of(arena, fork), stores = record_stores(arena, fork);
+  LLVMPositionBuilderBefore(builder, stores.count ? stores.items[0] : fork);
   LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(fork));
   ValueList values = {0}, arguments = {0};
   PUSH(arena, arguments, thread);
   PUSH(arena, arguments, bound);
-  for (unsigned i = 0; i < LLVMGetNumArgOperands(fork); i++) {
-    LLVMValueRef argument = LLVMGetOperand(fork, i);
-    if (i >= FIRST_CAPTURE) PUSH(arena, arguments, argument);
+  for (unsigned i = FIRST_CAPTURE; i < LLVMGetNumArgOperands(fork); i++)
+    PUSH(arena, arguments, LLVMGetOperand(fork, i));
+  EACH(argument, captures) {
     ValueList types = {0}, fields = table_get(copied, argument) ? fields_of(arena, builder, argument, &types) : types;
     for (int k = 0; k < fields.count; k++) {
       PUSH(arena, values, LLVMBuildLoad2(builder, LLVMTypeOf(types.items[k]), fields.items[k], ""));
@@ -245,6 +315,7 @@ static LLVMValueRef expose(Arena *arena, LLVMBuilderRef builder, LLVMValueRef fo
     if (!table_get(copied, argument) && !LLVMIsAConstant(argument)) PUSH(arena, values, argument);
   }
   LLVMValueRef marker = define_marker(arena, fork, copied, values), body = forked_function(fork);
+  LLVMPositionBuilderBefore(builder, fork);
   LLVMValueRef is_alone =
       LLVMBuildCall2(builder, LLVMGlobalGetValueType(marker), marker, values.items, (unsigned)values.count, "");
   LLVMBasicBlockRef before = LLVMGetInstructionParent(fork), alone = split_block_before(fork),
@@ -261,6 +332,7 @@ static LLVMValueRef expose(Arena *arena, LLVMBuilderRef builder, LLVMValueRef fo
 }
 
 static bool has_matching_types(LLVMValueRef fork) {
+  if (!LLVMIsAConstant(LLVMGetOperand(fork, 0)) || !LLVMIsAConstant(LLVMGetOperand(fork, 1))) return false;
   for (unsigned i = FIRST_CAPTURE; i < LLVMGetNumArgOperands(fork); i++)
     if (LLVMTypeOf(LLVMGetOperand(fork, i)) != LLVMTypeOf(LLVMGetParam(forked_function(fork), i - 1))) return false;
   return true;
@@ -277,12 +349,24 @@ bool expose_forks(Survey *survey, Scratch *scratch, LLVMBuilderRef builder) {
         survey_inlinable(survey, scratch_source(scratch), scratch_original(scratch, forked_function(call)));
     if (!body || survey_summary(survey, body)->is_opaque || !has_matching_types(call)) continue;
     PUSH(arena, forks, call);
-    for (unsigned i = FIRST_CAPTURE; i < LLVMGetNumArgOperands(call); i++)
-      if (can_copy(scratch, LLVMGetOperand(call, i))) table_add(arena, &copied, LLVMGetOperand(call, i));
+    ValueList captures = captures_of(arena, call);
+    EACH(capture, captures)
+      if (can_copy(arena, scratch, capture)) table_add(arena, &copied, capture);
   }
   EACH(fork, forks) PUSH(arena, alone, expose(arena, builder, fork, &copied));
   scratch_changed(scratch);
+  /* flang's teams ask the runtime for their numbers. */
+  Table outside = {0};
+  ValueList own = collect_instructions(arena, scratch_function(scratch), asks_for_thread);
   EACH(call, alone) scratch_inline(scratch, call);
+  ValueList questions = collect_instructions(arena, scratch_function(scratch), asks_for_thread);
+  EACH(call, own) table_add(arena, &outside, call);
+  EACH(call, questions) {
+    if (!table_get(&outside, call))
+      LLVMReplaceAllUsesWith(call, LLVMConstInt(LLVMTypeOf(call), (uint64_t)LONE_THREAD, true));
+    if (forks.count && !LLVMGetFirstUse(call)) LLVMInstructionEraseFromParent(call);
+  }
+  scratch_changed(scratch);
   return forks.count > 0;
 }
 

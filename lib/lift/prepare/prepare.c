@@ -445,6 +445,7 @@ static bool inline_and_simplify(Survey *survey, Scratch *scratch, LLVMBuilderRef
   scratch_changed(scratch);
   scratch_run_passes(scratch, "sroa");
   if (survey->exposes_forks) drop_worksharing(survey->arena, scratch, builder);
+  if (survey->exposes_forks) restore_remainders(survey->arena, scratch, builder);
   survey->early_gains.count = 0;
   if (survey->prepares_shares) prepare_shares(survey, scratch, builder);
   if (LLVMCountParams(function)) localize_result(survey->arena, builder, function);

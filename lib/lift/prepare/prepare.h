@@ -14,6 +14,9 @@ bool guess_callbacks(Survey *survey, Scratch *scratch);
 /* shares.c. It lists its gains in the survey. */
 void prepare_shares(Survey *survey, Scratch *scratch, LLVMBuilderRef builder);
 
+/* collapsed.c. Clang spells x % n as x - x / n * n, which would hide the rows of a team of one. */
+void restore_remainders(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
+
 /* forks.c */
 void add_function_attribute(LLVMValueRef function, const char *name, uint64_t value);
 bool calls_runtime(LLVMValueRef call, const char *prefix);

@@ -247,7 +247,7 @@ static void summarize_call(Survey *survey, LLVMValueRef function, LLVMValueRef c
     return;
   }
   summary->shared_loops += shares_work(call) && strstr(name, "_init_");
-  if (shares_work(call)) return;
+  if (shares_work(call) || (asks_for_thread(call) && is_fortran(function))) return;
   LLVMValueRef team = inlinable(survey, function, forked_function(call), NULL, depth);
   if (team && !summarize(survey, team, depth + 1)->is_opaque) {
     add_summary(summary, summarize(survey, team, depth + 1));

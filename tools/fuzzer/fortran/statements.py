@@ -72,7 +72,8 @@ class Writer:
     def moved(self, target: Matrix) -> list[str]:
         margins = self.random.randint(0, 2), self.random.randint(0, 2)
         source = self.random.choice([target, target, self.any()])
-        return [f"{self.section(target, margins)} = {self.section(source, margins)}"]
+        # flang's own code fails on some assignments of empty sections.
+        return ["if (n > 2 .and. m > 2) then", f"{self.section(target, margins)} = {self.section(source, margins)}", "end if"]
 
     def window(self, target: Matrix) -> list[str]:
         x = self.any()
@@ -102,11 +103,13 @@ class Writer:
     def shared(self, target: Matrix) -> list[str]:
         """Worksharing loops. Each iteration keeps to its element, since other matrices may overlap the target."""
         element, lines = target.element(), []
-        for _ in range(self.random.randint(1, 2)):
+        for _ in range(self.random.randint(1, 3)):
             clause = self.random.choice(["private(i)", "collapse(2)", "collapse(2) schedule(dynamic, 20)"])
             lines += [f"!$omp do {clause}", f"do j = {self.random.choice(['1, m', '2, m', 'm, 1, -1'])}",
                       f"do i = {self.random.choice(['1, n', '2, n - 1', '1, n, 2'])}",
                       f"{element} = 0.5_wp * {element} + (i + 3 * j) / 512.0_wp", "end do", "end do"]
+        if self.random.random() < 0.5:
+            return [line.replace("!$omp do", "!$omp parallel do") for line in lines]
         return ["!$omp parallel", *lines, "!$omp end parallel"]
 
     def lines(self, target: Matrix) -> list[str]:
@@ -163,7 +166,7 @@ class Writer:
             return self.time_loop()
         kind = self.random.choice([self.assignment, self.assignment, self.stencil, self.stencil, self.masked, self.nest,
                                    self.forall, self.concurrent, self.lines, self.planes, self.total, self.reshaped,
-                                   self.moved, self.window, self.shared])
+                                   self.moved, self.window, self.shared, self.shared])
         lines = kind(self.random.choice(self.defined))
         is_repeated = kind != self.reshaped and self.random.random() < 0.1
         return ["do step = 1, 2", *lines, "end do"] if is_repeated else lines

@@ -98,7 +98,7 @@ def library_vectors(b: Builder) -> None:
 
 def openmp_chain(b: Builder) -> None:
     """Worksharing loops that pass their results through temporaries, in regions of their own or in one."""
-    source = new_temporary(b, b.space(b.pick((1, 1, 2))), flat=True)
+    source = new_temporary(b, b.space(b.pick((1, 1, 2, 2, 3))), flat=True)
     with b.filling(source), b.nest(source.region) as at:
         b.assign(source.at(*at), formula(b, at))
     b.emit("observe(result);")
@@ -109,6 +109,7 @@ def openmp_chain(b: Builder) -> None:
     with b.block('_Pragma("omp parallel")' if is_one_region else ""):
         for source, made in zip(stages, stages[1:]):
             clause = b.weighted({"": 8, " schedule(static)": 2, " schedule(dynamic)": 1, " schedule(static, 3)": 1})
+            clause += f" collapse({len(made.region)})" if b.chance(0.3) else ""
             pragma = f'_Pragma("omp {"" if is_one_region else "parallel "}for{clause}") '
             with b.filling(made), ExitStack() as loops:
                 at = [Index(b.fresh("i"), part) for part in made.region]
