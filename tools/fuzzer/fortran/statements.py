@@ -154,11 +154,11 @@ class Writer:
             return self.random.choice([self.assignment(target), self.assignment(target), copy, self.stencil(target),
                                        self.total(target)])
 
-        extras = [["if (mod(time, 2) == 1) print *, time, transfer(real(s, 8), 1_8)"], ["if (s > 9 * time) exit"],
-                  ["if (time == k) cycle"], []]
+        extras: list[list[str]] = [["if (mod(time, 2) == 1) print *, time, transfer(real(s, 8), 1_8)"], ["if (s > 9 * time) exit"],
+                                   ["if (time == k) cycle"], []]
         body = [statement() for _ in range(self.random.randint(1, 3))] + self.random.sample(extras, 2)
         self.random.shuffle(body)
-        start = self.random.choice([["do time = 1, k + 2"], ["time = 0", "do while (time <= k)", "time = time + 1"]])
+        start: list[str] = self.random.choice([["do time = 1, k + 2"], ["time = 0", "do while (time <= k)", "time = time + 1"]])
         return [*start, *(line for lines in body for line in lines), "end do"]
 
     def update(self) -> list[str]:
