@@ -17,12 +17,20 @@ void prepare_shares(Survey *survey, Scratch *scratch, LLVMBuilderRef builder);
 /* collapsed.c. Clang spells x % n as x - x / n * n, which would hide the rows of a team of one. */
 void restore_remainders(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 
-/* forks.c */
-void add_function_attribute(LLVMValueRef function, const char *name, uint64_t value);
-bool calls_runtime(LLVMValueRef call, const char *prefix);
+/* captures.c */
+/* The first argument of a fork that goes to its team. */
+enum { FIRST_CAPTURE = 3 };
+
+ValueList record_stores(Arena *arena, LLVMValueRef fork);
+ValueList captures_of(Arena *arena, LLVMValueRef fork);
+bool can_copy_capture(Arena *arena, Scratch *scratch, LLVMValueRef local);
 /* If the function is a parallel region, loads the shared variables that nothing can change only as it begins, and takes
  * its own copies of those that are constants. Tells whether LLVM would have done worse. */
 bool read_shared_values_once(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
+
+/* forks.c */
+void add_function_attribute(LLVMValueRef function, const char *name, uint64_t value);
+bool calls_runtime(LLVMValueRef call, const char *prefix);
 /* Puts plain loops beside each fork of OpenMP that has no more than those. Tells whether there was any. */
 bool expose_forks(Survey *survey, Scratch *scratch, LLVMBuilderRef builder);
 /* Removes the calls that would share those loops among a team. SROA must have run. */
