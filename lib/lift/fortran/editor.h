@@ -152,6 +152,8 @@ Cell *field_of(const Entry *entry, const Cell *base, int dimension, int field);
 /* The cell that the body uses in the place of this one, or null. */
 Cell *stand_in(Cell *cell);
 Cell *cell_of(const Entry *entry, Value value);
+/* Its value in the test, as an index. */
+Value wide_in_test(const Entry *entry, const Cell *cell);
 
 /* Each of these steps tells whether it has changed the body. */
 

@@ -191,7 +191,7 @@ void name_cells(const Entry *entry) {
   }
 }
 
-static Value wide_in_test(const Entry *entry, const Cell *cell) {
+Value wide_in_test(const Entry *entry, const Cell *cell) {
   return LLVMBuildSExtOrBitCast(entry->test.builder, cell->in_test, entry->test.index, "");
 }
 

@@ -51,8 +51,8 @@ static void guess_stride(Entry *entry, Cell *stride, const Cell *inner, int64_t 
   test_that(entry, LLVMBuildICmp(builder, LLVMIntSGT, unit, zero, ""));
   Value length = LLVMBuildSDiv(builder, stride->in_test, unit, "");
   test_that(entry, LLVMBuildICmp(builder, LLVMIntEQ, LLVMBuildMul(builder, length, unit, ""), stride->in_test, ""));
-  test_that(entry,
-            LLVMBuildICmp(builder, extent ? LLVMIntEQ : LLVMIntSGT, length, extent ? extent->in_test : zero, ""));
+  test_that(entry, LLVMBuildICmp(builder, extent ? LLVMIntEQ : LLVMIntSGT, length,
+                                 extent ? wide_in_test(entry, extent) : zero, ""));
   stride->factor = extent ? extent : add_narrow_cell(entry, length, stride);
   bound_cell(entry, stride->factor, 1);
   stride->multiple_of = inner;
