@@ -28,7 +28,8 @@ static const Tasklet *blend(State *state, const Tasklet *tasklet, const Scope *l
 }
 
 /* LLVM would need a mask for the reads of such a variable's value, and has none for bytes. */
-static bool reads_harmlessly(State *state, const Tasklet *tasklet) {
+static bool reads_harmlessly(State *state, SiteList sites, const Site *site) {
+  const Tasklet *tasklet = site->tasklet;
   const Container *variable = tasklet->write ? tasklet->write->container : NULL;
   if (!variable || !variable->is_value || tasklet->may_be_cut || tasklet->errno_effect || tasklet->update) return false;
   bool lacks_mask = false;
@@ -39,7 +40,8 @@ static bool reads_harmlessly(State *state, const Tasklet *tasklet) {
     lacks_mask |=
         !state->target->has_mask_registers && (type_bytes(node->type) < 4 || !state->target->has_masked_memory);
   }
-  return lacks_mask;
+  /* The blend reads the old value, so there must be one. */
+  return lacks_mask && set_is_empty(flow_into(state, sites, site, tasklet->write)->unwritten);
 }
 
 const Scope *with_blended_stores(State *state, const Scope *scope) {
@@ -47,7 +49,7 @@ const Scope *with_blended_stores(State *state, const Scope *scope) {
   EACH(site, sites) {
     const Tasklet *tasklet = site->tasklet;
     const Scope *loop = tasklet->predicate ? vector_loop_of(state, site) : NULL;
-    if (loop && (is_blended(state, tasklet, loop->depth) || (!loop->gang && reads_harmlessly(state, tasklet))))
+    if (loop && (is_blended(state, tasklet, loop->depth) || (!loop->gang && reads_harmlessly(state, sites, site))))
       scope = scope_replace_tasklet(state, scope, tasklet, scope_tasklet(state, blend(state, tasklet, loop)));
   }
   return scope;
