@@ -57,6 +57,7 @@ typedef struct {
   bool exposes_forks;         /* Preparing shows the loops of OpenMP's parallel regions. */
 } Survey;
 
+/* Call it once all regions of a prepared function have been lifted. */
 void remove_share_markers(Scratch *scratch);
 /* Null if the function may be optimized, or else the reason that it is left alone. */
 const char *survey_objection(Survey *survey, LLVMValueRef function);
@@ -194,6 +195,7 @@ bool is_allocation_call(LLVMValueRef value);
 const char *callee_name(LLVMValueRef call);
 CallKind classify_call(LLVMValueRef call);
 bool has_function_attribute(LLVMValueRef function, const char *name);
+void add_function_attribute(LLVMValueRef function, const char *name, uint64_t value);
 Location location_of(Arena *arena, LLVMMetadataRef location);
 
 #endif

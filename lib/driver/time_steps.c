@@ -43,11 +43,9 @@ static bool loses_shapes(Run *run, LLVMValueRef function) {
 }
 
 static void set_inlining(LLVMValueRef step, const char *wanted, const char *unwanted) {
-  LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(step));
   LLVMRemoveEnumAttributeAtIndex(step, LLVMAttributeFunctionIndex,
                                  LLVMGetEnumAttributeKindForName(unwanted, strlen(unwanted)));
-  LLVMAddAttributeAtIndex(step, LLVMAttributeFunctionIndex,
-                          LLVMCreateEnumAttribute(context, LLVMGetEnumAttributeKindForName(wanted, strlen(wanted)), 0));
+  add_function_attribute(step, wanted, 0);
 }
 
 /* Whether nothing keeps the address, and only the local itself is passed on, and only to the step. */

@@ -156,5 +156,12 @@ Callee describe_callee(LLVMValueRef call);
 LLVMValueRef incoming_value(LLVMValueRef phi, const Block *from);
 /* The opcode of an instruction or constant expression, or 0. */
 LLVMOpcode opcode_of(LLVMValueRef value);
+/* Whether it is a quotient or a remainder of integers. */
+bool is_division(LLVMValueRef value);
+LLVMValueRef without_casts(LLVMValueRef value);
+/* For a value that is used. */
+bool has_one_use(LLVMValueRef value);
+/* Declares that calls of the function must stay where they are, but touch nothing of the program's. */
+void make_marker(LLVMValueRef function);
 
 #endif

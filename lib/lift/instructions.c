@@ -15,6 +15,18 @@ unsigned operand_index(LLVMUseRef use) {
   return index;
 }
 
+bool has_one_use(LLVMValueRef value) { return !LLVMGetNextUse(LLVMGetFirstUse(value)); }
+
+LLVMValueRef without_casts(LLVMValueRef value) {
+  while (LLVMIsACastInst(value)) value = LLVMGetOperand(value, 0);
+  return value;
+}
+
+bool is_division(LLVMValueRef value) {
+  LLVMOpcode opcode = opcode_of(value);
+  return opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem;
+}
+
 const char *callee_name(LLVMValueRef call) {
   LLVMValueRef callee = is_call(call) ? LLVMGetCalledValue(call) : NULL;
   if (!callee || !LLVMIsAFunction(callee) || LLVMGlobalGetValueType(callee) != LLVMGetCalledFunctionType(call))
@@ -28,6 +40,19 @@ bool has_function_attribute(LLVMValueRef function, const char *name) {
   unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
   if (kind) return LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kind) != NULL;
   return LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, name, (unsigned)strlen(name)) != NULL;
+}
+
+void add_function_attribute(LLVMValueRef function, const char *name, uint64_t value) {
+  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                          LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(function)),
+                                                  LLVMGetEnumAttributeKindForName(name, strlen(name)), value));
+}
+
+void make_marker(LLVMValueRef function) {
+  enum { ONLY_INACCESSIBLE_MEMORY = 3 << 2 };
+  add_function_attribute(function, "memory", ONLY_INACCESSIBLE_MEMORY);
+  add_function_attribute(function, "nounwind", 0);
+  add_function_attribute(function, "willreturn", 0);
 }
 
 Location location_of(Arena *arena, LLVMMetadataRef location) {

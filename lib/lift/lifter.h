@@ -404,13 +404,14 @@ const Form *masked_form(Lifter *lifter, LLVMValueRef value);
 /* choices.c */
 /* The polynomial where the set holds, and 0 elsewhere. */
 const Poly *only_within(Lifter *lifter, isl_set *set, const Poly *poly);
-/* Of a select or a merge under an affine condition; or null. */
+
 typedef struct {
   LLVMValueRef test, yes, no;
 } Alternatives;
 
 /* Whether it is a select, or the phi after a branch with two ways. */
 bool find_choice(const Lifter *lifter, LLVMValueRef value, Alternatives *choice);
+/* Of a select or a merge under an affine condition; or null. */
 const Form *choice_form(Lifter *lifter, LLVMValueRef value);
 /* The address with bits in place of its data, if all of that picks among neighbours. */
 const Form *with_choices_open(Lifter *lifter, const Form *address);

@@ -37,8 +37,7 @@ static bool reads_harmlessly(State *state, SiteList sites, const Site *site) {
   EACH(node, nodes) {
     if (!node->memlet || node->memlet->container->storage != STORAGE_MEMORY) continue;
     if (!is_safe_read(state, tasklet->domain, node->memlet)) return false;
-    lacks_mask |=
-        !state->target->has_mask_registers && (type_bytes(node->type) < 4 || !state->target->has_masked_memory);
+    lacks_mask |= !can_mask(state->target, type_bytes(node->type));
   }
   /* The blend reads the old value, so there must be one. */
   return lacks_mask && set_is_empty(flow_into(state, sites, site, tasklet->write)->unwritten);

@@ -76,17 +76,9 @@ Value call_named(const Editor *editor, const char *name, LLVMTypeRef result, Val
   return LLVMBuildCall2(editor->builder, type, callee, arguments, (unsigned)count, "");
 }
 
-static void add_attribute(const Editor *editor, Value function, const char *name, uint64_t value) {
-  unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
-  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, LLVMCreateEnumAttribute(editor->context, kind, value));
-}
-
 Value call_marker(const Editor *editor, const char *name, LLVMTypeRef result, Value *arguments, int count) {
-  enum { ONLY_INACCESSIBLE_MEMORY = 3 << 2 };
-  Value call = call_named(editor, name, result, arguments, count), callee = LLVMGetCalledValue(call);
-  add_attribute(editor, callee, "memory", ONLY_INACCESSIBLE_MEMORY);
-  add_attribute(editor, callee, "nounwind", 0);
-  add_attribute(editor, callee, "willreturn", 0);
+  Value call = call_named(editor, name, result, arguments, count);
+  make_marker(LLVMGetCalledValue(call));
   return call;
 }
 

@@ -47,15 +47,15 @@ static void assume_and_unify(Entry *entry, Value condition) {
 
 static bool is_own_object(Value object) { return LLVMIsAAllocaInst(object) || is_allocation_call(object); }
 
+static bool is_whole_object(Entry *entry, Value object) {
+  return is_own_object(object) || LLVMIsAGlobalVariable(object) || is_known_at_entry(entry, object);
+}
+
 static bool are_apart(Entry *entry, Value first, Value second) {
   Value a = underlying_object(first), b = underlying_object(second);
   if (LLVMIsAGlobalVariable(a) && LLVMIsAGlobalVariable(b)) return a != b;
   if (!is_own_object(a)) return is_own_object(b) && are_apart(entry, second, first);
-  return a != b && (is_own_object(b) || LLVMIsAGlobalVariable(b) || is_known_at_entry(entry, b));
-}
-
-static bool is_whole_object(Entry *entry, Value object) {
-  return is_own_object(object) || LLVMIsAGlobalVariable(object) || is_known_at_entry(entry, object);
+  return a != b && is_whole_object(entry, b);
 }
 
 /* The answer of a marker, or null if it has none yet. */

@@ -39,11 +39,6 @@ static bool find_count(Lifter *lifter, const Loop *loop, Count *count) {
          LLVMGetOperand(next, 0) == count->counter && LLVMConstIntGetSExtValue(step) == 1;
 }
 
-static bool is_division(LLVMValueRef value) {
-  LLVMOpcode opcode = opcode_of(value);
-  return opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem;
-}
-
 /* The users of the counter, also through casts, remainders, and sums with fixed values. */
 static void find_users(Lifter *lifter, LLVMValueRef value, int hops, ValueList *users) {
   EACH_USE(use, value) {

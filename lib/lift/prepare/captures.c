@@ -144,7 +144,7 @@ static bool is_loaded_again(Scratch *scratch, ValueList stores, LLVMValueRef loa
 
 bool read_shared_values_once(Arena *arena, Scratch *scratch, LLVMBuilderRef builder) {
   LLVMValueRef source = scratch_source(scratch), function = scratch_function(scratch);
-  if (!is_team_function(source) || LLVMGetNextUse(LLVMGetFirstUse(source))) return false;
+  if (!is_team_function(source) || !has_one_use(source)) return false;
   ValueList stores = collect_instructions(arena, function, is_store_in_array);
   bool gains = false;
   LLVMValueRef fork = LLVMGetUser(LLVMGetFirstUse(source));

@@ -36,11 +36,6 @@ typedef struct {
 
 /* ---- Finding the parts ---- */
 
-static bool is_division(LLVMValueRef value) {
-  LLVMOpcode opcode = opcode_of(value);
-  return opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem;
-}
-
 static ValueList users_of(const Cut *cut, ValueList values, LLVMOpcode opcode, LLVMValueRef other, unsigned side) {
   ValueList users = {0};
   EACH(value, values)
@@ -141,11 +136,6 @@ static bool asks_for_crumbs(LLVMValueRef call) {
   uint64_t schedule = kind ? LLVMConstIntGetZExtValue(kind) & WITHOUT_MODIFIERS : 0;
   return (schedule == STATIC_CHUNKS || schedule == DYNAMIC_CHUNKS) && chunk &&
          LLVMConstIntGetZExtValue(chunk) < SHORTEST_ROW;
-}
-
-static LLVMValueRef without_casts(LLVMValueRef value) {
-  while (LLVMIsACastInst(value)) value = LLVMGetOperand(value, 0);
-  return value;
 }
 
 static LLVMValueRef total_of(LLVMValueRef last) {

@@ -72,12 +72,6 @@ static ValueList fields_of(Arena *arena, LLVMBuilderRef builder, LLVMValueRef lo
   return copier.values;
 }
 
-void add_function_attribute(LLVMValueRef function, const char *name, uint64_t value) {
-  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                          LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(function)),
-                                                  LLVMGetEnumAttributeKindForName(name, strlen(name)), value));
-}
-
 /* The function that makes the same fork from the values of the variables. */
 static LLVMValueRef define_marker(Arena *arena, LLVMValueRef fork, const Table *copied, ValueList values) {
   LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(fork));
@@ -166,6 +160,21 @@ static bool has_matching_types(LLVMValueRef fork) {
   return true;
 }
 
+/* flang's teams ask the runtime for their numbers. So does the function around them, which seldom uses the answer. */
+static void inline_teams(Arena *arena, Scratch *scratch, ValueList teams) {
+  Table outside = {0};
+  ValueList questions = collect_instructions(arena, scratch_function(scratch), asks_for_thread);
+  EACH(call, questions) table_add(arena, &outside, call);
+  EACH(call, teams) scratch_inline(scratch, call);
+  questions = collect_instructions(arena, scratch_function(scratch), asks_for_thread);
+  EACH(call, questions) {
+    if (!table_get(&outside, call))
+      LLVMReplaceAllUsesWith(call, LLVMConstInt(LLVMTypeOf(call), (uint64_t)LONE_THREAD, true));
+    if (!LLVMGetFirstUse(call)) LLVMInstructionEraseFromParent(call);
+  }
+  scratch_changed(scratch);
+}
+
 bool expose_forks(Survey *survey, Scratch *scratch, LLVMBuilderRef builder) {
   Arena *arena = survey->arena;
   ValueList calls = collect_instructions(arena, scratch_function(scratch), is_call), forks = {0}, alone = {0};
@@ -183,18 +192,7 @@ bool expose_forks(Survey *survey, Scratch *scratch, LLVMBuilderRef builder) {
   }
   EACH(fork, forks) PUSH(arena, alone, expose(arena, builder, fork, &copied));
   scratch_changed(scratch);
-  /* flang's teams ask the runtime for their numbers. */
-  Table outside = {0};
-  ValueList own = collect_instructions(arena, scratch_function(scratch), asks_for_thread);
-  EACH(call, alone) scratch_inline(scratch, call);
-  ValueList questions = collect_instructions(arena, scratch_function(scratch), asks_for_thread);
-  EACH(call, own) table_add(arena, &outside, call);
-  EACH(call, questions) {
-    if (!table_get(&outside, call))
-      LLVMReplaceAllUsesWith(call, LLVMConstInt(LLVMTypeOf(call), (uint64_t)LONE_THREAD, true));
-    if (forks.count && !LLVMGetFirstUse(call)) LLVMInstructionEraseFromParent(call);
-  }
-  scratch_changed(scratch);
+  if (alone.count) inline_teams(arena, scratch, alone);
   return forks.count > 0;
 }
 

@@ -11,8 +11,6 @@ static void drop_wrap_flags(LLVMValueRef operation) {
   LLVMSetNSW(operation, false);
 }
 
-static bool has_one_use(LLVMValueRef value) { return !LLVMGetNextUse(LLVMGetFirstUse(value)); }
-
 /* The highest `lost` bits of the value do not matter. */
 static bool extend_constants(LLVMValueRef value, int lost, int hops) {
   LLVMOpcode opcode = opcode_of(value);

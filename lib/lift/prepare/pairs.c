@@ -28,10 +28,7 @@ static LLVMValueRef part_of_product(Arena *arena, LLVMValueRef call, unsigned pa
   LLVMSetLinkage(function, LLVMInternalLinkage);
   /* As a number, `memory` says that there is no access. */
   static const char *const attributes[] = {"memory", "nounwind", "willreturn", "cold"};
-  for (int i = 0; i < LENGTH(attributes); i++)
-    LLVMAddAttributeAtIndex(
-        function, LLVMAttributeFunctionIndex,
-        LLVMCreateEnumAttribute(context, LLVMGetEnumAttributeKindForName(attributes[i], strlen(attributes[i])), 0));
+  for (int i = 0; i < LENGTH(attributes); i++) add_function_attribute(function, attributes[i], 0);
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
   LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, function, ""));
   LLVMValueRef factors[4];

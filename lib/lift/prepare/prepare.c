@@ -514,9 +514,9 @@ Scratch *prepare_function(Survey *survey, LLVMValueRef original) {
   Scratch *scratch = scratch_create(original);
   if (!scratch) return NULL;
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetTypeContext(LLVMTypeOf(original)));
-  /* Most locals of a callee dissolve once it is inlined, so only the result shows which ones stay. */
   /* Scripts number the loops as they are without induction. A main program may yet have to allocate its arrays. */
   Caution caution = {.spares_induction = survey->keeps_numbers || is_main_program(original)};
+  /* Most locals of a callee dissolve once it is inlined, so only the result shows which ones stay. */
   while (!inline_and_simplify(survey, scratch, builder, &caution)) {
     LLVMClearInsertionPosition(builder);
     scratch_destroy(scratch);

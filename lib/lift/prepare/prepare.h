@@ -29,7 +29,6 @@ bool can_copy_capture(Arena *arena, Scratch *scratch, LLVMValueRef local);
 bool read_shared_values_once(Arena *arena, Scratch *scratch, LLVMBuilderRef builder);
 
 /* forks.c */
-void add_function_attribute(LLVMValueRef function, const char *name, uint64_t value);
 bool calls_runtime(LLVMValueRef call, const char *prefix);
 /* Puts plain loops beside each fork of OpenMP that has no more than those. Tells whether there was any. */
 bool expose_forks(Survey *survey, Scratch *scratch, LLVMBuilderRef builder);

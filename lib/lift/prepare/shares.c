@@ -54,8 +54,6 @@ static LLVMValueRef last_number(Scratch *scratch, LLVMValueRef giver) {
   return nearest ? LLVMGetOperand(nearest, DISPATCHED_END) : NULL;
 }
 
-static bool has_one_use(LLVMValueRef value) { return !LLVMGetNextUse(LLVMGetFirstUse(value)); }
-
 static bool find_counter(Share *share) {
   const Loop *loop = share->loop;
   LLVMValueRef branch = terminator_of(loop->header);
@@ -118,15 +116,12 @@ static LLVMValueRef widened(LLVMBuilderRef builder, const Share *share, LLVMValu
 }
 
 void mark_share(LLVMBuilderRef builder, const Share *share, LLVMValueRef first, LLVMValueRef count, LLVMValueRef size) {
-  enum { WRITES_INACCESSIBLE_MEMORY = 0xc };
   LLVMModuleRef module = LLVMGetGlobalParent(function_of(share->counter));
   LLVMContextRef context = LLVMGetModuleContext(module);
   LLVMTypeRef index = LLVMInt64TypeInContext(context);
   LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(context), (LLVMTypeRef[]){index, index, index}, 3, false);
   LLVMValueRef marker = declare_function(module, SHARE_MARKER, type);
-  add_function_attribute(marker, "nounwind", 0);
-  add_function_attribute(marker, "willreturn", 0);
-  add_function_attribute(marker, "memory", WRITES_INACCESSIBLE_MEMORY);
+  make_marker(marker);
   LLVMValueRef arguments[3];
   arguments[0] = widened(builder, share, first);
   arguments[1] = widened(builder, share, count);

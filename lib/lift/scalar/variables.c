@@ -30,8 +30,7 @@ const LoopModel *common_loop(const LoopModel *a, const LoopModel *b) {
 }
 
 Container *add_value_container(Lifter *lifter, Type type, int depth, const char *name) {
-  Container *container = state_add_value(lifter->state, type, depth, state_unique_name(lifter->state, name));
-  return container;
+  return state_add_value(lifter->state, type, depth, state_unique_name(lifter->state, name));
 }
 
 static void create_container(Lifter *lifter, Variable *variable) {

@@ -185,11 +185,6 @@ static bool may_be_element(LLVMValueRef address) {
   return !LLVMIsAAllocaInst(address) && !LLVMIsAConstant(address) && !(is_field && LLVMIsALoadInst(address));
 }
 
-static LLVMValueRef without_casts(LLVMValueRef value) {
-  while (LLVMIsACastInst(value)) value = LLVMGetOperand(value, 0);
-  return value;
-}
-
 /* Whether it stores to an array what is no mere copy or constant. */
 static bool stores_result(LLVMValueRef store) {
   LLVMValueRef value = without_casts(LLVMGetOperand(store, 0));
